@@ -8,12 +8,13 @@ from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
-from django_htmx.http import HttpResponseClientRefresh
 from ninja.errors import AuthorizationError
 from ninja.security import HttpBearer
 
 from accounts.models import Owned, Role, User
 from accounts.tokens import find_token
+from foundation.forms import unsent
+from foundation.forms.tokens import page_address, turn_away
 
 Thing = TypeVar("Thing", bound=Owned)
 View = TypeVar("View", bound=Callable[..., Any])
@@ -30,9 +31,8 @@ def role_required(role: Role) -> Callable[[Callable[..., HttpResponseBase]], Cal
         @functools.wraps(view)
         def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
-                if "HX-Request" in request.headers:  # Or the login page would appear inside a progress bar.
-                    return HttpResponseClientRefresh()
-                return redirect_to_login(request.get_full_path())
+                unsent.keep(request)
+                return turn_away(request, redirect_to_login(page_address(request)).url)
             if not request.user.has_role(role):
                 raise PermissionDenied(f"This page is for {role}s.")
             return view(request, *args, **kwargs)

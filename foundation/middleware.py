@@ -8,6 +8,8 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 
 from foundation.errors import UserError
+from foundation.forms.refusals import back_to_page
+from foundation.forms.tokens import sent_token
 from foundation.outages import outage_behind
 
 log = logging.getLogger(__name__)
@@ -47,15 +49,17 @@ class Guards:
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, REFUSALS):
-            return render(request, "foundation/refusal.html", {"message": reason_for(error)}, status=422)
-        if outage := outage_behind(error):
-            log.error("%s (%s)", outage, type(error).__name__)
-            return _come_back_soon(request, outage)
+        if not isinstance(error, REFUSALS):
+            return outage_page(request, error)
+        if (token := sent_token(request)) and token.user_id:
+            return back_to_page(request, reason_for(error))
+        return render(request, "foundation/refusal.html", {"message": reason_for(error)}, status=422)
+
+
+def outage_page(request: HttpRequest, error: Exception) -> HttpResponse | None:
+    if not (outage := outage_behind(error)):
         return None
-
-
-def _come_back_soon(request: HttpRequest, outage: str) -> HttpResponse:
+    log.error("%s (%s)", outage, type(error).__name__)
     headers = {"Retry-After": "30", "Cache-Control": "no-store"}
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": outage}, status=503, headers=headers)

@@ -56,6 +56,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "turnloom.sent_forms.ActOnce",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -69,6 +70,7 @@ ROOT_URLCONF = "turnloom.urls"
 NINJA_PAGINATION_CLASS = "foundation.paging.Paging"
 NINJA_PAGINATION_MAX_LIMIT = 1000
 
+CSRF_FAILURE_VIEW = "foundation.forms.unsent.csrf_failure"
 FORM_RENDERER = "turnloom.forms.SiteForms"
 TEMPLATES = [
     {
@@ -81,6 +83,7 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
                 "foundation.templatetags.display",
+                "foundation.templatetags.forms",
             ],
             "context_processors": [
                 "django.template.context_processors.request",

@@ -87,7 +87,7 @@ def test_only_an_account_with_no_password_sets_one_without_the_old(admin, resear
 
 def test_a_page_that_keeps_itself_current_reloads_when_its_login_ends(client):
     response = client.get("/jobs/1/progress/", headers={"HX-Request": "true"})
-    assert (response["HX-Refresh"], response.content) == ("true", b"")
+    assert (response["HX-Redirect"].partition("?")[0], response.content) == ("/login/", b"")
 
 
 def test_a_login_link_works_once(admin):

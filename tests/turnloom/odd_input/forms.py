@@ -57,7 +57,7 @@ def forms_in(html, path):
 def _add(form, control):
     given = control.attributes
     name, kind = given["name"], given.get("type") or control.tag
-    if name == "csrfmiddlewaretoken" or "disabled" in given:
+    if name in ("csrfmiddlewaretoken", "form_token", "shown") or "disabled" in given:
         return
     if kind == "file":
         form.files.add(name)
