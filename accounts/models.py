@@ -71,6 +71,10 @@ class Owned(models.Model):
         """Whether `user` may share or delete it."""
         return user.is_admin or self.owner == user
 
+    def audit_kind(self) -> str:
+        """What the audit trail calls this kind of thing."""
+        return str(self._meta.verbose_name)
+
 
 class Invitation(models.Model):
     digest = models.CharField(max_length=64, unique=True)
