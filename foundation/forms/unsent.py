@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -24,14 +23,9 @@ def keep(request: HttpRequest) -> None:
         if name not in ("csrfmiddlewaretoken", tokens.FIELD)
     ]
     is_secret = any("password" in name for name, _ in fields)
-    if request.FILES or is_secret or sum(len(value) for _, value in fields) > _MOST_CHARACTERS:
-        messages.error(request, "Your session had ended, so the form was not sent. Please fill it in again.")
-        return
-    request.session[_SESSION_KEY] = {
-        "user": token.user_id,
-        "action": request.get_full_path(),
-        "fields": fields,
-    }
+    is_too_large = request.FILES or sum(len(value) for _, value in fields) > _MOST_CHARACTERS
+    kept = {} if is_secret or is_too_large else {"action": request.get_full_path(), "fields": fields}
+    request.session[_SESSION_KEY] = {"user": token.user_id, **kept}
 
 
 def take(request: HttpRequest) -> dict[str, Any] | None:

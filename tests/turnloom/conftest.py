@@ -1,5 +1,6 @@
 import pytest
 
+from tests.turnloom.every_page import paths  # noqa: F401
 from tests.turnloom.furnished import furnish
 
 

@@ -31,47 +31,73 @@ class Form:
     values: dict = field(default_factory=dict)
     typed: set = field(default_factory=set)
     files: set = field(default_factory=set)
+    numbers: set = field(default_factory=set)
+    choices: dict = field(default_factory=dict)
+    tokens: dict = field(default_factory=dict)
+    button: str = ""
+    label: str = ""
+
+    def other_values(self):
+        """For each field that a person can change, a value that is likely to be accepted."""
+        yield from ((name, f"{self.values[name]} more") for name in self.typed)
+        yield from ((name, f"{float(self.values[name] or 0) + 1:g}") for name in self.numbers)
+        for name, choices in self.choices.items():
+            yield from [(name, choice) for choice in choices if choice != self.values[name]][:1]
 
     def send(self, client, name, odd):
+        """Without its tokens, so that it acts however often it is sent."""
+        return self._send(client, _ALSO_NEEDED.get(name, {}) | {name: odd})
+
+    def submit(self, client, **changes):
+        """As a browser would."""
+        return self._send(client, self.tokens | changes)
+
+    def _send(self, client, changes):
         files = {each: SimpleUploadedFile("good.txt", _WORDS.encode()) for each in self.files}
-        values = {each: value for each, value in self.values.items() if value is not None}
-        return getattr(client, self.method)(
-            self.action, files | values | _ALSO_NEEDED.get(name, {}) | {name: odd}
-        )
+        values = {each: value for each, value in (files | self.values | changes).items() if value is not None}
+        return getattr(client, self.method)(self.action, values)
 
 
 def forms_in(html, path):
     """One for each button that a form can be sent with."""
     for element in LexborHTMLParser(html).css("form"):
-        buttons = [each.attributes for each in element.css("button")] or [{}]
-        for button in buttons:
+        buttons = [(each.attributes, each.text().strip()) for each in element.css("button")] or [({}, "")]
+        for button, label in buttons:
             action = button.get("formaction") or element.attributes.get("action")
             form = Form((element.attributes.get("method") or "get").lower(), urljoin(path, action))
+            form.label = label
             for control in element.css("input[name], textarea[name], select[name]"):
                 _add(form, control)
             if "name" in button:
                 form.values[button["name"]] = button.get("value") or ""
+                form.button = f"{button['name']}={form.values[button['name']]}"
             yield form
 
 
 def _add(form, control):
     given = control.attributes
     name, kind = given["name"], given.get("type") or control.tag
-    if name in ("csrfmiddlewaretoken", "form_token", "shown") or "disabled" in given:
+    if "disabled" in given:
         return
-    if kind == "file":
+    if name in ("csrfmiddlewaretoken", "form_token", "shown"):
+        form.tokens[name] = given["value"]
+    elif kind == "file":
         form.files.add(name)
     elif kind == "select":
         options = control.css("option[selected]") or control.css("option")
         if "required" in given:
             options = [each for each in options if each.attributes.get("value")] or control.css("option")[-1:]
         form.values[name] = options[0].attributes.get("value", options[0].text()) if options else None
+        form.choices[name] = [each.attributes.get("value", each.text()) for each in control.css("option")]
     elif kind in ("checkbox", "radio"):
         if "checked" in given or (kind == "radio" and name not in form.values):
             form.values[name] = given.get("value") or "on"
         form.values.setdefault(name, None)
+        form.choices.setdefault(name, []).extend([given.get("value") or "on", *[None] * (kind == "checkbox")])
     else:
         value = control.text() if kind == "textarea" else given.get("value")
         form.values[name] = value or _GOOD.get(name, "")
         if kind in ("text", "textarea", "input"):
             form.typed.add(name)
+        elif kind == "number":
+            form.numbers.add(name)
