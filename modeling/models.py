@@ -115,6 +115,9 @@ class Follow(Owned):
     others = models.ManyToManyField(Corpus, blank=True, related_name="+")
     new_documents = models.PositiveIntegerField(null=True, blank=True)
     every_hours = models.PositiveIntegerField(null=True, blank=True)
+    withheld_words = models.TextField(
+        blank=True, default="", help_text="Never offered, as obscenities are. One a line."
+    )
 
     report = models.OneToOneField(Report, models.SET_NULL, null=True, related_name="follow")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
@@ -127,6 +130,9 @@ class Follow(Owned):
 
     def get_absolute_url(self) -> str:
         return reverse("modeling:follow", args=[self.pk])
+
+    def audit_kind(self) -> str:
+        return "models"
 
 
 class Predictor(models.Model):

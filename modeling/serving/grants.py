@@ -12,7 +12,7 @@ from modeling.models import Build, Follow
 # `served_to` and the token's own check in one statement. A keyboard asks at every key, and building this
 # with the ORM each time would take longer than the prediction does.
 _GRANT = f"""
-    SELECT build.file, build.number, build.label
+    SELECT build.file, build.number, build.label, follow.withheld_words
     FROM accounts_apitoken token
     JOIN accounts_user person ON person.id = token.user_id AND person.is_active
     LEFT JOIN modeling_predictor predictor ON predictor.name = %s
@@ -35,6 +35,7 @@ class Grant(NamedTuple):
     file: str | None
     number: int | None
     label: str | None
+    withheld_words: str | None
 
 
 def grant_for(secret: str, name: str) -> Grant | None:

@@ -23,7 +23,10 @@ def open_model(reference: str) -> Model:
     refuse_unusable(build)
     if build.label:
         say(f"{build} was trained on {build.label} text.")
-    return load_model(local_path(build.file))
+    model = load_model(local_path(build.file))
+    if words := build.predictor.follow.withheld_words.split():
+        return model.labelled(model.dictionary, {**(model.origin or {}), "withheld_words": words})
+    return model
 
 
 def _find_build(reference: str) -> "Build":
