@@ -60,9 +60,10 @@ def wake(queue: str) -> None:
         log.warning("The broker did not take a message: %s", type(error).__name__)
 
 
-def cancel(job: Job) -> None:
-    """A running job stops at its next progress report, and cannot finish."""
-    Job.objects.unfinished().filter(pk=job.pk).update(state=State.CANCELLED, finished_at=timezone.now())
+def cancel(job: Job) -> bool:
+    """A running job stops at its next progress report, and cannot finish. False if it had already ended."""
+    unfinished = Job.objects.unfinished().filter(pk=job.pk)
+    return bool(unfinished.update(state=State.CANCELLED, finished_at=timezone.now()))
 
 
 def due() -> QuerySet[Job]:

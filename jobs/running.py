@@ -48,10 +48,10 @@ class Run:
                 raise Superseded
 
     @contextmanager
-    def finishing(self) -> Iterator[None]:
-        """The job's last transaction: its writes and the job's end commit together, and only once."""
+    def finishing(self, result: Any = None) -> Iterator[None]:
+        """The job's last transaction: its writes, its result and its end commit together, and only once."""
         with transaction.atomic():
-            if not self._finish():
+            if not self._finish(result):
                 raise Superseded
             yield
 
@@ -61,8 +61,8 @@ class Run:
             with self._lease_renewed():
                 result = self._work()
             with transaction.atomic():
-                self._finish()
-                self._this_attempt().filter(state=State.DONE).update(result=result)
+                self._finish(result)
+                self._this_attempt().filter(state=State.DONE, result__isnull=True).update(result=result)
         except Superseded:
             pass
         except Exception as error:
@@ -74,10 +74,11 @@ class Run:
             raise UserError(f"This version of Turnloom has no job called {self.job.name}.")
         return kinds()[self.job.name].work(self, **self.job.arguments)
 
-    def _finish(self) -> bool:
+    def _finish(self, result: Any) -> bool:
         if self._every:
             return self._queue_again(self._every, failures=0, error="")
-        return bool(self._own_row().update(state=State.DONE, error="", finished_at=timezone.now()))
+        ended = {"state": State.DONE, "result": result, "error": "", "finished_at": timezone.now()}
+        return bool(self._own_row().update(**ended))
 
     def _fail(self, error: Exception, *, retry: bool) -> None:
         outage = outage_behind(error)

@@ -1,3 +1,4 @@
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -38,5 +39,8 @@ def progress(request: SignedInRequest, pk: int) -> HttpResponse:
 @role_required(Role.RESEARCHER)
 @require_POST
 def cancel(request: SignedInRequest, pk: int) -> HttpResponse:
-    queue.cancel(get_object_or_404(Job.objects.visible_to(request.user), pk=pk))
+    if queue.cancel(get_object_or_404(Job.objects.visible_to(request.user), pk=pk)):
+        messages.success(request, "The job was cancelled.")
+    else:
+        messages.warning(request, "Nothing was cancelled, because the job had already ended.")
     return redirect("jobs:job", pk)

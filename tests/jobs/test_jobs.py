@@ -18,9 +18,15 @@ pytestmark = pytest.mark.django_db
 
 @job("test.note")
 def note(run, text="x"):
-    with run.finishing():
+    with run.finishing({"text": text}):
         record(None, "noted", text)
-    return {"text": text}
+
+
+@job("test.killed")
+def killed(run):
+    with run.finishing({"url": "/corpora/"}):
+        pass
+    raise SystemExit
 
 
 @job("test.urgent", priority=5)
@@ -52,6 +58,21 @@ def lapse_leases():
 def test_a_command_runs_its_job_with_no_worker():
     finished = run_now(queue.enqueue(note, text="hello"))
     assert (finished.state, finished.result, notes()) == (State.DONE, {"text": "hello"}, ["hello"])
+
+
+def test_a_job_that_is_done_has_its_result_even_if_its_worker_dies_at_once():
+    with pytest.raises(SystemExit):
+        run_now(queue.enqueue(killed))
+    assert list(Job.objects.values_list("state", "result")) == [(State.DONE, {"url": "/corpora/"})]
+
+
+def test_cancel_says_whether_it_stopped_the_job(researcher, client_for):
+    waiting, done = (queue.enqueue(note, owner=researcher) for _ in range(2))
+    run_now(done)
+    pages = [client_for(researcher).post(f"/jobs/{one.pk}/cancel/", follow=True) for one in (waiting, done)]
+    assert "The job was cancelled." in pages[0].text
+    assert "had already ended" in pages[1].text
+    assert Job.objects.get(pk=done.pk).state == State.DONE
 
 
 def test_a_worker_keeps_to_its_group_and_joins_anothers_only_at_the_end(run_jobs):
