@@ -15,6 +15,13 @@ CONTINGENCY = Decimal("1.1")
 JUDGES_WHO_MISS = Decimal("0.1")
 # How many items of evidence weigh as much as the researcher's own estimate.
 PRIOR_ITEMS = 100
+# In percent. Prolific's is its rate for companies, which is above the academic one.
+USUAL_FEES = {Study.Recruiter.PROLIFIC.value: Decimal("42.80"), Study.Recruiter.MTURK.value: Decimal("20.00")}
+
+
+def usual_fee(recruiter: str) -> Decimal:
+    """The fee that a draft is budgeted with, until its account has been checked."""
+    return USUAL_FEES.get(recruiter, Decimal(0))
 
 
 def _expected_items_per_step(study: Study) -> Decimal:

@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from collection.models import Assignment, Study
+from collection.models import Assignment, Participant, Study
 from collection.payments.ledger import entries
 from collection.payments.models import UNPAID, Decision, Kind, Payment, State
 from collection.payments.platforms import recruitment_of
@@ -14,6 +14,11 @@ RESTORED = "This comes from a restored backup, and may have been paid since. Che
 
 def work_key(visit: str, person: str) -> str:
     return f"work:{visit}:{person}"
+
+
+def payee(participant: Participant) -> str:
+    """The id that the ledger knows a person by."""
+    return participant.platform_id or participant.pseudonym
 
 
 def awaited(study: Study) -> QuerySet[Assignment]:
@@ -42,7 +47,7 @@ def _record(study: Study, debts: list[Payment]) -> None:
 
 
 def _debt(study: Study, assignment: Assignment) -> Payment:
-    person = assignment.participant.platform_id or assignment.participant.pseudonym
+    person = payee(assignment.participant)
     visit = assignment.external_id if study.is_on_a_platform else ""
     key = work_key(visit, person) if visit else f"work:{assignment.pk}"
     debt = entries.new_payment(
