@@ -29,11 +29,9 @@ def predict(request: HttpRequest, name: str, typing: live.Typing) -> HttpRespons
     """Send the whole conversation each time. Nothing that is typed is stored or logged."""
     grant: grants.Grant = request.auth  # type: ignore[attr-defined]
     if grant.file is None:
-        raise HttpError(
-            404, "No model is served to you under this name. After a withdrawal, a new one follows soon."
-        )
+        raise HttpError(404, "No model is served to you under this name. Its page on the site says why.")
     answer = {
-        **live.words_for(grant.file, typing),
+        **live.words_for(grant.file, typing, grant.withheld_words or ""),
         "model": f"{name}@{grant.number}",
         "label": grant.label,
     }

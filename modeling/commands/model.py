@@ -10,6 +10,7 @@ from corpora.tokens import TokenText
 from corpora.versions.sources import resolve
 from foundation import console
 from modeling.commands.inputs import check_output, credited, find_model, output_option
+from modeling.commands.withholding import withhold_file_option, withhold_option
 from modeling.lm.files import save_model
 
 
@@ -21,11 +22,33 @@ def model() -> None:
 @model.command()
 @click.argument("model_name", metavar="MODEL")
 @click.option("--format", "form", required=True, type=click.Choice(["arpa", "presage"], case_sensitive=False))
+@click.option(
+    "--allow-obscenities/--withhold-obscenities",
+    default=None,
+    help="By default an export for an app holds none, and an ARPA file is the whole model.",
+)
+@withhold_option
+@withhold_file_option
 @output_option
-def export(model_name: str, form: str, output: Path) -> None:
+def export(
+    model_name: str,
+    form: str,
+    allow_obscenities: bool | None,
+    withhold: tuple[str, ...],
+    listed: list[str],
+    output: Path,
+) -> None:
     """Write MODEL as an ARPA file (KenLM, PocketSphinx) or a Presage database (OptiKey, ACAT)."""
+    from modeling.lm.ngram.formats.withholding import without_words
+    from modeling.lm.withheld import withheld_by
+
     check_output(output, [model_name])
-    ngrams = find_model(model_name).as_ngram()
+    found, allowed = (
+        find_model(model_name),
+        form == "arpa" if allow_obscenities is None else allow_obscenities,
+    )
+    whole = found.as_ngram()
+    ngrams = without_words(whole, withheld_by(found, allowed, [*withhold, *listed]))
     if form == "arpa":
         from modeling.lm.ngram.formats.arpa_writer import write_arpa
 
@@ -34,7 +57,10 @@ def export(model_name: str, form: str, output: Path) -> None:
         from modeling.lm.ngram.formats.presage import write_presage
 
         write_presage(ngrams, output)
-    console.say(f"Wrote {output}.")
+    left_out = len(whole.vocabulary) - len(ngrams.vocabulary)
+    console.say(f"Wrote {output}." + (f" Words withheld: {left_out:,}." if left_out else ""))
+    if allowed and allow_obscenities is None:
+        console.say("It keeps any obscenities. For a keyboard, export it with --withhold-obscenities.")
 
 
 @model.command()
@@ -45,6 +71,7 @@ def show(model_name: str, as_json: bool) -> None:
     found = find_model(model_name)
     own = {"vocabulary": len(found.vocabulary.spelt_words), **found.describe(), "notes": found.notes}
     facts = (found.origin or {}) | own
+    facts.pop("private_words", None)
     console.show(facts if as_json else dict(_one_a_line("", facts)), as_json)
 
 
@@ -68,8 +95,12 @@ def add_documents(model_name: str, source: str, output: Path) -> None:
     from modeling.lm.adaptive.topics.documents import with_documents
 
     check_output(output, [source])
-    added = resolve(source, "train")
-    grown = with_documents(find_model(model_name), added.text)
+    added, found = resolve(source, "train"), find_model(model_name)
+    if (found.origin or {}).get("private_words"):
+        raise click.ClickException(
+            f"{model_name} has learnt personal details, which a copy would offer. Train it again first."
+        )
+    grown = with_documents(found, added.text)
     save_model(credited(grown, [added]), output)
     console.say(f"Added {added.text.document_count:,} documents. Wrote {output}.")
 

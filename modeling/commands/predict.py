@@ -6,6 +6,7 @@ import click
 
 from foundation import console
 from modeling.commands.inputs import find_model
+from modeling.commands.withholding import withhold_file_option, withhold_option
 from modeling.lm.model import Model
 
 
@@ -15,15 +16,28 @@ from modeling.lm.model import Model
 @click.option("--partner", metavar="TEXT", help="What the partner has just said.")
 @click.option("--window", type=click.IntRange(1, 1000), default=5, show_default=True)
 @click.option("--sources", is_flag=True, help="Also name the documents that a topic model is drawing on.")
+@click.option("--allow-obscenities", is_flag=True, help="Also offer swear words and slurs.")
+@withhold_option
+@withhold_file_option
 @console.json_option
 def predict(
-    model_name: str, text: str, partner: str | None, window: int, sources: bool, as_json: bool
+    model_name: str,
+    text: str,
+    partner: str | None,
+    window: int,
+    sources: bool,
+    allow_obscenities: bool,
+    withhold: tuple[str, ...],
+    listed: list[str],
+    as_json: bool,
 ) -> None:
     """Suggest completions of TEXT's last word, or the next word if TEXT ends in a space."""
     from modeling.lm import prediction
 
     model, history = find_model(model_name), [(True, partner)] if partner else []
-    words = prediction.predict(model, text, history, window)
+    words = prediction.predict(
+        model, text, history, window, allow_obscenities=allow_obscenities, withhold=[*withhold, *listed]
+    )
     documents = _documents(model, text, history) if sources else []
     if as_json:
         console.show({"words": words} | ({"sources": documents} if sources else {}), as_json)

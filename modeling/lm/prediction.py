@@ -1,7 +1,8 @@
 """Live prediction: from what has been typed to the list that is shown."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from heapq import merge
 from threading import Lock
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -13,6 +14,7 @@ from corpora.tokens import fold
 from modeling.lm.contexts import Context
 from modeling.lm.model import Model
 from modeling.lm.typed_text import typed_context
+from modeling.lm.withheld import withheld_by
 
 ROWS_KEPT = 32  # A model: one for each person who is in the middle of a word.
 
@@ -26,13 +28,31 @@ class Suggestion(NamedTuple):
     score: float  # A probability unless the model only ranks; 0 for a word from the dictionary.
 
 
-def predict(model: Model, text: str, history: Sequence[tuple[bool, str]] = (), count: int = 5) -> list[str]:
+def predict(
+    model: Model,
+    text: str,
+    history: Sequence[tuple[bool, str]] = (),
+    count: int = 5,
+    *,
+    allow_obscenities: bool = False,
+    withhold: Iterable[str] = (),
+) -> list[str]:
     """The words to offer for `text`: completions of its last word, or next words if that is finished.
 
-    `history` holds the earlier turns, each as whether the partner said it and its text.
+    `history` holds the earlier turns, each as whether the partner said it and its text. No obscenity
+    is offered unless they are allowed, nor any word in `withhold`.
     """
+    withheld = withheld_by(model, allow_obscenities, withhold)
+    return offers(model, text, history, count, withheld)[0]
+
+
+def offers(
+    model: Model, text: str, history: Sequence[tuple[bool, str]], count: int, withheld: Container[str]
+) -> tuple[list[str], str]:
+    """The words to offer, and the letters at the end of `text` that a chosen one replaces."""
     context, prefix = typed_context(model, text, history)
-    return [found.word for found in suggest(model, context, next_scores(model, context), prefix, count)]
+    found = suggest(model, context, next_scores(model, context), prefix, count, withheld=withheld)
+    return [suggestion.word for suggestion in found], prefix
 
 
 def next_scores(model: Model, context: Context) -> np.ndarray:
@@ -55,27 +75,57 @@ def next_scores(model: Model, context: Context) -> np.ndarray:
 
 
 def suggest(
-    model: Model, context: Context, scores: np.ndarray, prefix: str, count: int, hidden: Collection[str] = ()
+    model: Model,
+    context: Context,
+    scores: np.ndarray,
+    prefix: str,
+    count: int,
+    hidden: Collection[str] = (),
+    withheld: Container[str] = (),
 ) -> list[Suggestion]:
-    """The `count` best words that start with `prefix`; ties go alphabetically, the dictionary last."""
+    """The `count` best words that start with `prefix`; ties go alphabetically, the dictionary last.
+
+    The next best take the places of those that are `hidden` or `withheld`.
+    """
+    found: dict[str, Suggestion] = {}
+    ranked = _ranked(model, context, scores, prefix, count + len(hidden))
+    while len(found) < count and (best := next(ranked, None)):
+        if best.word not in hidden and best.word not in withheld:
+            found.setdefault(best.word, best)
+    return list(found.values())
+
+
+def _ranked(
+    model: Model, context: Context, scores: np.ndarray, prefix: str, batch: int
+) -> Iterator[Suggestion]:
+    """Every word that starts with `prefix`, best first. More than `batch` are ranked only on demand."""
     known, folded = model.vocabulary, fold(prefix)
-    matching = known.starting_with(prefix)
-    best = _best(scores, matching.start, matching.stop, min(count + len(hidden), len(matching))).tolist()
     learnt = [
-        len(known) + index
+        Suggestion(context.new_words[index], float(scores[len(known) + index]))
         for index in np.flatnonzero(scores[len(known) :] > 0).tolist()
         if fold(context.new_words[index]).startswith(folded)
     ]
-    found = [Suggestion(context.spell(word), float(scores[word])) for word in best + learnt]
-    if learnt:
-        found.sort(key=lambda suggestion: (-suggestion.score, fold(suggestion.word), suggestion.word))
-    found = [suggestion for suggestion in found if suggestion.word not in hidden][:count]
-    if model.dictionary and len(found) < count:
-        passed = {*hidden, *(suggestion.word for suggestion in found)}
-        listed = model.dictionary.starting_with(prefix)[: count + len(passed)]
-        spare = [word for word in model.dictionary.words[listed.start : listed.stop] if word not in passed]
-        found += [Suggestion(word, 0.0) for word in spare[: count - len(found)]]
-    return found
+    best = (
+        Suggestion(known.words[word], float(scores[word]))
+        for word in _by_score(scores, known.starting_with(prefix), batch)
+    )
+    yield from merge(best, sorted(learnt, key=_rank), key=_rank) if learnt else best
+    if model.dictionary:
+        yield from (
+            Suggestion(model.dictionary.words[at], 0.0) for at in model.dictionary.starting_with(prefix)
+        )
+
+
+def _rank(suggestion: Suggestion) -> tuple[float, str, str]:
+    return -suggestion.score, fold(suggestion.word), suggestion.word
+
+
+def _by_score(scores: np.ndarray, ids: range, batch: int) -> Iterator[int]:
+    done = 0
+    while done < len(ids):
+        end = min(max(batch, 4 * done), len(ids))
+        yield from _best(scores, ids.start, ids.stop, end)[done:].tolist()
+        done = end
 
 
 @njit(cache=True, nogil=True)

@@ -35,6 +35,10 @@ class Typing(BaseModel):
     text: Annotated[str, Field(description="The turn so far. After a space, next words are offered.")]
     history: Annotated[list[Turn], Field(max_length=2000, description="The earlier turns, in order.")] = []
     count: Annotated[int, Field(ge=1, le=100)] = 5
+    allow_obscenities: Annotated[
+        bool,
+        Field(description="Also offer swear words, slurs and the words that the owner has added to them."),
+    ] = False
 
     @model_validator(mode="after")
     def _not_too_long(self) -> "Typing":
@@ -42,23 +46,32 @@ class Typing(BaseModel):
             raise ValueError(f"send at most {MOST_CHARACTERS:,} characters, leaving out the oldest turns")
         return self
 
+    @property
+    def turns(self) -> list[tuple[bool, str]]:
+        """The history as models take it."""
+        return [(turn.speaker == "partner", turn.text) for turn in self.history]
 
-def words_for(file: str, typing: Typing) -> dict[str, Any]:
+
+def words_for(file: str, typing: Typing, withheld_words: str = "") -> dict[str, Any]:
     """The words to offer, and the letters at the end of the text that the chosen one replaces."""
-    from modeling.lm.prediction import next_scores, suggest
+    from modeling.lm.prediction import offers
+    from modeling.lm.withheld import withheld_by
 
     model = _open(file)
-    context, prefix = _context(model, typing)
-    offers = suggest(model, context, next_scores(model, context), prefix, typing.count)
-    return {"words": [offer.word for offer in offers], "prefix": prefix}
+    withheld = withheld_by(
+        model, typing.allow_obscenities, () if typing.allow_obscenities else withheld_words
+    )
+    words, prefix = offers(model, typing.text, typing.turns, typing.count, withheld)
+    return {"words": words, "prefix": prefix}
 
 
 def documents_behind(build: Build, typing: Typing, user: User) -> list[dict[str, Any]]:
     """What a topic model is leaning on. A document is named and quoted only if `user` may read it."""
     from modeling.lm.adaptive.topics.documents import leaned_on
+    from modeling.lm.typed_text import typed_context
 
     model = _open(build.file)
-    influences = leaned_on(model, _context(model, typing)[0], count=4)
+    influences = leaned_on(model, typed_context(model, typing.text, typing.turns)[0], count=4)
     versions = build.versions.select_related("corpus").in_bulk() if influences else {}
     readable = set(Corpus.objects.visible_to(user).filter(versions__in=list(versions)))
     found = []
@@ -83,14 +96,6 @@ def close_deleted() -> None:
     if _opened and Build.objects.usable().filter(file__in=list(_opened)).count() < len(_opened):
         _opened.clear()
         _open.cache_clear()
-
-
-def _context(model: "Model", typing: Typing) -> tuple[Any, str]:
-    from modeling.lm.typed_text import typed_context
-
-    return typed_context(
-        model, typing.text, [(turn.speaker == "partner", turn.text) for turn in typing.history]
-    )
 
 
 @lru_cache(maxsize=MODELS_KEPT_OPEN)

@@ -34,4 +34,5 @@ def suggest(request: SignedInRequest, name: str) -> HttpResponse:
     except ValidationError as error:
         return JsonResponse({"detail": error.errors()[0]["msg"].removeprefix("Value error, ")}, status=422)
     documents = live.documents_behind(build, typing, request.user)
-    return JsonResponse({**live.words_for(build.file, typing), "documents": documents})
+    words = live.words_for(build.file, typing, build.predictor.follow.withheld_words)
+    return JsonResponse({**words, "documents": documents})

@@ -107,7 +107,9 @@ def test_the_simulator_counts_what_typing_through_predict_costs():
     for line in map(str.split, test.splitlines()):
         for at, word in enumerate(line):
             offered = [
-                k for k in range(len(word)) if word in predict(model, " ".join([*line[:at], word[:k]]))
+                k
+                for k in range(len(word))
+                if word in predict(model, " ".join([*line[:at], word[:k]]), allow_obscenities=True)
             ]
             spent.append(min([len(word) + 1, *(k + 1 + (at == len(line) - 1) for k in offered)]))
     assert evaluate(model, TokenText.parse(test)).keystrokes().tolist() == spent

@@ -1,0 +1,145 @@
+"""Words that a model knows but does not volunteer. Typing them is never hindered. Measures count them."""
+
+import tomllib
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import groupby, islice, product
+from pathlib import Path
+
+import regex
+
+from corpora.tokens import fold
+from corpora.words import normalise
+from foundation.errors import UserError
+from modeling.lm.model import Model
+
+LISTS = Path(__file__).with_name("obscenities")  # A file for each language code.
+DEFAULT_LANGUAGE = "en"
+MOST_ADDED_WORDS = 2000
+LONGEST_ENTRY = 100
+FEWEST_LETTERS_BESIDE_A_STAR = 3
+MOST_SPELLINGS = 256
+ANSWERS_KEPT = 100_000
+
+_PIECE = regex.compile(r"[\p{L}\p{M}]+|\p{N}+|\p{So}")
+_STRETCH = regex.compile(r"(\p{L})\1\1")
+
+
+class WordList:
+    """Matches words, whatever their case. A * at either end of an entry stands for any letters.
+
+    A word is split at its punctuation, so "ass" also matches "ass's" and "half-ass", but not "class".
+    """
+
+    def __init__(self, entries: Iterable[str]) -> None:
+        self.whole: set[str] = set()
+        self.parts: list[str] = []
+        for entry in entries:
+            pieces = _pieces(entry)
+            before, after = ("" if end == "*" else " " for end in (entry[:1], entry[-1:]))
+            if len(pieces) == 1 and before and after:
+                self.whole.add(pieces[0])
+            elif pieces:
+                self.parts.append(before + " ".join(pieces) + after)
+
+    def matches(self, pieces: list[str]) -> bool:
+        spaced = f" {' '.join(pieces)} "
+        return not self.whole.isdisjoint(pieces) or any(map(spaced.__contains__, self.parts))
+
+
+class _Rule:
+    """Listed words and their stretched spellings, less the innocent words that look like them."""
+
+    def __init__(self, entries: list[str], innocent: Iterable[str] = ()) -> None:
+        self.listed, self.innocent = WordList(entries), WordList(innocent)
+
+    def matches(self, pieces: list[str]) -> bool:
+        spellings = [*pieces, *(spelling for piece in pieces for spelling in _unstretched(piece))]
+        return self.listed.matches(spellings) and self.listed.matches(
+            [spelling for spelling in spellings if not self.innocent.matches([spelling])]
+        )
+
+
+class _Listed:
+    """The obscenities of a language, if one is given, and some other words. It remembers its answers."""
+
+    def __init__(self, language: str | None, words: Iterable[str]) -> None:
+        self._rules = [_Rule(list(words)), *([_obscenities(language)] if language else [])]
+        self._answers: dict[int, bool] = {}  # Keyed by a hash, so that nothing typed is kept.
+
+    def __contains__(self, word: object) -> bool:
+        answer = self._answers.get(hash(word))
+        if answer is None:
+            if len(self._answers) >= ANSWERS_KEPT:
+                self._answers.clear()
+            pieces = _pieces(str(word))
+            answer = self._answers[hash(word)] = any(rule.matches(pieces) for rule in self._rules)
+        return answer
+
+
+@dataclass(frozen=True)
+class Withheld:
+    """`word in withheld` says whether a word is kept out of lists and exports."""
+
+    listed: Container[str]
+    private: Container[str]  # Folded.
+
+    def __contains__(self, word: object) -> bool:
+        return word in self.listed or fold(str(word)) in self.private
+
+
+def withheld_by(model: Model, allow_obscenities: bool = False, withhold: Iterable[str] = ()) -> Withheld:
+    """What the model does not offer. The switch lifts its language's list and its owner's additions to it.
+
+    The words in `withhold` are withheld either way, and so are a stored model's personal details.
+    """
+    origin, asked = model.origin or {}, (withhold,) if isinstance(withhold, str) else tuple(withhold)
+    if allow_obscenities:
+        listed = _listed(None, asked)
+    else:
+        listed = _listed(
+            origin.get("language") or DEFAULT_LANGUAGE, (*origin.get("withheld_words", ()), *asked)
+        )
+    return Withheld(listed, origin.get("private_words", ()))
+
+
+def checked_words(entries: Iterable[str]) -> list[str]:
+    """A person's additions, one word each, without repeats. Spaces and commas part them."""
+    words = list(dict.fromkeys(word for entry in entries for word in entry.replace(",", " ").split()))
+    if len(words) > MOST_ADDED_WORDS:
+        raise UserError(f"At most {MOST_ADDED_WORDS:,} words can be added.")
+    for word in words:
+        letters = len("".join(_pieces(word)))
+        if not letters or not word.isprintable() or len(word) > LONGEST_ENTRY:
+            raise UserError(f"{word[:LONGEST_ENTRY]!r} is not a word.")
+        if word != word.strip("*") and letters < FEWEST_LETTERS_BESIDE_A_STAR:
+            raise UserError(
+                f"{word!r} would withhold too much. A * needs {FEWEST_LETTERS_BESIDE_A_STAR} letters."
+            )
+    return words
+
+
+@lru_cache(maxsize=64)
+def _listed(language: str | None, words: tuple[str, ...]) -> _Listed:
+    return _Listed(language, checked_words(words))
+
+
+@cache
+def _obscenities(language: str) -> _Rule:
+    """A language without a list of its own gets the default one, whose words are widely borrowed."""
+    files = {path.stem: path for path in LISTS.glob("*.toml")}
+    tables = tomllib.loads(files.get(language, files[DEFAULT_LANGUAGE]).read_text(encoding="utf-8"))
+    return _Rule(*(" ".join(tables[name].values()).split() for name in ("withheld", "innocent")))
+
+
+def _pieces(word: str) -> list[str]:
+    return _PIECE.findall(fold(normalise(word)))
+
+
+def _unstretched(piece: str) -> Iterable[str]:
+    """What "shiiittt" may stand for. Only three of a letter show stretching: "good" is not "god"."""
+    if len(piece) > LONGEST_ENTRY or not _STRETCH.search(piece):
+        return ()
+    runs = [(letter, 2 * letter)[: len(list(run))] for letter, run in groupby(piece)]
+    return map("".join, islice(product(*runs), MOST_SPELLINGS))
