@@ -18,6 +18,7 @@ from corpora.models import Corpus, CorpusVersion, Release
 from corpora.releases.archives import file_name, hand_over, request_release
 from corpora.releases.exports import Choice
 from corpora.search.stored import concordance
+from corpora.sharing import allow_shared_models
 from corpora.tagging.chunks import choose_pipeline, request_tags
 from corpora.versions import summaries
 from corpora.versions.creating import current_versions
@@ -56,6 +57,7 @@ class VersionOut(Schema):
 
 class CorpusOut(VersionOut):
     tagging: str
+    models_shared: bool
     provenance: dict[str, Any]
 
 
@@ -78,6 +80,10 @@ class LinesOut(Schema):
 
 class TaggingIn(Schema):
     pipeline: str = ""
+
+
+class Sharing(Schema):
+    models_shared: bool = Field(description="People who may not read the corpus may use its models.")
 
 
 class ErasureIn(Schema):
@@ -171,6 +177,12 @@ def tag_corpus(request: SignedInRequest, name: str, choice: TaggingIn) -> Status
     choose_pipeline(version.corpus, choice.pipeline or version.corpus.pipeline)
     request_tags(version)
     return Status(202, summaries.full(version))
+
+
+@router.put("/corpora/{name}/sharing", response=Sharing)
+def share_models(request: SignedInRequest, name: str, choice: Sharing) -> Sharing:
+    allow_shared_models(_corpus(request, name, to_change=True), choice.models_shared, request.user)
+    return choice
 
 
 @router.post("/corpora/{name}/erasures", response={202: JobOut})

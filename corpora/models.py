@@ -21,6 +21,12 @@ class Corpus(Owned):
     name = models.CharField(max_length=100)
     simulated = models.BooleanField(default=False)
     model_written = models.BooleanField(default=False)
+    models_shared = models.BooleanField(
+        "allow its models to be shared",
+        default=False,
+        help_text="People who may not read this corpus can then use models that learnt from it. "
+        "A model can spell out sentences of its text, names included.",
+    )
     pipeline = models.CharField(max_length=100, default=DEFAULT_PIPELINE)
     created_at = models.DateTimeField(auto_now_add=True)
     deleted_at = models.DateTimeField(null=True)

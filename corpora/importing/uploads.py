@@ -93,14 +93,11 @@ def discard_abandoned() -> None:
 
 
 @job("corpora.import", priority=PRIORITY)
-def import_upload(run: Run, upload_id: int) -> dict[str, Any]:
+def import_upload(run: Run, upload_id: int) -> None:
     """Safe to run twice, since an import skips the documents that the corpus has."""
     upload = _waiting(upload_id)
     imported = import_files(_paths(upload), ImportRequest(**upload.request), upload.owner, run.progress)
-    with run.finishing():
-        upload.delete()
-    folders.discard(upload.folder)
-    return {
+    result = {
         "url": imported.version.corpus.get_absolute_url(),
         "corpus": imported.version.corpus.name,
         "version": imported.version.number,
@@ -108,6 +105,9 @@ def import_upload(run: Run, upload_id: int) -> dict[str, Any]:
         "passed_over": imported.passed_over[:PREVIEW_PASSED_OVER],
         "notes": imported.notes,
     }
+    with run.finishing(result):
+        upload.delete()
+    folders.discard(upload.folder)
 
 
 @job("corpora.preview", priority=PRIORITY)

@@ -27,7 +27,8 @@ def full(version: CorpusVersion) -> dict[str, Any]:
     status = tagging_status(version)
     facts = version.facts.model_dump(mode="json", exclude_defaults=True)
     marks = {"simulated": version.corpus.simulated, "model_written": version.corpus.model_written}
-    return brief(version) | marks | {"tagging": f"{status.state}: {status.detail}", "provenance": facts}
+    more = {"tagging": f"{status.state}: {status.detail}", "models_shared": version.corpus.models_shared}
+    return brief(version) | marks | more | {"provenance": facts}
 
 
 def erasure_summary(erasure: Erasure) -> dict[str, Any]:

@@ -3,10 +3,15 @@ from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
+from django.http import QueryDict
 
+from accounts.models import User
+from accounts.sharing import SharingChange, SharingForm
 from corpora.cleaning import PROFILES
 from corpora.formats import FORMATS
 from corpora.formats.writers import WRITERS
+from corpora.models import Corpus
+from corpora.sharing import allow_shared_models
 
 RECOGNISE = ("", "Recognise it")
 COLUMN_FIELDS = ("text_column", "speaker_column", "dialogue_column", "topic_column")
@@ -65,6 +70,21 @@ class ReleaseForm(forms.Form):
     # Worded so that an unticked or missing box is the safe choice.
     unmasked = forms.BooleanField(required=False, label="Leave addresses and phone numbers unmasked")
     real_ids = forms.BooleanField(required=False, label="Keep authors' real ids instead of pseudonyms")
+
+
+class CorpusSharingForm(SharingForm):
+    models_shared = Corpus._meta.get_field("models_shared").formfield()
+
+    def __init__(self, data: QueryDict | None, corpus: Corpus, by: User) -> None:
+        super().__init__(data, corpus, by)
+        self.corpus = corpus
+        self.initial["models_shared"] = corpus.models_shared
+        self.order_fields(["shared_with"])
+
+    def save(self) -> SharingChange:
+        change = super().save()
+        allow_shared_models(self.corpus, self.cleaned_data["models_shared"], self.by)
+        return change
 
 
 class ErasureForm(forms.Form):

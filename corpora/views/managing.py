@@ -14,7 +14,7 @@ from corpora.models import CorpusVersion
 from corpora.tagging.chunks import choose_pipeline, request_tags
 from corpora.versions import creating, pruning
 from corpora.views import chosen_version, managed_corpus
-from corpora.views.forms import ErasureForm, FactsForm
+from corpora.views.forms import CorpusSharingForm, ErasureForm, FactsForm
 from foundation.errors import UserError
 
 
@@ -54,7 +54,12 @@ def tag(request: SignedInRequest, pk: int) -> HttpResponse:
 @role_required(Role.RESEARCHER)
 def share(request: SignedInRequest, pk: int) -> HttpResponse:
     corpus = managed_corpus(request, pk)
-    return sharing_page(request, corpus, corpus.get_absolute_url())
+    were_shared = corpus.models_shared
+    response = sharing_page(request, corpus, corpus.get_absolute_url(), form_class=CorpusSharingForm)
+    if corpus.models_shared != were_shared:
+        who = "anyone they are shared with" if corpus.models_shared else "only those who may read it"
+        messages.success(request, f"Models that learnt from {corpus} may now be used by {who}.")
+    return response
 
 
 @role_required(Role.RESEARCHER)

@@ -1,0 +1,17 @@
+"""An owner's leave for others to use models that learnt from a corpus."""
+
+from django.db import transaction
+
+from accounts.audit import record
+from accounts.models import User
+from corpora.models import Corpus
+
+
+@transaction.atomic
+def allow_shared_models(corpus: Corpus, allowed: bool, actor: User | None) -> bool:
+    """Returns whether that changed anything."""
+    corpus.models_shared = allowed
+    changed = Corpus.objects.filter(pk=corpus.pk, models_shared=not allowed).update(models_shared=allowed)
+    if changed:
+        record(actor, "corpus.allow_models" if allowed else "corpus.forbid_models", corpus)
+    return bool(changed)
