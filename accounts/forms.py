@@ -1,16 +1,12 @@
-from collections.abc import Iterator
-from datetime import timedelta
 from typing import Any
 
 from django import forms
-from django.contrib.auth.forms import BaseUserCreationForm, PasswordResetForm
+from django.contrib.auth.forms import BaseUserCreationForm
 from django.http import HttpRequest
-from django.utils import timezone
 
-from accounts.audit import record
-from accounts.models import ApiToken, AuditEntry, Invitation, Role, User
+from accounts.models import ApiToken, Invitation, Role, User
+from foundation.forms.shown import EditForm
 
-BETWEEN_RESET_MAILS = timedelta(minutes=10)
 ROLES = (
     "Annotators review. Researchers also run studies and train models. "
     "Admins also manage people and download corpora and reports."
@@ -38,17 +34,8 @@ class JoinForm(BaseUserCreationForm):
         return self.cleaned_data["email"].lower()
 
 
-class ResetForm(PasswordResetForm):
-    def get_users(self, email: str) -> Iterator[Any]:
-        """Anyone may ask, so this must not be a way to flood a colleague's inbox."""
-        lately = AuditEntry.objects.filter(
-            action="user.reset-mail", at__gt=timezone.now() - BETWEEN_RESET_MAILS
-        )
-        if lately.filter(subject=email.lower()).exists():
-            return
-        for user in super().get_users(email):
-            record(None, "user.reset-mail", email.lower())
-            yield user
+class ResetForm(forms.Form):
+    email = forms.EmailField(max_length=254, widget=forms.EmailInput(attrs={"autocomplete": "email"}))
 
 
 class InviteForm(forms.ModelForm):
@@ -59,9 +46,13 @@ class InviteForm(forms.ModelForm):
         fields = ["note", "role"]
 
 
-class AccessForm(forms.Form):
+class AccessForm(EditForm, forms.Form):
     role = forms.ChoiceField(choices=Role.choices, help_text=ROLES)
-    is_active = forms.BooleanField(label="May log in and use API tokens", required=False)
+    is_active = forms.BooleanField(
+        label="May log in and use API tokens",
+        required=False,
+        help_text="Unticking this ends their sessions, API tokens and reset links for good.",
+    )
 
 
 class TokenForm(forms.ModelForm):

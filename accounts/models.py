@@ -2,6 +2,8 @@ from typing import ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 
 class Role(models.TextChoices):
@@ -16,12 +18,17 @@ class UserManager(BaseUserManager["User"]):
     def get_by_natural_key(self, username: str | None) -> "User":
         return self.get(email=(username or "").lower())
 
+    def locked(self, user: "User") -> "User":
+        """The row as it now stands, held until the transaction ends."""
+        return self.select_for_update(no_key=True).get(pk=user.pk)
+
 
 class User(AbstractBaseUser):
     email = models.EmailField(unique=True)
     name = models.CharField(max_length=100)
     role = models.CharField(max_length=12, choices=Role, default=Role.ANNOTATOR)
     is_active = models.BooleanField(default=True)
+    session_version = models.PositiveIntegerField(default=0, help_text="Raising it ends every session.")
     joined_at = models.DateTimeField(auto_now_add=True)
 
     objects: ClassVar[UserManager] = UserManager()
@@ -32,6 +39,13 @@ class User(AbstractBaseUser):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_session_auth_hash(self) -> str:
+        """Django ends a session when this changes. At version 0 it is Django's own."""
+        by_password = super().get_session_auth_hash()
+        if not self.session_version:
+            return by_password
+        return salted_hmac(f"session {self.session_version}", by_password, algorithm="sha256").hexdigest()
 
     def has_role(self, role: Role) -> bool:
         return Role.values.index(self.role) >= Role.values.index(role)
@@ -85,6 +99,25 @@ class Invitation(models.Model):
 
     def __str__(self) -> str:
         return self.note or f"a new {self.role}"
+
+
+class ResetLink(models.Model):
+    """A password reset link works only while its row exists."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="reset_links")
+    salt = models.CharField(max_length=32, blank=True)
+    made_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    by_mail = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Reset link for {self.user}"
+
+    @property
+    def origin(self) -> str:
+        if self.by_mail:
+            return "sent by mail"
+        return f"made by {self.made_by.email if self.made_by else 'a command'}"
 
 
 class ApiToken(models.Model):

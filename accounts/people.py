@@ -4,30 +4,35 @@ import secrets
 from datetime import timedelta
 
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
-from django.contrib.auth.tokens import PasswordResetTokenGenerator, default_token_generator
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.http import urlsafe_base64_encode
 
+from accounts import passwords
 from accounts.audit import record
-from accounts.models import Invitation, Role, User
-from accounts.tokens import digest
+from accounts.models import Invitation, ResetLink, Role, User
+from accounts.tokens import digest, revoke_tokens
 from foundation.errors import UserError
+from foundation.forms.shown import NOTHING_SHOWN, Shown
 
 INVITATION_LIFETIME = timedelta(days=7)
 FIRST_ADMIN = "the first admin"
 
 
 class LoginTokens(PasswordResetTokenGenerator):
-    """Signed over the time of the last login, so logging in uses one up."""
+    """Signed over the time of the last login, so logging in uses one up. They end with the sessions, too."""
 
-    key_salt = "accounts.login"
+    def __init__(self, user: User) -> None:
+        super().__init__()
+        self.key_salt = f"accounts.login{user.session_version or ''}"
 
 
+@transaction.atomic
 def invite(role: str, by: User | None, note: str = "") -> str:
     """The path of a link that makes one account."""
+    _require_admin(by)
     secret = secrets.token_urlsafe(32)
     invitation = Invitation.objects.create(
         digest=digest(secret),
@@ -53,6 +58,16 @@ def open_invitations() -> QuerySet[Invitation]:
 
 
 @transaction.atomic
+def cancel_invitations(invitations: QuerySet[Invitation], by: User) -> int:
+    """Counts, and records, only those that still worked."""
+    working = list(open_invitations().filter(pk__in=invitations).select_for_update())
+    invitations.delete()
+    for invitation in working:
+        record(by, "user.uninvite", invitation, role=invitation.role)
+    return len(working)
+
+
+@transaction.atomic
 def accept_invitation(invitation: Invitation, user: User) -> None:
     used, _ = open_invitations().filter(pk=invitation.pk).delete()
     if not used:
@@ -65,27 +80,51 @@ def accept_invitation(invitation: Invitation, user: User) -> None:
 
 
 @transaction.atomic
-def change_access(user: User, *, role: str, is_active: bool, by: User) -> None:
-    admins = list(_working_admins().select_for_update())
-    if admins == [user] and not (role == Role.ADMIN and is_active):
+def change_access(user: User, *, role: str, is_active: bool, by: User, shown: Shown = NOTHING_SHOWN) -> None:
+    admins = list(_working_admins().select_for_update(no_key=True))
+    user = User.objects.locked(user)
+    shown.check(role=user.role, is_active=user.is_active)
+    stays_admin = role == Role.ADMIN and is_active
+    if admins == [user] and not stays_admin:
         raise UserError("The site needs an admin. Make someone else an admin first.")
-    User.objects.filter(pk=user.pk).update(role=role, is_active=is_active)
-    if role != Role.ADMIN or not is_active:
-        Invitation.objects.filter(invited_by=user).delete()
     if role != user.role:
         record(by, "user.role", user.email, was=user.role, now=role)
     if is_active != user.is_active:
         record(by, "user.enable" if is_active else "user.disable", user.email)
+        # On enabling too, since a request that was under way at the disabling may have made something.
+        _end_access(user, by)
+    if not stays_admin:
+        cancel_invitations(Invitation.objects.filter(invited_by=user), by)
+        passwords.revoke_links(ResetLink.objects.filter(made_by=user), by)
+    User.objects.filter(pk=user.pk).update(role=role, is_active=is_active)
 
 
+@transaction.atomic
 def reset_link(user: User, by: User | None) -> str:
+    """The path of a link at which `user` sets a new password."""
+    _require_admin(by)
+    user = User.objects.get(pk=user.pk)  # The link is signed over the password and the last login.
+    if not user.is_active:
+        raise UserError("No link was made, because the account is disabled. Enable it first.")
     record(by, "user.reset-link", user.email)
-    encoded_id = urlsafe_base64_encode(str(user.pk).encode())
-    return reverse("accounts:reset_confirm", args=[encoded_id, default_token_generator.make_token(user)])
+    return passwords.path_of(passwords.new_link(user, made_by=by))
 
 
 def login_link(user: User) -> str:
-    return reverse("accounts:enter", args=[user.pk, LoginTokens().make_token(user)])
+    return reverse("accounts:enter", args=[user.pk, LoginTokens(user).make_token(user)])
+
+
+def _end_access(user: User, by: User) -> None:
+    User.objects.filter(pk=user.pk).update(session_version=F("session_version") + 1)
+    revoke_tokens(user.tokens.all(), by)
+    passwords.revoke_links(user.reset_links.all(), by)
+
+
+def _require_admin(maker: User | None) -> None:
+    """Holds their row, so that a link cannot be made just after their others were ended."""
+    current = maker and User.objects.locked(maker)
+    if current and not (current.is_admin and current.is_active):
+        raise UserError("Only an admin can make a link.")
 
 
 def _working_admins() -> QuerySet[User]:

@@ -15,6 +15,10 @@ urlpatterns = [
     path("account/tokens/<int:pk>/revoke/", own.revoke_token, name="revoke_token"),
     path("people/", admin.everyone, name="people"),
     path("people/<int:pk>/", admin.person, name="person"),
+    path("people/<int:pk>/tokens/<int:token_id>/revoke/", admin.revoke_token, name="revoke_their_token"),
+    path(
+        "people/<int:pk>/reset-links/<int:link_id>/revoke/", admin.revoke_reset_link, name="revoke_reset_link"
+    ),
     path("people/invitations/<int:pk>/cancel/", admin.cancel_invitation, name="cancel_invitation"),
     path("people/audit/", admin.audit, name="audit"),
 ]

@@ -9,11 +9,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from accounts import people
+from accounts import passwords, people, tokens
 from accounts.access import SignedInRequest, role_required
-from accounts.audit import record
 from accounts.forms import AccessForm, InviteForm
-from accounts.models import AuditEntry, Invitation, Role, User
+from accounts.models import ApiToken, AuditEntry, Invitation, ResetLink, Role, User
+from accounts.views import notices
+from foundation.forms.refusals import refusals_on
+from foundation.forms.shown import Shown
 from foundation.web import csv_download, page_of, public_url
 
 
@@ -23,12 +25,13 @@ def everyone(request: SignedInRequest) -> HttpResponse:
     form, link = InviteForm(request.POST or None), None
     if form.is_valid():
         link = public_url(request, people.invite(by=request.user, **form.cleaned_data))
+        messages.success(request, "Invitation made. Copy its link now.")
         form = InviteForm()
     context = {
         "form": form,
         "link": link,
         "page": page_of(request, User.objects.all()),
-        "invitations": people.open_invitations(),
+        "invitations": people.open_invitations().select_related("invited_by"),
     }
     return render(request, "accounts/people.html", context)
 
@@ -37,22 +40,63 @@ def everyone(request: SignedInRequest) -> HttpResponse:
 @never_cache
 def person(request: SignedInRequest, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
-    link = public_url(request, people.reset_link(user, request.user)) if "reset" in request.POST else None
-    posted = request.POST if "role" in request.POST else None
+    link = None
+    if "reset" in request.POST:
+        link = public_url(request, people.reset_link(user, request.user))
+        messages.success(request, "Reset link made. Copy it now.")
+    posted = request.POST if request.method == "POST" and not link else None
     form = AccessForm(posted, initial={"role": user.role, "is_active": user.is_active})
     if form.is_valid():
-        people.change_access(user, by=request.user, **form.cleaned_data)
-        messages.success(request, f"Access saved for {user}.")
-        return redirect("home" if user == request.user else "accounts:people")
-    return render(request, "accounts/person.html", {"person": user, "form": form, "link": link})
+        with refusals_on(form):
+            people.change_access(user, by=request.user, shown=Shown.sent(form.data), **form.cleaned_data)
+            messages.success(request, _describe_access(user, **form.cleaned_data))
+            return redirect("home" if user == request.user else "accounts:people")
+    context = {
+        "person": user,
+        "form": form,
+        "link": link,
+        "tokens": user.tokens.order_by("pk"),
+        "reset_links": passwords.open_links().filter(user=user).select_related("made_by"),
+    }
+    return render(request, "accounts/person.html", context)
+
+
+def _describe_access(before: User, role: str, is_active: bool) -> str:
+    changes = []
+    if role != before.role:
+        changes.append(f"{before}'s role is now {role}.")
+    if is_active and not before.is_active:
+        changes.append(f"{before} can log in again.")
+    if before.is_active and not is_active:
+        changes.append(
+            f"{before}'s account is disabled, and their sessions, tokens and reset links have ended."
+        )
+    if changes and before.is_admin and before.is_active:
+        changes.append("The invitations and reset links that they made no longer work.")
+    return " ".join(changes) or f"Nothing was changed: {before} already had that access."
+
+
+@role_required(Role.ADMIN)
+@require_POST
+def revoke_token(request: SignedInRequest, pk: int, token_id: int) -> HttpResponse:
+    count = tokens.revoke_tokens(ApiToken.objects.filter(user=pk, pk=token_id), request.user)
+    notices.revoked(request, "token", count)
+    return redirect("accounts:person", pk)
+
+
+@role_required(Role.ADMIN)
+@require_POST
+def revoke_reset_link(request: SignedInRequest, pk: int, link_id: int) -> HttpResponse:
+    count = passwords.revoke_links(ResetLink.objects.filter(user=pk, pk=link_id), request.user)
+    notices.revoked(request, "reset link", count)
+    return redirect("accounts:person", pk)
 
 
 @role_required(Role.ADMIN)
 @require_POST
 def cancel_invitation(request: SignedInRequest, pk: int) -> HttpResponse:
-    invitation = get_object_or_404(Invitation, pk=pk)
-    record(request.user, "user.uninvite", invitation)
-    invitation.delete()
+    count = people.cancel_invitations(Invitation.objects.filter(pk=pk), request.user)
+    notices.revoked(request, "invitation", count)
     return redirect("accounts:people")
 
 

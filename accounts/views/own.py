@@ -4,14 +4,16 @@ from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from accounts import tokens
+from accounts import passwords, tokens
 from accounts.access import SignedInRequest, role_required
 from accounts.forms import TokenForm
 from accounts.models import Role
+from accounts.views import notices
+from foundation.forms.refusals import refusals_on
 
 
 @role_required(Role.ANNOTATOR)
@@ -19,7 +21,8 @@ from accounts.models import Role
 def account(request: SignedInRequest) -> HttpResponse:
     form, secret = TokenForm(request.POST or None), None
     if form.is_valid():
-        secret = tokens.create_token(request.user, **form.cleaned_data)
+        secret = tokens.create_token(request.user, by=request.user, **form.cleaned_data)
+        messages.success(request, "Token made. Copy it now.")
         form = TokenForm()
     context = {"form": form, "secret": secret, "tokens": request.user.tokens.order_by("pk")}
     return render(request, "accounts/account.html", context)
@@ -28,8 +31,7 @@ def account(request: SignedInRequest) -> HttpResponse:
 @role_required(Role.ANNOTATOR)
 @require_POST
 def revoke_token(request: SignedInRequest, pk: int) -> HttpResponse:
-    tokens.revoke_token(get_object_or_404(request.user.tokens, pk=pk))
-    messages.success(request, "The token no longer works.")
+    notices.revoked(request, "token", tokens.revoke_tokens(request.user.tokens.filter(pk=pk), request.user))
     return redirect("accounts:account")
 
 
@@ -39,7 +41,9 @@ def password(request: SignedInRequest) -> HttpResponse:
     kind = PasswordChangeForm if request.user.has_usable_password() else SetPasswordForm
     form = kind(request.user, request.POST or None)
     if form.is_valid():
-        update_session_auth_hash(request, form.save())
-        messages.success(request, "Password changed.")
-        return redirect("accounts:account")
+        with refusals_on(form):
+            tokens_ended = passwords.change_password(request.user, form.cleaned_data["new_password1"])
+            update_session_auth_hash(request, request.user)
+            notices.password_changed(request, tokens_ended)
+            return redirect("accounts:account")
     return render(request, "accounts/password.html", {"form": form})

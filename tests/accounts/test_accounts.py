@@ -1,7 +1,6 @@
 from datetime import timedelta
 
 import pytest
-from django.db.models import F
 from django.test import Client
 from django.utils import timezone
 
@@ -61,21 +60,6 @@ def test_a_reset_link_sets_a_password_once(researcher, admin, client_for):
     assert "no longer works" in Client().get(link, follow=True).text
 
 
-def test_reset_mail_links_to_the_sites_own_address(researcher, settings, mailoutbox, client):
-    settings.SENDS_EMAIL, settings.SITE_URL = True, "https://lab.example.org"
-    client.post("/reset/", {"email": researcher.email})
-    assert "https://lab.example.org/reset/" in mailoutbox[0].body
-
-
-def test_a_person_is_sent_one_reset_mail_in_ten_minutes(researcher, admin, settings, mailoutbox, client):
-    settings.SENDS_EMAIL, settings.SITE_URL = True, "https://lab.example.org"
-    for email in (researcher.email, researcher.email.upper(), admin.email):
-        client.post("/reset/", {"email": email})
-    AuditEntry.objects.update(at=F("at") - timedelta(minutes=11))
-    client.post("/reset/", {"email": researcher.email})
-    assert [mail.to for mail in mailoutbox] == [[researcher.email], [admin.email], [researcher.email]]
-
-
 def test_only_an_account_with_no_password_sets_one_without_the_old(admin, researcher, client_for):
     admin.set_unusable_password()
     admin.save()
@@ -97,7 +81,10 @@ def test_a_login_link_works_once(admin):
 
 def test_role_changes_are_audited_and_the_last_admin_stays(admin, annotator, client_for):
     client = client_for(admin)
-    assert client.post(f"/people/{admin.pk}/", {"role": "researcher", "is_active": 1}).status_code == 422
+    assert (
+        "needs an admin" in client.post(f"/people/{admin.pk}/", {"role": "researcher", "is_active": 1}).text
+    )
+    assert User.objects.get(pk=admin.pk).is_admin
     client.post(f"/people/{annotator.pk}/", {"role": "researcher", "is_active": 1})
     assert AuditEntry.objects.get(action="user.role").detail == {"was": "annotator", "now": "researcher"}
     assert "user.role" in b"".join(client.get("/people/audit/?csv=1").streaming_content).decode()

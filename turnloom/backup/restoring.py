@@ -9,7 +9,7 @@ from django.db.models import F
 
 from accounts.audit import record
 from accounts.keys import SIGNING
-from accounts.models import ApiToken, AuditEntry, Invitation, SiteKey, User
+from accounts.models import ApiToken, AuditEntry, Invitation, ResetLink, SiteKey, User
 from collection.models import Participant, Study
 from collection.payments.ledger.debts import after_restore
 from collection.workflow.people import withdraw
@@ -25,7 +25,7 @@ from turnloom.backup.places import files_at, places_named_in
 
 WITHDRAWAL = "participant.withdraw"
 # Turning these back would let in again whoever has been shut out since, and hide what has been done.
-NEVER_TURNED_BACK = (User, Invitation, ApiToken, AuditEntry)
+NEVER_TURNED_BACK = (User, Invitation, ResetLink, ApiToken, AuditEntry)
 
 
 def site_is_empty() -> bool:
