@@ -20,7 +20,10 @@ UNFINISHED = [State.QUEUED, State.RUNNING]
 
 class JobQuerySet(models.QuerySet["Job"]):
     def visible_to(self, user: User) -> "JobQuerySet":
-        return self.all() if user.is_admin else self.filter(owner=user)
+        if user.is_admin:
+            return self.all()
+        requested = Job.requesters.through.objects.filter(user=user).values("job")
+        return self.filter(Q(owner=user) | Q(pk__in=requested))
 
     def unfinished(self) -> "JobQuerySet":
         return self.filter(state__in=UNFINISHED)
@@ -31,6 +34,9 @@ class Job(models.Model):
     arguments = models.JSONField(default=dict)
     title = models.TextField(blank=True, help_text="Empty for upkeep, which the list of jobs leaves out.")
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    requesters = models.ManyToManyField(
+        User, related_name="+", help_text="Others who asked for the same work while it was unfinished."
+    )
     key = models.CharField(max_length=200, db_index=True)
     queue = models.CharField(max_length=10)
     priority = models.SmallIntegerField(default=0)

@@ -36,21 +36,23 @@ def enqueue(
     group: str = "",
     **arguments: Any,
 ) -> Job:
-    """Queue a job, or return the unfinished one that has the same `key`.
+    """Queue a job, or return the unfinished one that has the same `key`, which `owner` may then see too.
 
     With `again`, a running job does not count, since it may have missed what has just changed:
     one more is queued, and starts when that one ends. Jobs of a `group` reuse what a worker keeps in memory.
     """
     key = key or uuid.uuid4().hex
     twins = Job.objects.filter(key=key)
-    if twin := (twins.filter(state=State.QUEUED) if again else twins.unfinished()).first():
-        return twin
-    fields = {"name": kind.name, "queue": kind.queue, "priority": kind.priority, "arguments": arguments}
-    fields |= {"title": title, "owner": owner, "group": group}
-    queued, _ = Job.objects.get_or_create(key=key, state=State.QUEUED, attempt=0, defaults=fields)
-    if not settings.BROKER_IN_MEMORY:
-        transaction.on_commit(lambda: wake(kind.queue))
-    return queued
+    job = (twins.filter(state=State.QUEUED) if again else twins.unfinished()).first()
+    if job is None:
+        fields = {"name": kind.name, "queue": kind.queue, "priority": kind.priority, "arguments": arguments}
+        fields |= {"title": title, "owner": owner, "group": group}
+        job, _ = Job.objects.get_or_create(key=key, state=State.QUEUED, attempt=0, defaults=fields)
+        if not settings.BROKER_IN_MEMORY:
+            transaction.on_commit(lambda: wake(kind.queue))
+    if owner and owner.pk != job.owner_id:
+        job.requesters.add(owner)
+    return job
 
 
 def wake(queue: str) -> None:

@@ -189,3 +189,9 @@ def test_researchers_see_and_cancel_only_their_own_jobs(make_user, client_for, a
     assert client_for(other).post(f"/jobs/{queued.pk}/cancel/").status_code == 404
     assert api_for(other).get(f"/api/v1/jobs/{queued.pk}").status_code == 404
     assert api_for(owner).post(f"/api/v1/jobs/{queued.pk}/cancel").json()["state"] == "cancelled"
+
+
+def test_whoever_asks_for_a_job_that_is_already_queued_may_follow_it(make_user, client_for):
+    people = [make_user("researcher") for _ in range(3)]
+    (queued,) = {queue.enqueue(note, key="k", owner=person) for person in people[:2]}
+    assert [client_for(one).get(f"/jobs/{queued.pk}/").status_code for one in people] == [200, 200, 404]
