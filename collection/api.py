@@ -18,6 +18,7 @@ from collection.studies import beginnings, definition, lifecycle, progress, publ
 from collection.studies.beginnings import Beginning
 from collection.studies.definition import Definition, Settings
 from collection.studies.forecast import Forecast, forecast
+from collection.views.researchers.access import personal_link
 from collection.workflow import people
 from foundation.errors import UserError
 from foundation.web import public_url
@@ -68,11 +69,13 @@ class ParticipantOut(Schema):
     failed_checks: int
     blocked_at: datetime | None
     withdrew_at: datetime | None
-    link: str
+    link: str | None = Field(
+        description="Their personal link. Null unless you own the study or are an admin."
+    )
 
     @staticmethod
-    def resolve_link(participant: Participant, context: dict[str, Any]) -> str:
-        return public_url(context["request"], participant.get_absolute_url())
+    def resolve_link(participant: Participant, context: dict[str, Any]) -> str | None:
+        return personal_link(context["request"], participant)
 
 
 class Invitations(Schema):
@@ -201,8 +204,8 @@ def list_participants(request: SignedInRequest, study_id: int) -> QuerySet[Parti
 
 @router.post("/studies/{int:study_id}/participants", response=list[ParticipantOut])
 def invite_participants(request: SignedInRequest, study_id: int, body: Invitations) -> list[Participant]:
-    """Make a personal link for each label."""
-    return people.invite(get_study(request, study_id), body.labels, request.user)
+    """Make a personal link for each label. Only the study's owner or an admin may."""
+    return people.invite(managed(request, get_study(request, study_id)), body.labels, request.user)
 
 
 def _participant(request: SignedInRequest, study_id: int, participant_id: int) -> Participant:

@@ -1,6 +1,5 @@
 from django.urls import include, path
 
-from collection.studies.lifecycle import TRANSITIONS
 from collection.views.participants import joining, working
 from collection.views.researchers import defining, dialogues, people, running
 
@@ -12,10 +11,9 @@ one_study = [
     path("limits/", running.raise_limits, name="study_limits"),
     path("publish/", running.publish, name="study_publish"),
     path("follow/", running.follow, name="study_follow"),
-    *(
-        path(f"{action}/", running.transition, {"action": action}, f"study_{action}")
-        for action in TRANSITIONS
-    ),
+    path("launch/", running.launch, name="study_launch"),
+    path("pause/", running.pause, name="study_pause"),
+    path("close/", running.close, name="study_close"),
     path("settings/", defining.edit, name="study_edit"),
     path("beginnings/remove/", defining.remove_beginnings, name="study_remove_beginnings"),
     path("preview/", defining.preview, name="study_preview"),

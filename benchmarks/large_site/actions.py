@@ -90,6 +90,6 @@ def time_actions() -> dict[str, Timing]:
             timed("a participant is blocked", people.block, blocked, admin)
             timed("a participant withdraws", people.withdraw, leaving)
             for action in ("pause", "close", "launch"):
-                timed(f"{action} a study", lifecycle.TRANSITIONS[action], study, admin)
+                timed(f"{action} a study", getattr(lifecycle, action), study, admin)
         transaction.set_rollback(True)
     return timed.medians()

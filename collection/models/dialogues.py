@@ -36,6 +36,9 @@ class Dialogue(models.Model):
     open_slot = models.PositiveIntegerField(null=True)
     scenario = models.TextField(blank=True)
     topic = models.CharField(max_length=TOPIC_LENGTH, blank=True)
+    # What its upload said, which is what a copy of the study starts from.
+    uploaded_scenario = models.TextField(blank=True, default="")
+    uploaded_topic = models.CharField(max_length=TOPIC_LENGTH, blank=True, default="")
     flag_count = models.PositiveIntegerField(default=0)
     reviews_wanted = models.PositiveIntegerField(default=0)
     times_read = models.PositiveIntegerField(default=0)  # verdicts since it was finished, rulings aside

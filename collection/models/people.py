@@ -19,9 +19,14 @@ def new_pseudonym() -> str:
     return f"p-{secrets.token_hex(5)}"
 
 
-def _signed(row: models.Model, made_at: datetime) -> str:
-    """A row's id with a signature. The time keeps a link from fitting an id reused after a restore."""
-    signature = salted_hmac(row._meta.label, f"{row.pk}/{int(made_at.timestamp())}", algorithm="sha256")
+def _signed(row: models.Model, made_at: datetime, limited: bool = False) -> str:
+    """A row's id with a signature. The time keeps a link from fitting an id reused after a restore.
+
+    A limited token is for someone known only by a cookie, an account or a platform's id, which others may
+    share or see. It lets them work, but never leads to the personal link or to withdrawal.
+    """
+    salt = f"{row._meta.label}/limited" if limited else row._meta.label
+    signature = salted_hmac(salt, f"{row.pk}/{int(made_at.timestamp())}", algorithm="sha256")
     return f"{row.pk}-{signature.hexdigest()[:32]}"
 
 
@@ -52,12 +57,21 @@ class Participant(models.Model):
     def __str__(self) -> str:
         return self.pseudonym
 
-    def get_absolute_url(self) -> str:
-        return reverse("collection:personal", args=[self.token])
+    def get_absolute_url(self, limited: bool = False) -> str:
+        return reverse("collection:personal", args=[self.limited_token if limited else self.token])
 
     @property
     def token(self) -> str:
         return _signed(self, self.created_at)
+
+    @property
+    def limited_token(self) -> str:
+        return _signed(self, self.created_at, limited=True)
+
+    @property
+    def is_erased(self) -> bool:
+        """Their text has left the stored corpus versions too, which a job sees to."""
+        return bool(self.withdrew_at) and (self.erasure is None or self.erasure.finished_at is not None)
 
 
 class Assignment(models.Model):
@@ -118,12 +132,16 @@ class Assignment(models.Model):
     def __str__(self) -> str:
         return f"Assignment {self.pk}"
 
-    def get_absolute_url(self) -> str:
-        return reverse("collection:work", args=[self.token])
+    def get_absolute_url(self, limited: bool = False) -> str:
+        return reverse("collection:work", args=[self.limited_token if limited else self.token])
 
     @property
     def token(self) -> str:
         return _signed(self, self.started_at)
+
+    @property
+    def limited_token(self) -> str:
+        return _signed(self, self.started_at, limited=True)
 
     @property
     def is_complete(self) -> bool:

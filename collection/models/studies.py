@@ -23,6 +23,8 @@ from corpora.models import Corpus
 CENT = Decimal("0.01")
 MOST_DIALOGUES = 1_000_000
 MOST_CHARACTERS = 2000
+MOST_SCENARIOS = 1000
+SCENARIO_LENGTH = 500
 LIVE_STATES = ("growing", "finished", "accepted")
 
 
@@ -137,6 +139,8 @@ class Study(Owned):
     seconds_worked = models.FloatField(default=0)
     uploaded_turns_used = models.PositiveIntegerField(default=0)
     unpublished_changes = models.PositiveIntegerField(default=0)
+    # Changes that leave text in the current version which should not be there. They wait for no threshold.
+    unpublished_removals = models.PositiveIntegerField(default=0)
     committed = money()
 
     class Meta:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from accounts.models import User
 from collection.models import Study
+from collection.review.reviewers import set_reviewers
 from collection.studies import beginnings, lifecycle
 from collection.studies.beginnings import Beginning
 from collection.studies.glossary import SETTINGS
@@ -86,5 +87,5 @@ def create(owner: User | None, definition: Definition) -> Study:
 def copy(study: Study, owner: User | None) -> Study:
     changes = {"name": f"Copy of {study.name}"[:100], "access_code": study.access_code}
     duplicate = create(owner, export(study).model_copy(update=changes))
-    duplicate.reviewers.set(study.reviewers.all())
+    set_reviewers(duplicate, study.reviewers.all(), owner)
     return duplicate

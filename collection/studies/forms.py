@@ -1,21 +1,38 @@
-"""The one form that defines a study."""
+"""The forms that define a study and change its limits."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
+from django.core import signing
 from django.core.files.uploadedfile import UploadedFile
 
 from accounts.models import Role, User
 from collection.models import Study
-from collection.studies import beginnings
+from collection.studies.beginnings import Beginning
 from collection.studies.glossary import SETTINGS
-from collection.studies.lifecycle import FIXED_AT_LAUNCH
+from collection.studies.lifecycle import FIXED_AT_LAUNCH, BadSetting
+from collection.studies.openers_file import read_beginnings
 from collection.workflow import budget
 from foundation.errors import UserError
+from foundation.forms.shown import EditForm
 
 VERDICTS = {"plausible": True, "implausible": False}
+# Well inside what Django accepts in a form's fields.
+LONGEST_KEPT_UPLOAD = 1_500_000
+
+
+@contextmanager
+def refusals_by_setting(form: forms.BaseForm) -> Iterator[None]:
+    """Put a refused setting's message beside its field."""
+    try:
+        yield
+    except BadSetting as error:
+        form.add_error(error.setting if error.setting in form.fields else None, str(error))
 
 
 class LinesField(forms.CharField):
@@ -48,7 +65,7 @@ class CheckItemsField(LinesField):
 
 
 class BeginningsField(forms.FileField):
-    def clean(self, data: Any, initial: Any = None) -> list[beginnings.Beginning]:
+    def clean(self, data: Any, initial: Any = None) -> list[Beginning]:
         upload: UploadedFile | None = super().clean(data, initial)
         if not upload:
             return []
@@ -58,18 +75,36 @@ class BeginningsField(forms.FileField):
             with path.open("wb") as copy:
                 copy.writelines(upload.chunks())
             try:
-                return beginnings.read_beginnings(path)
+                return read_beginnings(path)
             except UserError as error:
                 raise forms.ValidationError(str(error)) from None
 
 
-class StudyForm(forms.Form):
+class Upload(NamedTuple):
+    name: str
+    beginnings: list[Beginning]
+
+    def signed(self) -> str:
+        found = [beginning.model_dump(exclude_defaults=True) for beginning in self.beginnings]
+        return signing.dumps([self.name, found], salt="upload", compress=True)
+
+    @classmethod
+    def from_signed(cls, text: str) -> "Upload":
+        try:
+            name, found = signing.loads(text, salt="upload")
+        except signing.BadSignature:
+            raise forms.ValidationError("Please choose the file again.") from None
+        return cls(name, [Beginning(**beginning) for beginning in found])
+
+
+class StudyForm(EditForm, forms.Form):
     """Not a ModelForm, since only `lifecycle` may save a study."""
 
     beginnings = BeginningsField(
         required=False,
         label="Openers or part-finished dialogues",
-        help_text="Optional. An opener a line, a table with columns turn1, turn2…, or any corpus format.",
+        help_text="Optional. An opener a line, any corpus format, or a table with the columns opener "
+        "(or turn1, turn2…), and scenario or topic if you like.",
     )
     reviewers = forms.ModelMultipleChoiceField(
         User.objects.filter(is_active=True),
@@ -79,15 +114,17 @@ class StudyForm(forms.Form):
         help_text="You always can. An admin invites annotators on the People page.",
     )
 
-    def __init__(self, study: Study, data: Any = None, files: Any = None) -> None:
+    def __init__(self, study: Study, data: Any = None, files: Any = None, user: User | None = None) -> None:
         initial = {name: getattr(study, name) for name in SETTINGS}
         if study.pk:
-            initial["reviewers"] = study.reviewers.all()
+            initial["reviewers"] = study.reviewers.filter(is_active=True)
             if study.state == Study.State.DRAFT and study.budget == budget.needed(study):
                 initial["budget"] = None  # so that it goes on following the forecast
         else:
             initial |= {"budget": None, "reviewers": User.objects.filter(role=Role.ANNOTATOR, is_active=True)}
         super().__init__(data, files, initial=initial)
+        self.study = study
+        self.upload: Upload | None = None
         self.fields |= forms.fields_for_model(Study, list(SETTINGS))
         self.fields["scenarios"] = LinesField(required=False)
         self.fields["check_items"] = CheckItemsField(required=False)
@@ -95,6 +132,10 @@ class StudyForm(forms.Form):
         self.fields["budget"].required = False
         reviewers: Any = self.fields["reviewers"]
         reviewers.queryset = reviewers.queryset.exclude(pk=study.owner_id)
+        if user and not study.is_managed_by(user):
+            reviewers.disabled, reviewers.help_text = True, "Only the study's owner can change this."
+        for name in ("scenarios", "check_items"):
+            initial[name] = self.fields[name].prepare_value(initial[name])  # As text, like what is sent.
         for name, (label, help_text) in SETTINGS.items():
             field = self.fields[name]
             field.label, field.help_text = label, help_text
@@ -106,6 +147,47 @@ class StudyForm(forms.Form):
         for name, rows in {"instructions": 7, "examples": 3, "consent_text": 9, "scenarios": 3}.items():
             self.fields[name].widget.attrs["rows"] = rows
 
+    def clean_beginnings(self) -> list[Beginning]:
+        """A browser cannot refill a file field, so a form drawn again carries what was read from the file."""
+        if found := self.cleaned_data["beginnings"]:
+            self.upload = Upload(self.files["beginnings"].name or "", found)  # type: ignore[union-attr]
+        elif kept := self.data.get("kept_upload"):
+            self.upload = Upload.from_signed(kept)
+        return self.upload.beginnings if self.upload else []
+
+    @cached_property
+    def kept_upload(self) -> str:
+        """Empty if there is no upload, or it is too large to carry."""
+        signed = self.upload.signed() if self.upload else ""
+        return signed if len(signed) <= LONGEST_KEPT_UPLOAD else ""
+
     @property
     def settings(self) -> dict[str, Any]:
-        return {name: value for name, value in self.cleaned_data.items() if name != "beginnings"}
+        """For a saved study, only what was edited, so that nothing else is written back."""
+        names = [*SETTINGS, "reviewers"]
+        if self.study.pk:
+            follows_forecast = self.cleaned_data["budget"] is None
+            names = [n for n in names if n in self.changed_data or (n == "budget" and follows_forecast)]
+        return {name: self.cleaned_data[name] for name in names}
+
+    @property
+    def too_late(self) -> list[str]:
+        """The labels of what was edited on a page from before the launch, and is now fixed."""
+        fixed = [self[name] for name in FIXED_AT_LAUNCH if self.fields[name].disabled and name in self.data]
+        return [str(field.label) for field in fixed if str(field.data) != str(field.initial)]
+
+
+class LimitsForm(EditForm, forms.Form):
+    def __init__(self, study: Study, data: Any = None) -> None:
+        labels = {"target": "Dialogues", "budget": f"Budget, {study.currency}"}
+        names = ["target", "budget"] if study.reward else ["target"]
+        super().__init__(data, initial={name: getattr(study, name) for name in names})
+        self.fields |= forms.fields_for_model(Study, names, labels=labels)
+        for name in names:
+            self.fields[name].validators += Study._meta.get_field(name).validators  # type: ignore[union-attr]
+            self.fields[name].required = data is None or name in data  # A button may send just one.
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        given = {name: value for name, value in self.cleaned_data.items() if value is not None}
+        return {name: value for name, value in given.items() if value != self.initial[name]}

@@ -19,7 +19,10 @@ SETTINGS: dict[str, tuple[str, str]] = {
     "joins_per_hour": ("Tries an hour from one address", "A class may share one address."),
     "reward": ("Reward", "For an assignment; 0 for volunteers."),
     "currency": ("Currency", ""),
-    "fee_percent": ("Platform's fee, %", ""),
+    "fee_percent": (
+        "Platform's fee, %",
+        "On Prolific or Mechanical Turk, 0 takes the usual fee until your account is checked.",
+    ),
     "budget": ("Budget, with fees", "Empty takes the forecast, with its contingency."),
     "items_per_assignment": ("Items in an assignment", ""),
     "assignments_per_person": ("Assignments for one person", ""),

@@ -10,17 +10,25 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import User
 from collection.models import Study
-from collection.models.studies import MOST_CHARACTERS
+from collection.models.studies import MOST_CHARACTERS, MOST_SCENARIOS, SCENARIO_LENGTH
+from collection.review.reviewers import set_reviewers
 from collection.studies import beginnings
 from collection.workflow import assignments, budget, schedule
 from collection.workflow.locking import locked
 from collection.workflow.wording import tidy
 from foundation.errors import UserError
+from foundation.forms.shown import NOTHING_SHOWN, Shown
 
 State, Pause = Study.State, Study.Pause
 # People have been promised these, or chains have been built to them.
 FIXED_AT_LAUNCH = ("turns", "schedule", "items_per_assignment", "recruiter", "currency", "reward")
-MOST_LIST_ENTRIES = 1000
+MOST_CHECK_ITEMS = 1000
+
+
+class BadSetting(UserError):
+    def __init__(self, setting: str, message: str) -> None:
+        super().__init__(message)
+        self.setting = setting
 
 
 def _plain_line_ends(text: str) -> str:
@@ -29,14 +37,14 @@ def _plain_line_ends(text: str) -> str:
 
 
 def _tidy_scenarios(scenarios: list[str]) -> list[str]:
-    if len(scenarios) > MOST_LIST_ENTRIES:
-        raise UserError(f"A study can have at most {MOST_LIST_ENTRIES:,} scenarios.")
-    return list(dict.fromkeys(filter(None, (tidy(scenario, 500) for scenario in scenarios))))
+    if len(scenarios) > MOST_SCENARIOS:
+        raise UserError(f"A study can have at most {MOST_SCENARIOS:,} scenarios.")
+    return list(dict.fromkeys(filter(None, (tidy(scenario, SCENARIO_LENGTH) for scenario in scenarios))))
 
 
 def _tidy_checks(checks: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    if len(checks) > MOST_LIST_ENTRIES:
-        raise UserError(f"A study can have at most {MOST_LIST_ENTRIES:,} check items.")
+    if len(checks) > MOST_CHECK_ITEMS:
+        raise UserError(f"A study can have at most {MOST_CHECK_ITEMS:,} check items.")
     if not all(1 <= len(check["turns"]) <= 20 and all(map(str.strip, check["turns"])) for check in checks):
         raise UserError("A check item needs from 1 to 20 turns, none of them empty.")
     return [{**check, "turns": [tidy(turn, MOST_CHARACTERS) for turn in check["turns"]]} for check in checks]
@@ -59,7 +67,7 @@ def create_study(owner: User | None, **settings: Any) -> Study:
     _apply(study, {"budget": None, **_tidied(settings)})
     with transaction.atomic():
         study.save()
-        study.reviewers.set(reviewers)
+        set_reviewers(study, reviewers, owner)
         study.consent_versions.create(number=study.consent_version, text=study.consent_text)
     return study
 
@@ -68,14 +76,18 @@ def update_study(study: Study, actor: User | None = None, **settings: Any) -> No
     """Change the definition. A study that paused for want of money goes on if it now has enough."""
     with locked(study.pk) as fresh:
         if "reviewers" in settings:
-            fresh.reviewers.set(settings.pop("reviewers"))
+            set_reviewers(fresh, settings.pop("reviewers"), actor)
         changes = {name: value for name, value in _tidied(settings).items() if getattr(fresh, name) != value}
         _check_changes(fresh, changes)
+        if fresh.state == State.DRAFT:
+            _follow_recruiter(fresh, changes, budget_is_given="budget" in settings)
         _apply(fresh, changes)
         if "fee_percent" in changes:
             assignments.reprice(fresh)
         if fresh.budget < fresh.committed:
-            raise UserError(f"The budget cannot be less than the {fresh.committed} spent or reserved.")
+            raise BadSetting(
+                "budget", f"The budget cannot be less than the {fresh.committed} spent or reserved."
+            )
         if "consent_text" in changes:
             _new_consent_version(fresh)
         if "budget" in changes:
@@ -90,7 +102,13 @@ def update_study(study: Study, actor: User | None = None, **settings: Any) -> No
 def _tidied(settings: dict[str, Any]) -> dict[str, Any]:
     """Leaves out what is not given, except that no budget asks for the forecast one."""
     given = {name: value for name, value in settings.items() if value is not None or name == "budget"}
-    return {name: TIDIERS[name](value) if name in TIDIERS else value for name, value in given.items()}
+    for name, tidier in TIDIERS.items():
+        if name in given:
+            try:
+                given[name] = tidier(given[name])
+            except UserError as error:
+                raise BadSetting(name, str(error)) from None
+    return given
 
 
 def _check_changes(study: Study, changes: dict[str, Any]) -> None:
@@ -98,9 +116,19 @@ def _check_changes(study: Study, changes: dict[str, Any]) -> None:
     if fixed and study.state != State.DRAFT:
         raise UserError(f"The {fixed[0]} cannot change after launch. Copy the study to try another.")
     if "turns" in changes and max(study.lengths("waiting"), default=0) > changes["turns"]:
-        raise UserError(
-            f"Some uploaded dialogues have more than {changes['turns']} turns. Remove them first."
+        raise BadSetting(
+            "turns", f"Some uploaded dialogues have more than {changes['turns']} turns. Remove them first."
         )
+
+
+def _follow_recruiter(draft: Study, changes: dict[str, Any], budget_is_given: bool) -> None:
+    """A new recruiter inherits no account, code or fee, and a forecast budget follows the fee."""
+    if "recruiter" in changes:
+        changes.setdefault("fee_percent", budget.usual_fee(changes["recruiter"]))
+        if hasattr(draft, "recruitment"):
+            draft.recruitment.delete()
+    if "fee_percent" in changes and not budget_is_given and draft.budget == budget.needed(draft):
+        changes["budget"] = None
 
 
 def _apply(study: Study, settings: dict[str, Any]) -> None:
@@ -109,9 +137,13 @@ def _apply(study: Study, settings: dict[str, Any]) -> None:
             setattr(study, name, value)
     _validate(study, {"name", *settings})
     if study.min_words * 2 > study.max_characters:
-        raise UserError(f"{study.min_words} words do not fit in {study.max_characters} characters.")
+        raise BadSetting(
+            "min_words", f"{study.min_words} words do not fit in {study.max_characters} characters."
+        )
     if study.is_on_a_platform and not study.reward:
-        raise UserError("A study on a paying platform needs a reward.")
+        raise BadSetting("reward", "A study on a paying platform needs a reward.")
+    if study.state == State.DRAFT and not study.fee_percent:
+        study.fee_percent = budget.usual_fee(study.recruiter)
     if "budget" in settings and settings["budget"] is None:
         study.budget = max(budget.needed(study), study.committed)
         _validate(study, {"budget"})
@@ -122,7 +154,7 @@ def _validate(study: Study, names: set[str]) -> None:
         study.clean_fields(exclude={field.name for field in Study._meta.fields} - names)
     except ValidationError as error:
         name, messages = next(iter(error.message_dict.items()))
-        raise UserError(f"{name}: {messages[0]}") from None
+        raise BadSetting(name, f"{name}: {messages[0]}") from None
 
 
 def _new_consent_version(study: Study) -> None:
@@ -133,10 +165,13 @@ def _new_consent_version(study: Study) -> None:
     )
 
 
-def launch(study: Study, actor: User | None = None) -> None:
+def launch(study: Study, actor: User | None = None, shown: Shown = NOTHING_SHOWN) -> None:
     """Open a draft, or resume a paused or closed study."""
     with locked(study.pk) as fresh:
         if fresh.state != State.OPEN:
+            shown.check(
+                state=fresh.state, round=fresh.current_round, reward=fresh.reward, budget=fresh.budget
+            )
             assignments.lapse_overdue(fresh)
             if not fresh.is_collected and schedule.is_short_of_money(fresh):
                 raise UserError(
@@ -162,11 +197,13 @@ def pause(study: Study, actor: User | None = None) -> None:
 
 
 def close(study: Study, actor: User | None = None) -> None:
-    """Stop new arrivals. Those inside finish the item they hold, and are paid."""
+    """Stop new arrivals. Those inside finish the item they hold, and those who left are owed their part."""
     with locked(study.pk) as fresh:
         if fresh.state == State.DRAFT:
             raise UserError("This study has not been launched.")
-        _move(fresh, State.CLOSED, actor)
+        if fresh.state != State.CLOSED:
+            _move(fresh, State.CLOSED, actor)
+        assignments.sweep(fresh.pk)
     study.refresh_from_db()
 
 
@@ -184,6 +221,3 @@ def delete_draft(study: Study) -> None:
                 "A study that has been launched holds consent and pay records, so it can only be closed."
             )
         fresh.delete()
-
-
-TRANSITIONS = {"launch": launch, "pause": pause, "close": close}

@@ -29,39 +29,39 @@ class Answer:
     pasted: bool = False
 
 
-def submit(study_id: int, assignment_id: int, item_id: int, answer: Answer) -> bool:
-    """Take an answer and hand out the next item. Say whether it was still wanted.
+def submit(study_id: int, assignment_id: int, item_id: int, answer: Answer) -> Item | None:
+    """Take an answer and hand out the next item. Return the answered one, or None if nothing was taken.
 
     Raises `Refused`, and changes nothing, if it will not do.
     """
     return _act(study_id, assignment_id, item_id, partial(_answer, answer=answer))
 
 
-def skip(study_id: int, assignment_id: int, item_id: int) -> None:
-    _act(study_id, assignment_id, item_id, _skip)
+def skip(study_id: int, assignment_id: int, item_id: int) -> Item | None:
+    return _act(study_id, assignment_id, item_id, _skip)
 
 
-def report(study_id: int, assignment_id: int, item_id: int, position: int) -> None:
+def report(study_id: int, assignment_id: int, item_id: int, position: int) -> Item | None:
     """Skip the item and flag one of its turns as offensive."""
-    _act(study_id, assignment_id, item_id, partial(_report, position=position))
+    return _act(study_id, assignment_id, item_id, partial(_report, position=position))
 
 
 def _act(
     study_id: int, assignment_id: int, item_id: int, action: Callable[[Study, Item, bool], None]
-) -> bool:
+) -> Item | None:
     with locked(study_id) as study:
         item = lookups.unanswered_item(assignment_id, item_id)
         if item is None:
-            return False
+            return None
         item.assignment = assignment = rows.get(Assignment, assignment_id)
         assignment.participant = rows.get(Participant, assignment.participant_id)
         if not handout.wake(study, assignment):
-            return False
+            return None
         usable = item.state == Item.State.HELD
         if not usable:
             # They may hold a newer item in another tab.
             assignments.put_down_item(assignment)
-            usable = handout.slot_is_still_free(item)
+            usable = handout.can_be_taken_back(study, item)
         item.answered_at = timezone.now()
         seconds = min(_seconds(item), study.lease_seconds)
         assignment.seconds_worked += seconds
@@ -71,7 +71,7 @@ def _act(
             assignments.end(study, assignment, Assignment.Ending.STOPPED)
         else:
             handout.carry_on(study, assignment)
-        return True
+        return item
 
 
 def _seconds(item: Item) -> float:
@@ -135,12 +135,7 @@ def _votes(turn: Turn, **kind: object) -> int:
 
 def _grow(study: Study, item: Item, dialogue: Dialogue, text: str, earlier: list[str], pasted: bool) -> None:
     turn = chains.new_turn(study, dialogue, dialogue.length + 1, text, item.assignment.participant)
-    flags = screening.flags_for(study, turn, earlier, _seconds(item), pasted)
-    rows.insert(turn)
-    for flag in flags:
-        flag.turn_id = turn.pk
-        rows.insert(flag)
-    chains.change(study, dialogue, length=turn.position, flag_count=dialogue.flag_count + len(flags))
+    chains.add_turn(study, dialogue, turn, screening.flags_for(study, turn, earlier, _seconds(item), pasted))
 
 
 def _pass_over(study: Study, item: Item, usable: bool, state: Item.State, votes_to_prune: int) -> None:

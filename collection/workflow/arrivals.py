@@ -24,7 +24,7 @@ REFUSALS = {
         "You cannot take part in this study",
         "Ask the researcher if you think this is a mistake.",
     ),
-    "withdrew": ("You have withdrawn from this study", "Your text was erased, and you cannot join again."),
+    "withdrew": ("You have withdrawn from this study", "Your text has left it, and you cannot join again."),
     "invited_only": ("This study is by invitation", "Please use the personal link that you were sent."),
     "too_many": ("Too many tries from your network", "Please wait an hour, then use the link again."),
     "limit": (
@@ -124,18 +124,22 @@ def _admit(study: Study, assignment: Assignment, expected: bool) -> None:
         handout.carry_on(study, assignment)
 
 
-def consent(assignment: Assignment, version: int) -> None:
-    """Record agreement to the wording that the person saw, and hand them their first item."""
+def consent(assignment: Assignment, version: int) -> bool:
+    """Record agreement to the wording that the person saw, and hand them their first item.
+
+    Say whether it was their first agreement in this study.
+    """
     with locked(assignment.study_id) as study:
         assignment.refresh_from_db()
         if assignment.consent_version or assignment.state == State.ENDED:
-            return
+            return False
         if version != study.consent_version:
             raise UserError("The researcher has just changed this information. Please read it again.")
-        study.participants.filter(pk=assignment.participant_id).update(
-            consent_version=version, consented_at=timezone.now()
-        )
+        participant = study.participants.filter(pk=assignment.participant_id)
+        is_first = participant.filter(consent_version=0).exists()
+        participant.update(consent_version=version, consented_at=timezone.now())
         assignment.consent_version = version
         rows.update(assignment, "consent_version")
         if handout.wake(study, assignment):
             handout.carry_on(study, assignment)
+        return is_first

@@ -68,7 +68,9 @@ def sweep(study_id: int) -> None:
     """Do what the passing of time calls for, even if nobody comes."""
     with locked(study_id) as study:
         lapse_overdue(study)
-        given_up = study.assignments.filter(state=State.LAPSED, expires_at__lt=timezone.now() - RESUMABLE_FOR)
+        given_up = study.assignments.filter(state=State.LAPSED)
+        if study.state != Study.State.CLOSED:
+            given_up = given_up.filter(expires_at__lt=timezone.now() - RESUMABLE_FOR)
         for assignment in given_up:
             end(study, assignment, Ending.ABANDONED)
         schedule.advance(study)

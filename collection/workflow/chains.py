@@ -1,14 +1,12 @@
 """A dialogue's chain of turns: starting, growing, finishing and cutting back."""
 
 import random
-import re
 from typing import Any
 
 from django.utils import timezone
 
 from collection.models import Dialogue, Flag, Item, Participant, Study, Turn
-from collection.models.dialogues import TOPIC_LENGTH
-from collection.workflow import lookups, wording
+from collection.workflow import lookups, scenarios, wording
 from foundation import rows
 
 State = Dialogue.State
@@ -22,8 +20,15 @@ def change(study: Study, dialogue: Dialogue, **fields: Any) -> None:
         setattr(dialogue, name, value)
     tally(study, dialogue, +1)
     study.unpublished_changes += was_accepted != (dialogue.state == State.ACCEPTED)
+    if was_accepted and dialogue.state != State.ACCEPTED:
+        note_removal(study, dialogue)
     dialogue.open_slot = dialogue.length + 1 if dialogue.state == State.GROWING else None
     rows.update(dialogue, *fields, "open_slot")
+
+
+def note_removal(study: Study, dialogue: Dialogue) -> None:
+    """The corpus may hold the dialogue as it no longer should, so a new version is due at once."""
+    study.unpublished_removals += dialogue.turns.filter(published=True).exists()
 
 
 def tally(study: Study, dialogue: Dialogue, sign: int) -> None:
@@ -47,18 +52,66 @@ def _add(counts: dict[str, int], key: str, amount: int) -> None:
 
 def start(study: Study) -> Dialogue:
     """Bring an uploaded beginning to life, or else begin a dialogue in the scenario that has fewest."""
-    if study.uploads_ready:
-        # Ordered as the index is.
-        ready = study.dialogues.filter(state=State.WAITING, length__lt=study.deepest_slot)
-        uploaded = ready.order_by("-flag_count", "pk")[0]
-        change(study, uploaded, state=State.GROWING)
-        study.uploaded_turns_used += uploaded.length
-        return uploaded
-    scenario = min(study.scenarios, key=lambda name: study.scenario_counts.get(name, 0), default="")
-    topic = re.split(r":(?!\d)", scenario)[0].strip()[:TOPIC_LENGTH]
-    dialogue = study.dialogues.create(state=State.GROWING, open_slot=1, scenario=scenario, topic=topic)
+    if upload := _next_upload(study):
+        _use_upload(study, upload, upload)
+        return upload
+    scenario = scenarios.least_used(study)
+    dialogue = study.dialogues.create(
+        state=State.GROWING, open_slot=1, scenario=scenario, topic=scenarios.topic_of(scenario)
+    )
     tally(study, dialogue, +1)
     return dialogue
+
+
+def restart(study: Study, dialogue: Dialogue) -> None:
+    """Prepare a dialogue that has no opener: an unused upload comes before one that someone invents.
+
+    This waits until the dialogue is handed out, so that a cut can be undone until then.
+    """
+    if upload := _next_upload(study):
+        # Dated now, since they are the dialogue's newest turns.
+        upload.turns.update(dialogue=dialogue, created_at=timezone.now())
+        if dialogue.scenario:  # So that the scenario which it gives up counts as free.
+            change(study, dialogue, scenario="")
+        _use_upload(study, dialogue, upload)
+        tally(study, upload, -1)
+        upload.delete()
+    elif dialogue.scenario not in study.scenarios:
+        change(study, dialogue, scenario=scenarios.least_used(study))
+
+
+def _next_upload(study: Study) -> Dialogue | None:
+    if not study.uploads_ready:
+        return None
+    # Ordered as the index is.
+    ready = study.dialogues.filter(state=State.WAITING, length__lt=study.deepest_slot)
+    return ready.order_by("-flag_count", "pk")[0]
+
+
+def _use_upload(study: Study, dialogue: Dialogue, upload: Dialogue) -> None:
+    """An upload with no scenario gets one of the study's, but never one on another topic than its own."""
+    scenario = upload.scenario or scenarios.least_used(study, upload.topic)
+    change(
+        study,
+        dialogue,
+        state=State.GROWING,
+        length=upload.length,
+        scenario=scenario,
+        topic=upload.topic or scenarios.topic_of(scenario),
+        uploaded_scenario=upload.uploaded_scenario,
+        uploaded_topic=upload.uploaded_topic,
+    )
+    study.uploaded_turns_used += upload.length
+
+
+def add_turn(study: Study, dialogue: Dialogue, turn: Turn, flags: list[Flag]) -> None:
+    rows.insert(turn)
+    for flag in flags:
+        flag.turn_id = turn.pk
+        rows.insert(flag)
+    # A new opener does not inherit the topic of one that was removed.
+    labels = {"topic": scenarios.topic_of(dialogue.scenario)} if turn.position == 1 else {}
+    change(study, dialogue, length=turn.position, flag_count=dialogue.flag_count + len(flags), **labels)
 
 
 def new_turn(study: Study, dialogue: Dialogue, position: int, text: str, author: Participant | None) -> Turn:

@@ -30,6 +30,8 @@ def _hand_out(study: Study, assignment: Assignment) -> Item | None:
     dialogue = lookups.next_slot(study, assignment.participant_id)
     if dialogue is None and assignments.lapse_overdue(study, sparing=assignment):
         dialogue = lookups.next_slot(study, assignment.participant_id)
+    if dialogue and not dialogue.length:
+        chains.restart(study, dialogue)
     if dialogue is None and schedule.startable_now(study):
         dialogue = chains.start(study)
     if dialogue is None:
@@ -59,8 +61,10 @@ def _draw_check(study: Study, assignment: Assignment) -> dict[str, Any] | None:
     return lot.choice(unseen) if unseen else None
 
 
-def slot_is_still_free(item: Item) -> bool:
+def can_be_taken_back(study: Study, item: Item) -> bool:
     """Whether a lapsed item's dialogue stands just as its holder saw it, with nobody else on it."""
+    if study.state == Study.State.CLOSED:
+        return False
     dialogue = item.dialogue
     if dialogue is None:
         return True
@@ -68,8 +72,9 @@ def slot_is_still_free(item: Item) -> bool:
 
 
 def wake(study: Study, assignment: Assignment) -> bool:
-    """Bring a lapsed assignment back to work if the budget has room for it. Say whether it is working."""
-    if assignment.state == State.LAPSED and not assignments.reserve(study, assignment):
+    """Bring a lapsed assignment back to work if the study has room for it. Say whether it is working."""
+    is_closed = study.state == Study.State.CLOSED
+    if assignment.state == State.LAPSED and (is_closed or not assignments.reserve(study, assignment)):
         assignments.end(study, assignment, Ending.ABANDONED)
     return assignment.state == State.WORKING
 
@@ -77,6 +82,8 @@ def wake(study: Study, assignment: Assignment) -> bool:
 def extend(assignment: Assignment) -> None:
     """Start the lease afresh, and take a lapsed item back if it is still to be had."""
     with locked(assignment.study_id) as study:
+        if study.state == Study.State.CLOSED:
+            assignments.lapse_overdue(study)
         assignment.refresh_from_db()
         if not wake(study, assignment):
             return
@@ -85,7 +92,7 @@ def extend(assignment: Assignment) -> None:
         if lookups.held_item(assignment.pk):
             return
         latest = assignment.items.select_related("dialogue").order_by("pk").last()
-        if latest and latest.state == Item.State.LAPSED and slot_is_still_free(latest):
+        if latest and latest.state == Item.State.LAPSED and can_be_taken_back(study, latest):
             latest.state = Item.State.HELD
             rows.update(latest, "state")
             if latest.dialogue:

@@ -29,6 +29,7 @@ RUNNING_FIELDS = (
     "seconds_worked",
     "uploaded_turns_used",
     "unpublished_changes",
+    "unpublished_removals",
     "committed",
 )
 

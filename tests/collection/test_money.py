@@ -115,7 +115,8 @@ def test_only_someone_who_is_vouched_for_is_paid_for_coming(recruiter, platform_
     slow = arrivals.begin(study.pk, platform_id=platform_id)
     Worker(study)
     arrivals.consent(slow, 1)
-    assert (slow.ending, slow.items_done, slow.earned, slow.cost) == (ending, 0, earned, earned)
+    assert (slow.ending, slow.items_done, slow.earned) == (ending, 0, earned)
+    assert slow.cost == study.with_fees(earned)
 
 
 def test_made_up_panel_ids_get_no_money_and_no_code_without_an_answer():

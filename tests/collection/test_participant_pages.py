@@ -170,7 +170,7 @@ def test_each_reason_for_being_turned_away_has_its_own_message():
 def test_an_open_link_remembers_a_browser_and_lets_someone_else_use_it(client):
     study = open_study()
     work = client.post(study.join_path)["Location"]
-    personal = study.participants.get().get_absolute_url()
+    personal = study.participants.get().get_absolute_url(limited=True)
     assert personal in client.post(study.join_path).text and study.participants.count() == 1
     assert client.post(personal)["Location"] == work
     client.post(f"{study.join_path}?new")

@@ -7,12 +7,21 @@ form.addEventListener("paste", () => {
 });
 
 // Someone who types slowly should not have to ask for more time.
-form.addEventListener("input", () => {
+async function renew() {
   if (Date.now() - renewedAt < (form.dataset.leaseSeconds * 1000) / 3) return;
   renewedAt = Date.now();
-  fetch(location.href, { method: "POST", body: new URLSearchParams({ action: "extend" }), redirect: "manual" })
-    .catch(() => {});
-});
+  const body = new URLSearchParams({ action: "extend", item: form.elements.namedItem("item").value });
+  const response = await fetch(location.href, { method: "POST", body, redirect: "manual" });
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  // If it has gone, they learn so now, before they spend more effort on it.
+  const warning = page.querySelector("#gone .notice");
+  if (warning && document.getElementById("more-time")) {
+    document.getElementById("more-time").remove();
+    document.getElementById("gone").append(warning);
+    warning.scrollIntoView({ block: "nearest" });
+  }
+}
+form.addEventListener("input", () => renew().catch(() => {}));
 
 // A refused answer leaves a POST in the history, and going back to it would show the browser's error page.
 history.replaceState(null, "", location.href);

@@ -10,12 +10,13 @@ from django.shortcuts import get_object_or_404, redirect
 from accounts.models import User
 from collection.models import Participant, Study
 from collection.payments import visits
-from collection.views.participants.pages import by_token, page, participant_view, turned_away_page
+from collection.payments.ledger.earnings import earned_by
+from collection.views.participants.pages import by_token, own_link, page, participant_view, turned_away_page
 from collection.workflow import arrivals, lookups, open_link, people
 from collection.workflow.arrivals import TurnedAway
 from foundation import rows
 from foundation.errors import UserError
-from foundation.web import client_address, public_url
+from foundation.web import client_address
 
 COOKIE = "participant"
 
@@ -27,7 +28,9 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
         if study.recruiter != Study.Recruiter.LINK:
             return _arrive_from_platform(request, study)
         if known := _remembered(request, study):
-            return page(study, "welcome_back", participant=known)
+            return page(
+                study, "welcome_back", participant=known, personal_page=known.get_absolute_url(limited=True)
+            )
         if not study.open_link:
             raise TurnedAway("invited_only")
         if request.method == "POST":
@@ -59,7 +62,7 @@ def _arrive_from_platform(request: HttpRequest, study: Study) -> HttpResponse:
         expected=study.is_on_a_platform,
     )
     _tie_to_account(request, assignment.participant)
-    return redirect(assignment)
+    return redirect(assignment.get_absolute_url(limited=True))
 
 
 def _remembered(request: HttpRequest, study: Study) -> Participant | None:
@@ -68,20 +71,20 @@ def _remembered(request: HttpRequest, study: Study) -> Participant | None:
     # On a shared computer, the next person says that they are new.
     if COOKIE in request.COOKIES and "new" not in request.GET:
         with suppress(Http404):
-            return by_token(Participant, request.COOKIES[COOKIE])
+            return by_token(Participant, request.COOKIES[COOKIE], allow_limited=True)
     return None
 
 
 def _admit_newcomer(request: HttpRequest, study: Study) -> HttpResponse:
     open_link.count_attempt(study, client_address(request))
-    if not open_link.code_is_right(study, request.POST.get("access_code", "")):
-        return page(study, "welcome", 422, wrong_code=True)
+    if not open_link.code_is_right(study, code := request.POST.get("access_code", "")):
+        return page(study, "welcome", 422, wrong_code=True, typed_code=code)
     assignment = arrivals.begin(study.pk)
     _tie_to_account(request, assignment.participant)
-    response = redirect(assignment)
+    response = redirect(assignment.get_absolute_url(limited=True))
     response.set_cookie(
         COOKIE,
-        assignment.participant.token,
+        assignment.participant.limited_token,
         max_age=timedelta(days=365),
         path=study.join_path,
         secure=request.is_secure(),
@@ -99,7 +102,8 @@ def _tie_to_account(request: HttpRequest, participant: Participant) -> None:
 
 @participant_view
 def personal(request: HttpRequest, token: str) -> HttpResponse:
-    participant = by_token(Participant, token)
+    participant = by_token(Participant, token, allow_limited=True)
+    limited = token != participant.token
     study = rows.get(Study, participant.study_id)
     # A platform pays only for what it has sent someone to do.
     may_begin = study.recruiter == Study.Recruiter.LINK
@@ -107,18 +111,20 @@ def personal(request: HttpRequest, token: str) -> HttpResponse:
         try:
             assignment = arrivals.begin(study.pk, participant)
         except TurnedAway as refusal:
-            return turned_away_page(study, refusal, participant)
+            return turned_away_page(study, refusal, request.path)
         _tie_to_account(request, participant)
-        return redirect(assignment)
+        return redirect(assignment.get_absolute_url(limited))
+    unfinished = lookups.unfinished_assignment(participant.pk)
     return page(
         study,
         "personal",
         participant=participant,
-        link=public_url(request, participant.get_absolute_url()),
-        unfinished=lookups.unfinished_assignment(participant.pk),
+        link=own_link(request, participant, limited),
+        unfinished=unfinished and unfinished.get_absolute_url(limited),
         may_begin=may_begin,
         refusal=arrivals.refusal(study, participant),
-        totals=participant.assignments.aggregate(items_done=Sum("items_done"), earned=Sum("earned")),
+        items_done=participant.assignments.aggregate(items=Sum("items_done"))["items"],
+        earned=earned_by(study, [participant])[participant.pk],
         consent=study.consent_versions.filter(number=participant.consent_version).first(),
     )
 

@@ -14,6 +14,7 @@ from collection.payments import visits
 from collection.workflow.arrivals import TurnedAway
 from foundation import rows
 from foundation.middleware import allow_framing
+from foundation.web import public_url
 
 Signed = TypeVar("Signed", Assignment, Participant)
 
@@ -22,14 +23,20 @@ def participant_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpRes
     return public(csrf_exempt(view))
 
 
-def by_token(model: type[Signed], token: str) -> Signed:
+def by_token(model: type[Signed], token: str, allow_limited: bool = False) -> Signed:
     try:
         found = rows.get(model, _number(token.partition("-")[0]))
     except model.DoesNotExist:
         raise Http404 from None
-    if not constant_time_compare(found.token, token):
-        raise Http404
-    return found
+    if constant_time_compare(found.token, token):
+        return found
+    if allow_limited and constant_time_compare(found.limited_token, token):
+        return found
+    raise Http404
+
+
+def own_link(request: HttpRequest, participant: Participant, limited: bool) -> str | None:
+    return None if limited else public_url(request, participant.get_absolute_url())
 
 
 def posted_number(request: HttpRequest, name: str) -> int:
@@ -50,8 +57,8 @@ def page(study: Study, name: str, status: int = 200, **context: Any) -> HttpResp
     return response
 
 
-def turned_away_page(
-    study: Study, refusal: TurnedAway, participant: Participant | None = None
-) -> HttpResponse:
+def turned_away_page(study: Study, refusal: TurnedAway, personal_page: str = "") -> HttpResponse:
     status = 429 if refusal.reason == "too_many" else 200
-    return page(study, "turned_away", status, refusal=refusal, participant=participant)
+    response = page(study, "turned_away", status, refusal=refusal, personal_page=personal_page)
+    response.did_nothing = True  # type: ignore[attr-defined]  # So that reloading the page tries again.
+    return response

@@ -8,33 +8,46 @@ from django.utils import timezone
 from collection.models import Assignment, Item, Participant, Study
 from collection.models.dialogues import speaker_at
 from collection.payments import visits
-from collection.views.participants.pages import by_token, page, participant_view, posted_number
+from collection.payments.ledger.earnings import earned_in
+from collection.views.participants.pages import by_token, own_link, page, participant_view, posted_number
 from collection.workflow import answers, arrivals, assignments, handout, lookups
 from collection.workflow.screening import Refused
 from foundation import rows
 from foundation.errors import UserError
-from foundation.web import public_url
 
-State = Assignment.State
+State, Ending = Assignment.State, Assignment.Ending
+# These pages have no session, so the address says what the last action did.
+NOTICES = {
+    "repeated": "You had already answered that one, perhaps in another tab. Your first answer stands.",
+    "late": "Your answer is saved and counts as done. It came too late to join that conversation.",
+    "ended": "That was not saved, because this sitting had already ended.",
+    "skipped": "You skipped that one.",
+    "reported": "Thank you for reporting that. A reviewer will look at it.",
+}
 
 
 @participant_view
 def work(request: HttpRequest, token: str) -> HttpResponse:
-    assignment = by_token(Assignment, token)
+    assignment = by_token(Assignment, token, allow_limited=True)
     if request.method == "POST":
         return _act(request, assignment) or HttpResponseRedirect(request.path, status=303)
+    limited = token != assignment.token
+    notice = next((text for name, text in NOTICES.items() if name in request.GET), "")
     item = lookups.held_item(assignment.pk)
     if _needs_resuming(assignment, item):
         handout.resume(assignment)
         item = lookups.held_item(assignment.pk)
     assignment.study = rows.get(Study, assignment.study_id)
     if assignment.state == State.ENDED:
-        return _finish_page(request, assignment)
+        return _finish_page(request, assignment, limited, notice)
     if not assignment.consent_version:
         return page(assignment.study, "consent")
     if item is None:  # Another tab has just finished the assignment.
         return HttpResponseRedirect(request.path)
-    return _item_page(assignment, item, repeated="repeated" in request.GET)
+    link = None
+    if not assignment.items_done:  # Someone who leaves before the last page has then seen it once.
+        link = own_link(request, rows.get(Participant, assignment.participant_id), limited)
+    return _item_page(assignment, item, notice=notice, link=link)
 
 
 def _needs_resuming(assignment: Assignment, item: Item | None) -> bool:
@@ -50,28 +63,44 @@ def _act(request: HttpRequest, assignment: Assignment) -> HttpResponse | None:
         case "answer":
             answer = _answer(request)
             try:
-                if not answers.submit(*target, answer):
-                    return HttpResponseRedirect(f"{request.path}?repeated", status=303)
+                return _tell(request, assignment, answers.submit(*target, answer))
             except Refused as refused:
                 wrong = "instead" if refused.field == "text" and answer.plausible is False else refused.field
                 return _same_item_page(request, assignment, status=422, refused=refused, wrong=wrong)
         case "extend":
-            handout.extend(assignment)
             return _same_item_page(request, assignment, extended=True)
         case "skip":
-            answers.skip(*target)
+            return _tell(request, assignment, answers.skip(*target))
         case "report":
-            answers.report(*target, posted_number(request, "turn"))
+            return _tell(request, assignment, answers.report(*target, posted_number(request, "turn")))
         case "consent":
             try:
-                arrivals.consent(assignment, posted_number(request, "version"))
+                if arrivals.consent(assignment, posted_number(request, "version")):
+                    # Whoever first agrees is the participant, and is the one to be given the personal link.
+                    return HttpResponseRedirect(assignment.get_absolute_url(), status=303)
             except UserError as error:
                 return page(assignment.study, "consent", 422, error=str(error))
         case "decline":
-            assignments.release(assignment, Assignment.Ending.DECLINED)
+            assignments.release(assignment, Ending.DECLINED)
         case "stop":
-            assignments.release(assignment, Assignment.Ending.STOPPED)
+            assignments.release(assignment, Ending.STOPPED)
     return None
+
+
+def _tell(request: HttpRequest, assignment: Assignment, done: Item | None) -> HttpResponse | None:
+    """Lead to the next page, with a notice of what became of the item unless it was simply answered."""
+    if done is None:
+        outcome = _why_nothing_was_done(assignment, posted_number(request, "item"))
+    else:
+        outcome = done.state
+    return HttpResponseRedirect(f"{request.path}?{outcome}", status=303) if outcome in NOTICES else None
+
+
+def _why_nothing_was_done(assignment: Assignment, item_id: int) -> str:
+    state = assignment.items.filter(pk=item_id).values_list("state", flat=True).first()
+    if state in Item.PAID:
+        return "repeated"
+    return "ended" if state == Item.State.LAPSED else state or ""
 
 
 def _answer(request: HttpRequest) -> answers.Answer:
@@ -85,10 +114,12 @@ def _answer(request: HttpRequest) -> answers.Answer:
 
 
 def _same_item_page(request: HttpRequest, assignment: Assignment, **context: Any) -> HttpResponse | None:
+    """With what was typed, and a fresh lease if the item is still to be had."""
+    handout.extend(assignment)
     item = lookups.unanswered_item(assignment.pk, posted_number(request, "item"))
-    if item is None or assignment.state == Assignment.State.ENDED:
-        return None
-    return _item_page(assignment, item, typed=request.POST, **context)
+    if item is None or assignment.state == State.ENDED:
+        return _tell(request, assignment, None)
+    return _item_page(assignment, item, typed=request.POST, gone=item.state != Item.State.HELD, **context)
 
 
 def _item_page(assignment: Assignment, item: Item, **context: Any) -> HttpResponse:
@@ -123,7 +154,15 @@ def _length_rule(study: Study) -> str:
     return f"{fewest}Up to {study.max_characters} characters."
 
 
-def _finish_page(request: HttpRequest, assignment: Assignment) -> HttpResponse:
+def _was_interrupted(study: Study, assignment: Assignment) -> bool:
+    """Whether a pause or the study's closing, and no lack of dialogues, is why there is nothing to do."""
+    found_no_work = assignment.ending in (Ending.NO_WORK, Ending.TOO_LATE)
+    if study.state == Study.State.CLOSED:
+        return found_no_work or assignment.ending == Ending.ABANDONED
+    return found_no_work and study.state == Study.State.PAUSED
+
+
+def _finish_page(request: HttpRequest, assignment: Assignment, limited: bool, notice: str) -> HttpResponse:
     study = assignment.study
     assignment.participant = participant = rows.get(Participant, assignment.participant_id)
     return page(
@@ -131,7 +170,11 @@ def _finish_page(request: HttpRequest, assignment: Assignment) -> HttpResponse:
         "finish",
         assignment=assignment,
         participant=participant,
-        link=public_url(request, participant.get_absolute_url()),
+        notice=notice,
+        interrupted=_was_interrupted(study, assignment),
+        earned=earned_in(assignment),
+        link=own_link(request, participant, limited),
+        personal_page=participant.get_absolute_url(limited),
         hand_back=visits.hand_back(assignment),
         may_do_more=study.recruiter == Study.Recruiter.LINK and not arrivals.refusal(study, participant),
     )

@@ -7,7 +7,8 @@ from django.shortcuts import get_object_or_404
 
 from accounts.access import SignedInRequest, role_required
 from accounts.models import Role
-from collection.models import Study
+from collection.models import Participant, Study
+from foundation.web import public_url
 
 
 def study_view(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
@@ -19,3 +20,10 @@ def study_view(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespo
         return view(request, get_object_or_404(Study.objects.visible_to(request.user), pk=study_id), **kwargs)
 
     return with_study
+
+
+def personal_link(request: SignedInRequest, participant: Participant) -> str | None:
+    """Only for the study's owner: it can withdraw the person, and whoever has seen it keeps it."""
+    if not participant.study.is_managed_by(request.user):
+        return None
+    return public_url(request, participant.get_absolute_url())

@@ -15,13 +15,17 @@ from accounts.access import SignedInRequest, managed, role_required
 from accounts.models import Role
 from accounts.sharing import sharing_page
 from collection.models import Study
+from collection.payments.tasks import request_sync
 from collection.studies import beginnings, definition, lifecycle
-from collection.studies.forms import StudyForm
+from collection.studies.beginnings import Beginning
+from collection.studies.forms import StudyForm, refusals_by_setting
+from collection.studies.sharing import StudySharingForm
 from collection.views.participants.pages import page
 from collection.views.participants.working import item_page
 from collection.views.researchers.access import study_view
 from collection.workflow.wording import example_turns
-from foundation.errors import UserError
+from foundation.forms.refusals import refusals_on
+from foundation.forms.shown import Shown
 
 PREVIEW_STEPS = {
     "welcome": "Welcome",
@@ -43,23 +47,28 @@ def edit(request: SignedInRequest, study: Study) -> HttpResponse:
 
 
 def _form_page(request: SignedInRequest, study: Study) -> HttpResponse:
-    form = StudyForm(study, *([request.POST, request.FILES] if request.method == "POST" else []))
+    sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+    form = StudyForm(study, *sent, user=request.user)
     if form.is_valid():
-        try:
-            return redirect(_save(request, study, form))
-        except UserError as error:
-            form.add_error(None, str(error))
+        with refusals_on(form, "beginnings"):
+            uploads = beginnings.checked(form.cleaned_data["beginnings"], form.cleaned_data["turns"])
+    if form.is_valid():
+        with refusals_on(form), refusals_by_setting(form):
+            return redirect(_save(request, study, form, uploads))
     context = {"form": form, "study": study, "tab": "settings", "waiting": study.count("waiting")}
     return render(request, "collection/researchers/form.html", context)
 
 
-def _save(request: SignedInRequest, study: Study, form: StudyForm) -> Study:
-    uploads = beginnings.checked(form.cleaned_data["beginnings"], form.settings["turns"])
+def _save(request: SignedInRequest, study: Study, form: StudyForm, uploads: list[Beginning]) -> Study:
     if study.pk:
         lifecycle.update_study(study, request.user, **form.settings)
+        request_sync(study)
         messages.success(request, "Settings saved.")
+        if fixed := ", ".join(form.too_late):
+            messages.warning(request, f"The study was launched meanwhile, so these stay unchanged: {fixed}.")
     else:
         study = lifecycle.create_study(request.user, **form.settings)
+        messages.success(request, "The draft was created. Nobody can join until you launch it.")
     if uploads:
         added = beginnings.add_beginnings(study, uploads)
         repeats = f" {len(uploads) - added:,} more were repeats." if added < len(uploads) else ""
@@ -70,8 +79,11 @@ def _save(request: SignedInRequest, study: Study, form: StudyForm) -> Study:
 @study_view
 @require_POST
 def remove_beginnings(request: SignedInRequest, study: Study) -> HttpResponse:
-    beginnings.remove_unused(study)
-    messages.success(request, "The unused beginnings were removed.")
+    if waiting := study.count("waiting"):
+        Shown.sent(request.POST).check(unused_beginnings=waiting)
+        messages.success(request, f"Unused beginnings removed: {beginnings.remove_unused(study):,}.")
+    else:
+        messages.info(request, "There are no unused beginnings, so nothing was removed.")
     return redirect("collection:study_edit", study.pk)
 
 
@@ -97,7 +109,9 @@ def preview(request: SignedInRequest, study: Study) -> HttpResponse:
 @study_view
 @require_POST
 def copy(request: SignedInRequest, study: Study) -> HttpResponse:
-    return redirect("collection:study_edit", definition.copy(study, request.user).pk)
+    duplicate = definition.copy(study, request.user)
+    messages.success(request, f"This draft is a copy of {study}, without its participants or their text.")
+    return redirect("collection:study_edit", duplicate.pk)
 
 
 @study_view
@@ -118,22 +132,16 @@ class ImportForm(forms.Form):
 def import_definition(request: SignedInRequest) -> HttpResponse:
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if form.is_valid():
-        try:
-            return redirect(definition.create(request.user, definition.read(form.cleaned_data["file"])))
-        except UserError as error:
-            form.add_error("file", str(error))
+        with refusals_on(form, "file"):
+            study = definition.create(request.user, definition.read(form.cleaned_data["file"]))
+            messages.success(request, f"{study} was imported as a draft.")
+            return redirect(study)
     return render(request, "collection/researchers/import.html", {"form": form})
 
 
 @study_view
 def share(request: SignedInRequest, study: Study) -> HttpResponse:
-    before = set(study.shared_with.all())
-    response = sharing_page(request, study, study.get_absolute_url())
-    if study.corpus:
-        after = set(study.shared_with.all())
-        study.corpus.shared_with.add(*after - before)
-        study.corpus.shared_with.remove(*before - after)
-    return response
+    return sharing_page(request, study, study.get_absolute_url(), form_class=StudySharingForm)
 
 
 @study_view

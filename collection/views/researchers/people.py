@@ -1,5 +1,7 @@
 """A study's participants: their figures, their personal links, blocking and withdrawals."""
 
+from dataclasses import replace
+
 from django import forms
 from django.contrib import messages
 from django.db.models import Q
@@ -7,14 +9,17 @@ from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
-from accounts.access import SignedInRequest
+from accounts.access import SignedInRequest, managed
 from accounts.models import User
 from collection.models import Participant, Study, Turn
-from collection.studies.progress import figures_for
-from collection.views.researchers.access import study_view
+from collection.models.people import ID_LENGTH
+from collection.payments.ledger.earnings import earned_by
+from collection.studies.progress import PersonFigures, figures_for
+from collection.views.researchers.access import personal_link, study_view
 from collection.workflow import people
-from foundation.errors import UserError
-from foundation.web import csv_download, page_of, public_url
+from foundation.forms.refusals import refusals_on
+from foundation.forms.shown import EditForm
+from foundation.web import csv_download, page_of
 
 _thrown_out = Turn.objects.filter(removed_at__isnull=False, state__in=[Turn.State.PRUNED, Turn.State.CUT])
 FILTERS: dict[str, tuple[str, Q]] = {
@@ -33,13 +38,13 @@ class InviteForm(forms.Form):
     )
 
 
-class AccountForm(forms.Form):
+class AccountForm(EditForm, forms.Form):
     user = forms.ModelChoiceField(
         User.objects.filter(is_active=True),
         required=False,
         empty_label="None",
         label="Their account on this site",
-        help_text="It is never asked to review a dialogue that they were in.",
+        help_text="It is never asked to review a dialogue that they wrote in.",
     )
 
 
@@ -47,66 +52,74 @@ class AccountForm(forms.Form):
 def participants(request: SignedInRequest, study: Study) -> HttpResponseBase:
     form = InviteForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        try:
+        with refusals_on(form, "labels"):
             labels = form.cleaned_data["labels"].splitlines()
-            return _links_sheet(request, people.invite(study, labels, request.user))
-        except UserError as error:
-            form.add_error("labels", str(error))
+            return _links_sheet(request, people.invite(managed(request, study), labels, request.user))
     found, chosen = study.participants.order_by("-pk"), request.GET.get("only", "")
     if chosen in FILTERS:
         found = found.filter(FILTERS[chosen][1])
-    if search := request.GET.get("q", "").strip():
-        found = found.filter(Q(pseudonym=search) | Q(platform_id__icontains=search[:100]))
+    if search := request.GET.get("q", "").strip()[:ID_LENGTH]:
+        found = found.filter(Q(pseudonym__icontains=search) | Q(platform_id__icontains=search))
     page = page_of(request, found)
     context = {
         "study": study,
         "tab": "people",
         "page": page,
-        "rows": figures_for(list(page)),
+        "rows": _figures(study, list(page)),
         "form": form,
         "filters": {key: label for key, (label, _) in FILTERS.items()},
         "chosen": chosen,
         "search": search,
+        "manages": study.is_managed_by(request.user),
     }
     return render(request, "collection/researchers/people.html", context)
 
 
+def _figures(study: Study, participants: list[Participant]) -> list[PersonFigures]:
+    """With what each has earned by the ledger, which knows of rejections, bonuses and top-ups."""
+    earned = earned_by(study, participants)
+    return [replace(row, earned=earned[row.participant.pk]) for row in figures_for(participants)]
+
+
 def _links_sheet(request: SignedInRequest, invited: list[Participant]) -> HttpResponseBase:
-    rows = [[person.platform_id, public_url(request, person.get_absolute_url())] for person in invited]
+    rows = [[person.platform_id, personal_link(request, person)] for person in invited]
     return csv_download("personal-links.csv", [["person", "link"], *rows])
 
 
 @study_view
 def participant(request: SignedInRequest, study: Study, participant_id: int) -> HttpResponse:
     person = get_object_or_404(study.participants, pk=participant_id)
-    if request.method == "POST":
-        try:
-            _act(request, person)
-        except UserError as error:
-            messages.error(request, str(error))
+    action = request.POST.get("action")
+    if action in ("block", "unblock"):
+        _set_blocked(request, person, action == "block")
         return redirect(request.path)
+    form = AccountForm(request.POST if action == "tie" else None, initial={"user": person.user_id})
+    if form.is_bound:
+        managed(request, study)  # A tied account can go on working as this person.
+    if form.is_valid():
+        with refusals_on(form, "user"):
+            people.tie_account(person, user := form.cleaned_data["user"])
+            messages.success(request, f"{person} is tied to {user or 'no account'}.")
+            return redirect(request.path)
     context = {
         "study": study,
         "tab": "people",
         "person": person,
-        "figures": figures_for([person])[0],
+        "figures": _figures(study, [person])[0],
         "page": page_of(request, person.turns.prefetch_related("flags").order_by("-pk")),
-        "link": public_url(request, person.get_absolute_url()),
-        "account_form": AccountForm(initial={"user": person.user_id}),
+        "link": personal_link(request, person),
+        "account_form": form,
     }
     return render(request, "collection/researchers/person.html", context)
 
 
-def _act(request: SignedInRequest, person: Participant) -> None:
-    match request.POST.get("action"):
-        case "block":
-            people.block(person, request.user)
-            messages.success(request, f"{person} is blocked, and their dialogues will be written again.")
-        case "unblock":
-            people.unblock(person, request.user)
-        case "tie":
-            form = AccountForm(request.POST)
-            if not form.is_valid():
-                raise UserError("Choose an account from the list.")
-            people.tie_account(person, form.cleaned_data["user"])
-            messages.success(request, "Saved.")
+def _set_blocked(request: SignedInRequest, person: Participant, blocked: bool) -> None:
+    if blocked == (person.blocked_at is not None):
+        state = "already" if blocked else "not"
+        messages.info(request, f"{person} is {state} blocked, so nothing was changed.")
+    elif blocked:
+        people.block(person, request.user)
+        messages.success(request, f"{person} is blocked, and their dialogues will be written again.")
+    else:
+        people.unblock(person, request.user)
+        messages.success(request, f"{person} can take part again.")

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -16,9 +15,11 @@ from collection.models import Study
 from collection.payments.tasks import request_sync
 from collection.studies import lifecycle, progress, publishing
 from collection.studies.forecast import forecast
+from collection.studies.forms import LimitsForm, refusals_by_setting
 from collection.views.researchers.access import study_view
 from corpora.models import Corpus
-from foundation.errors import UserError
+from foundation.forms.refusals import refusals_on
+from foundation.forms.shown import Shown
 from foundation.web import page_of, public_url
 
 NEWEST_SHOWN = 2
@@ -32,9 +33,14 @@ def studies(request: SignedInRequest) -> HttpResponse:
 
 @study_view
 def overview(request: SignedInRequest, study: Study) -> HttpResponse:
+    return _overview_page(request, study, LimitsForm(study))
+
+
+def _overview_page(request: SignedInRequest, study: Study, limits: LimitsForm) -> HttpResponse:
     corpus = Corpus.objects.visible_to(request.user).filter(pk=study.corpus_id or 0).first()
     context = _live_context(study) | {
         "tab": "overview",
+        "limits": limits,
         "link": public_url(request, study.join_path),
         "version": corpus.current if corpus else None,
         "next_version_after": publishing.changes_for_a_version(study),
@@ -67,31 +73,60 @@ def _live_context(study: Study) -> dict[str, Any]:
 
 @study_view
 @require_POST
-def transition(request: SignedInRequest, study: Study, action: str) -> HttpResponse:
-    try:
-        lifecycle.TRANSITIONS[action](study, request.user)
-        request_sync(study)
-    except UserError as error:
-        messages.error(request, str(error))
+def launch(request: SignedInRequest, study: Study) -> HttpResponse:
+    before = study.state, study.paused_by
+    lifecycle.launch(study, request.user, Shown.sent(request.POST))
+    return _after_move(request, study, before)
+
+
+@study_view
+@require_POST
+def pause(request: SignedInRequest, study: Study) -> HttpResponse:
+    before = study.state, study.paused_by
+    lifecycle.pause(study, request.user)
+    return _after_move(request, study, before)
+
+
+@study_view
+@require_POST
+def close(request: SignedInRequest, study: Study) -> HttpResponse:
+    before = study.state, study.paused_by
+    lifecycle.close(study, request.user)
+    return _after_move(request, study, before)
+
+
+def _after_move(request: SignedInRequest, study: Study, before: tuple[str, str]) -> HttpResponse:
+    request_sync(study)
+    if (study.state, study.paused_by) == before:
+        messages.info(request, f"The study is already {study.state}, so nothing was changed.")
+    elif study.is_on_a_platform:
+        messages.success(request, f"The study is now {study.state} here. The platform is being told.")
+    else:
+        messages.success(request, f"The study is now {study.state}.")
     return redirect(study)
 
 
 @study_view
 @require_POST
 def raise_limits(request: SignedInRequest, study: Study) -> HttpResponse:
-    form = forms.Form(request.POST)
-    form.fields = forms.fields_for_model(
-        Study, [name for name in ("target", "budget") if name in request.POST]
-    )
-    try:
-        if not form.is_valid():
-            raise UserError(" ".join(str(errors[0]) for errors in form.errors.values()))
-        lifecycle.update_study(study, request.user, **form.cleaned_data)
-        request_sync(study)
-        messages.success(request, "Saved.")
-    except UserError as error:
-        messages.error(request, str(error))
-    return redirect(study)
+    form = LimitsForm(study, request.POST)
+    if form.is_valid():
+        with refusals_on(form), refusals_by_setting(form):
+            _change_limits(request, study, form.changes)
+            return redirect(study)
+    return _overview_page(request, study, form)
+
+
+def _change_limits(request: SignedInRequest, study: Study, changes: dict[str, Any]) -> None:
+    if not changes:
+        messages.info(request, "Nothing was changed, because the study already has those limits.")
+        return
+    before = study.state
+    lifecycle.update_study(study, request.user, **changes)
+    request_sync(study)
+    budget = f", and the budget is {study.budget:,} {study.currency}" if study.reward else ""
+    moved = f" The study is now {study.state}." if study.state != before else ""
+    messages.success(request, f"Saved. The target is {study.target:,}{budget}.{moved}")
 
 
 @study_view

@@ -12,7 +12,7 @@ import pyarrow.parquet
 import pytest
 
 from collection.studies import definition
-from collection.studies.beginnings import read_beginnings
+from collection.studies.openers_file import read_beginnings
 from corpora.arrays.text_files import read_text
 from foundation.errors import UserError
 from modeling.experiments.experiment_files import parse_request

@@ -1,0 +1,71 @@
+"""Reading a researcher's file of openers or part-finished dialogues."""
+
+import re
+from itertools import islice
+from pathlib import Path
+
+from collection.studies.beginnings import MOST_BEGINNINGS, Beginning, check_count
+from corpora.documents import Document
+from foundation.errors import UserError
+
+HEADING = re.compile(r"(opener|opening|question|prompt|beginning)s?:?", re.IGNORECASE)
+TOPICS_HEADING = re.compile(r"(topic|scenario|subject|theme)s?:?", re.IGNORECASE)
+SCENARIO_COLUMN = re.compile(r"\W*(scenario|situation)s?\W*", re.IGNORECASE)
+COLUMN_OPTION = re.compile(r"say which [^(]+\(--text-column\)")
+NAME_THE_COLUMN = "give the text the heading “opener”, or “turn1”, “turn2” and so on. The headings are"
+
+
+def read_beginnings(path: Path) -> list[Beginning]:
+    """Any file that a corpus can be imported from: each of its documents begins a dialogue."""
+    documents, formats, columns = _read(path)
+    if formats <= {"prose", "text"}:
+        found = _from_plain_text(path)
+    else:
+        found = [_beginning(document) for document in documents]
+    check_count(len(found))
+    column = next(filter(SCENARIO_COLUMN.fullmatch, columns), None)
+    if column or (not columns and formats <= {"json", "jsonl"}):
+        # A corpus has no scenarios, so the readers fetch this column as if it held the topics.
+        labelled, _, _ = _read(path, topic_column=column or "scenario")
+        for beginning, document in zip(found, labelled, strict=True):
+            beginning.scenario = document.topic or ""
+    return _without_heading(found)
+
+
+def _read(path: Path, **options: str) -> tuple[list[Document], set[str], list[str]]:
+    """The file's documents, formats and column names."""
+    from corpora.formats import ReadOptions, read
+
+    try:
+        with read([path], ReadOptions(**options)) as reading:
+            return list(islice(reading, MOST_BEGINNINGS + 1)), set(reading.formats), reading.columns
+    except UserError as error:
+        # The readers ask for an option that only `corpus import` has.
+        raise UserError(COLUMN_OPTION.sub(NAME_THE_COLUMN, str(error))) from None
+
+
+def _from_plain_text(path: Path) -> list[Beginning]:
+    """Openers of like length with no question marks look like wrapped prose, but each line is one."""
+    blocks, _, _ = _read(path, format="text")
+    if len(blocks) == 1:
+        return [Beginning(turns=[line.text]) for line in blocks[0].turns]
+    return [_beginning(block) for block in blocks]
+
+
+def _beginning(document: Document) -> Beginning:
+    if len(document.turns) > 1 and not any(turn.speaker for turn in document.turns):
+        raise UserError(
+            f"The lines from “{document.turns[0].text[:40]}” on could be several openers or one dialogue. "
+            "For openers, take out the blank lines. For dialogues, begin each turn with “A:” or “B:”."
+        )
+    return Beginning(turns=[turn.text for turn in document.turns], topic=document.topic or "")
+
+
+def _without_heading(found: list[Beginning]) -> list[Beginning]:
+    """A lone column has no separator to show that its first line is a heading."""
+    first = " ".join(found[0].turns).strip()
+    if TOPICS_HEADING.fullmatch(first):
+        raise UserError(
+            f"This file is headed “{first}”, so it holds no openers. Put topics in the study's scenarios."
+        )
+    return found[1:] if HEADING.fullmatch(first) else found
