@@ -2,11 +2,12 @@
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.shortcuts import get_object_or_404
 
 from accounts.models import User
 from collection.models import Dialogue, Study
 from collection.review.models import Review
-from collection.workflow.decisions import untouched_by
+from collection.workflow import decisions
 
 
 def reviewable_studies(user: User) -> QuerySet[Study]:
@@ -26,4 +27,11 @@ def readable_dialogues(user: User) -> QuerySet[Dialogue]:
     dialogues = Dialogue.objects.filter(
         run | given, study__in=reviewable_studies(user), finished_at__isnull=False
     )
-    return untouched_by(dialogues, user).select_related("study")
+    return dialogues.select_related("study")
+
+
+def dialogue_to_review(user: User, dialogue_id: int) -> Dialogue:
+    dialogue = get_object_or_404(readable_dialogues(user), pk=dialogue_id)
+    if decisions.wrote_in(dialogue, user):
+        raise PermissionDenied(decisions.OWN_DIALOGUE)
+    return dialogue

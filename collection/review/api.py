@@ -12,6 +12,7 @@ from collection.models import Dialogue, Study, Turn
 from collection.review import access, masking, queue, tallies, verdicts
 from collection.review.models import Review, Verdict
 from collection.workflow import decisions
+from foundation.forms.shown import NOTHING_SHOWN, Shown, sign
 
 router = Router(auth=TokenAuth(Role.ANNOTATOR), tags=["review"])
 
@@ -39,6 +40,11 @@ class DialogueToReview(Schema):
     topic: str
     finished_at: str = Field(description="Send it back, unchanged, with the verdict.")
     turns: list[TurnToReview]
+    shown: str = Field(description="Send it back with a verdict or correction, to act only on this wording.")
+
+    @staticmethod
+    def resolve_shown(dialogue: Dialogue) -> str:
+        return sign(decisions.shown_turns(dialogue))
 
     @staticmethod
     def resolve_finished_at(dialogue: Dialogue) -> str:
@@ -50,7 +56,15 @@ class DialogueToReview(Schema):
         return dialogue.live_turns().prefetch_related("flags")
 
 
-class VerdictIn(Schema):
+class OnWhatWasShown(Schema):
+    shown: str = Field("", description="As given with the dialogue. Refused if a turn has changed since.")
+
+    @property
+    def seen(self) -> Shown:
+        return Shown.sent({"shown": self.shown}) if self.shown else NOTHING_SHOWN
+
+
+class VerdictIn(OnWhatWasShown):
     verdict: Verdict
     finished_at: datetime
     position: int | None = Field(None, description="For a cut: the first turn to remove.")
@@ -64,7 +78,7 @@ class ReviewOut(Schema):
     dialogue_state: str = Field(alias="dialogue.state")
 
 
-class Correction(Schema):
+class Correction(OnWhatWasShown):
     text: str = Field(description="Empty text restores what was written.")
 
 
@@ -115,7 +129,7 @@ def review_summary(request: SignedInRequest, study_id: int) -> dict[str, Any]:
 
 @router.get("/review/dialogues/{int:dialogue_id}", response=DialogueToReview)
 def dialogue_to_review(request: SignedInRequest, dialogue_id: int) -> Dialogue:
-    return get_object_or_404(access.readable_dialogues(request.user), pk=dialogue_id)
+    return access.dialogue_to_review(request.user, dialogue_id)
 
 
 @router.post("/review/dialogues/{int:dialogue_id}/reviews", response=ReviewOut)
@@ -124,7 +138,9 @@ def give_verdict(request: SignedInRequest, dialogue_id: int, given: VerdictIn) -
     if given.final:
         access.check_may_rule(request.user, dialogue)
     decide = verdicts.rule if given.final else verdicts.review
-    return decide(dialogue, request.user, verdicts.Opinion(**given.dict(exclude={"final"})))
+    return decide(
+        dialogue, request.user, verdicts.Opinion(**given.dict(exclude={"final", "shown"})), given.seen
+    )
 
 
 @router.delete("/review/dialogues/{int:dialogue_id}/reviews/{int:review_id}", response=DialogueToReview)
@@ -150,7 +166,7 @@ def label_dialogue(request: SignedInRequest, dialogue_id: int, given: Topic) -> 
 @router.put("/review/dialogues/{int:dialogue_id}/turns/{int:turn_id}", response=TurnToReview)
 def correct_turn(request: SignedInRequest, dialogue_id: int, turn_id: int, given: Correction) -> Turn:
     turn = get_object_or_404(dialogue_to_review(request, dialogue_id).live_turns(), pk=turn_id)
-    decisions.correct(turn, given.text)
+    decisions.correct(turn, given.text, given.seen)
     return turn
 
 

@@ -1,19 +1,39 @@
 import re
+from difflib import SequenceMatcher
 
 from collection.models import Turn
 from collection.workflow import decisions
+from collection.workflow.locking import locked
 from corpora.personal_details import mask_details
 from foundation.errors import UserError
 
+_MASK = r"\[\w+\]"
+
 
 def mask(turn: Turn, words: str = "") -> None:
+    with locked(turn.dialogue.study_id):
+        turn.refresh_from_db()  # Or a mask made a moment ago would be overwritten.
+        decisions.correct(turn, masked(turn.shown_text, words))
+
+
+def masked(text: str, words: str = "") -> str:
     """Hide `words`, or else the addresses, numbers and the like that can be recognised."""
-    if words := words.strip():
-        masked = re.sub(
-            rf"(?<!\w){re.escape(words)}(?!\w)", "[private]", turn.shown_text, flags=re.IGNORECASE
-        )
-    else:
-        masked = mask_details(turn.shown_text)
-    if masked == turn.shown_text:
+    hidden = _replace(text, words, "[private]") if words.strip() else mask_details(text)
+    if hidden == text:
         raise UserError("Nothing was masked. Select or type the whole words to hide.")
-    decisions.correct(turn, masked)
+    return hidden
+
+
+def mask_alike(text: str, before: str, after: str) -> str:
+    """Hide in `text` whatever was masked between two other wordings of the same turn."""
+    old, new = (re.findall(rf"{_MASK}|\w+|\W", wording) for wording in (before, after))
+    for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        replacement = "".join(new[new_start:new_end])
+        if kind == "replace" and re.search(_MASK, replacement):
+            text = _replace(text, "".join(old[start:end]), replacement)
+    return text
+
+
+def _replace(text: str, words: str, replacement: str) -> str:
+    whole_words = rf"(?<!\w){re.escape(words.strip())}(?!\w)"
+    return re.sub(whole_words, lambda _: replacement, text, flags=re.IGNORECASE) if words.strip() else text

@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import F, Q
 
 from accounts.models import User
-from collection.models import Dialogue
+from collection.models import Dialogue, Turn
 
 
 class Verdict(models.TextChoices):
@@ -59,3 +59,20 @@ class Review(models.Model):
 
     def __str__(self) -> str:
         return f"cut at turn {self.position}" if self.verdict == Verdict.CUT else self.get_verdict_display()
+
+
+class Edit(models.Model):
+    """A change to a turn's wording or, with no turn, to the topic, kept while its editor may undo it."""
+
+    dialogue = models.ForeignKey(Dialogue, models.CASCADE, related_name="edits")
+    turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="edits")
+    editor = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    before = models.TextField(blank=True)
+    after = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"your change to {self.subject}"
+
+    @property
+    def subject(self) -> str:
+        return f"turn {self.turn.position}" if self.turn else "the topic"

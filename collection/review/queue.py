@@ -6,7 +6,8 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from collection.models import Dialogue, Study
+from collection.models import Dialogue, Study, Turn
+from collection.review import edits
 from collection.review.models import Review, ReviewQuerySet
 from collection.workflow.decisions import untouched_by
 from collection.workflow.locking import locked
@@ -42,7 +43,20 @@ def holds_in(study_id: int) -> ReviewQuerySet:
     return Review.objects.filter(pk__in=[pk for pk, study in held if study == study_id])
 
 
+def why_not_open(dialogue: Dialogue, user: User) -> str:
+    """Why this person cannot give the dialogue a reader's verdict now, or "" if they can."""
+    if earlier := dialogue.reviews.current().decided().filter(reviewer=user, final=False).first():
+        return f"You have already given your verdict on {dialogue}: {earlier}."
+    if dialogue.state == Dialogue.State.GROWING:
+        return f"{dialogue} has been cut back meanwhile, and is being written again."
+    is_wanted = dialogue.state == Dialogue.State.FINISHED and dialogue.times_read < dialogue.reviews_wanted
+    if not is_wanted or dialogue.reviews.filter(state=Review.State.HELD).exclude(reviewer=user).exists():
+        return "Someone else has taken this dialogue meanwhile."
+    return ""
+
+
 def skip(dialogue: Dialogue, user: User) -> None:
+    edits.forget(dialogue, user)
     dialogue.reviews.filter(reviewer=user, state=Review.State.HELD).update(state=Review.State.SKIPPED)
 
 
@@ -67,6 +81,12 @@ def backlog(study: Study, user: User) -> str:
     """How many are waiting, in words, or "" for none. A long queue is not counted to its end."""
     count = waiting_for(study, user)[: MOST_COUNTED + 1].count()
     return f"Over {MOST_COUNTED:,}" if count > MOST_COUNTED else f"{count or ''}"
+
+
+def barred(study: Study, user: User) -> int:
+    """How many await review that this person wrote in, and so is never given."""
+    own = Turn.objects.filter(author__study=study, author__user=user)
+    return own.filter(dialogue__state=Dialogue.State.FINISHED).count()
 
 
 def disputed(study: Study) -> QuerySet[Dialogue]:

@@ -18,9 +18,9 @@ def set_reviewers(study: Study, users: Iterable[User], actor: User | None) -> No
         if (gained or lost) and actor and not study.is_managed_by(actor):
             raise PermissionDenied("Only the study's owner or an admin can choose its reviewers.")
         study.reviewers.set(after)
-        for action, people in {"study.reviewer_added": gained, "study.reviewer_removed": lost}.items():
+        for action, people in {"reviewer.add": gained, "reviewer.remove": lost}.items():
             for email in sorted(person.email for person in people):
-                audit.record(actor, action, study, study=study.pk, person=email)
+                audit.record(actor, action, study, person=email, kind=study.audit_kind(), id=study.pk)
 
 
 def remove_reviewers(study: Study, users: Iterable[User], actor: User | None) -> None:

@@ -26,12 +26,17 @@ def count(reviews: QuerySet[Review]) -> Counter[str]:
         counts.update(f"reviewer/{review.reviewer_id}/{review.verdict}" for review in given)
         readings = [review for review in given if not review.final]
         if len(readings) == 2:
-            counts[f"pair/{readings[0].verdict}/{readings[1].verdict}"] += 1
+            counts[f"pair/{_answer(readings[0])}/{_answer(readings[1])}"] += 1
         # Flagged dialogues are all read, so only unflagged ones speak for the unread.
         if readings and not readings[0].flagged:
             counts["sample/read"] += 1
             counts["sample/faulted"] += any(review.verdict != Verdict.ACCEPT for review in readings)
     return +counts
+
+
+def _answer(review: Review) -> str:
+    """Cuts at different turns are different answers, since they cannot both be carried out."""
+    return f"{review.verdict} {review.position}" if review.position else review.verdict
 
 
 @contextmanager
@@ -49,7 +54,7 @@ def recounted(dialogue: Dialogue) -> Iterator[None]:
 @dataclass(frozen=True)
 class Agreement:
     pairs: Counter[tuple[str, str]]
-    """How many twice-read dialogues got each pair of verdicts."""
+    """How many twice-read dialogues got each pair of answers, such as "accept" and "cut 2"."""
 
     @property
     def read_twice(self) -> int:
@@ -63,10 +68,11 @@ class Agreement:
     def alpha(self) -> float | None:
         """Krippendorff's, nominal. Undefined until two different verdicts have been given."""
         verdicts = 2 * self.read_twice
-        of_each_kind = [
-            sum(count * pair.count(kind) for pair, count in self.pairs.items()) for kind in Verdict.values
-        ]
-        unlike = verdicts**2 - sum(count**2 for count in of_each_kind)
+        of_each_kind = Counter[str]()
+        for (first, second), count in self.pairs.items():
+            of_each_kind[first] += count
+            of_each_kind[second] += count
+        unlike = verdicts**2 - sum(count**2 for count in of_each_kind.values())
         return 1 - (verdicts - 1) * 2 * (self.read_twice - self.agreed) / unlike if unlike else None
 
 

@@ -1,24 +1,33 @@
 """Recording reviews, and carrying out what they agree on."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
 from collection.models import Dialogue, Study
 from collection.models.studies import MOST_CHARACTERS
-from collection.review import queue, tallies
-from collection.review.models import Review, Verdict
+from collection.review import edits, queue, tallies
+from collection.review.models import Review, ReviewQuerySet, Verdict
 from collection.workflow import chains, decisions
 from collection.workflow.locking import locked
 from collection.workflow.wording import tidy
 from foundation.errors import UserError
+from foundation.forms.shown import NOTHING_SHOWN, Shown
 
 State = Dialogue.State
+OUTCOMES: dict[str, str] = {
+    Verdict.ACCEPT: State.ACCEPTED,
+    Verdict.REJECT: State.REJECTED,
+    Verdict.CUT: State.GROWING,
+}
 # Each batch holds the study's lock, so people at work wait for no more than one.
 SETTLED_AT_A_TIME = 200
+# Undo looks no further back than this for a verdict that can still be taken back.
+MOST_PASSED_OVER = 50
 
 
 @dataclass(frozen=True)
@@ -29,38 +38,61 @@ class Opinion:
     position: int | None = None
     reason: str = ""
 
+    def checked_reason(self) -> str:
+        reason = tidy(self.reason, MOST_CHARACTERS)
+        if self.verdict == Verdict.REJECT and not reason:
+            raise UserError("Give a reason for rejecting the dialogue.")
+        return reason
 
-def review(dialogue: Dialogue, user: User, opinion: Opinion) -> Review:
+    @property
+    def cut_position(self) -> int | None:
+        return self.position if self.verdict == Verdict.CUT else None
+
+
+def review(dialogue: Dialogue, user: User, opinion: Opinion, shown: Shown = NOTHING_SHOWN) -> Review:
     """One reader's verdict. It takes effect once all the readers that the dialogue needs agree."""
     with tallies.recounted(dialogue):
-        decided = list(dialogue.reviews.current().decided().filter(final=False))
-        for earlier in decided:
-            if earlier.reviewer_id == user.pk and earlier.finished_at == opinion.finished_at:
-                return earlier  # A second press of the key: the first answer stands.
-        held_by_another = dialogue.reviews.filter(state=Review.State.HELD).exclude(reviewer=user).exists()
-        if dialogue.state != State.FINISHED or len(decided) >= dialogue.reviews_wanted or held_by_another:
-            raise UserError("Someone else has taken this dialogue meanwhile.")
+        if earlier := already_given(dialogue, user, opinion, final=False):
+            return earlier
+        if reason := queue.why_not_open(dialogue, user):
+            raise UserError(reason)
         dialogue.reviews.filter(reviewer=user).exclude(state=Review.State.DECIDED).delete()
-        given = _record(dialogue, user, opinion, final=False)
+        given = _record(dialogue, user, opinion, shown, final=False)
         if agreed := _agreed(dialogue):
             _carry_out(dialogue, agreed)
         return given
 
 
-def rule(dialogue: Dialogue, user: User, opinion: Opinion) -> Review:
+def rule(dialogue: Dialogue, user: User, opinion: Opinion, shown: Shown = NOTHING_SHOWN) -> Review:
     """A researcher's verdict, which settles a disagreement or overrides an outcome."""
     with tallies.recounted(dialogue):
-        ruling = _record(dialogue, user, opinion, final=True)
+        if earlier := already_given(dialogue, user, opinion, final=True):
+            return earlier
+        ruling = _record(dialogue, user, opinion, shown, final=True)
         dialogue.reviews.filter(state=Review.State.HELD).delete()
         _carry_out(dialogue, ruling)
         return ruling
 
 
-def settle_by_first_review(study: Study) -> int:
+def already_given(dialogue: Dialogue, user: User, opinion: Opinion, *, final: bool) -> Review | None:
+    """What this would repeat: a reader's first answer, whatever it was, or the same ruling still in force."""
+    given = dialogue.reviews.current().decided().filter(final=final, finished_at=opinion.finished_at)
+    if not final:
+        return given.filter(reviewer=user).first()
+    last = given.order_by("at").last()
+    if last is None or dialogue.state != OUTCOMES[last.verdict]:
+        return None
+    again = (user.pk, opinion.verdict, opinion.cut_position, opinion.checked_reason())
+    return last if (last.reviewer_id, last.verdict, last.position, last.reason) == again else None
+
+
+def settle_by_first_review(study: Study, shown: Shown = NOTHING_SHOWN) -> int:
     """For a study with nobody left to give the second reading. Returns how many were settled."""
     settled = 0
     while True:
         with locked(study.pk) as fresh:
+            if shown.values and not settled:
+                shown.check(waiting_for_a_second_reader=queue.awaiting_second(study).count())
             batch = list(queue.awaiting_second(study).values_list("pk", flat=True)[:SETTLED_AT_A_TIME])
             readings = Review.objects.current().decided().filter(dialogue__in=batch, final=False)
             if not (readings := readings.select_related("dialogue")):
@@ -71,23 +103,44 @@ def settle_by_first_review(study: Study) -> int:
         settled += len(readings)
 
 
-def latest_review(study: Study, user: User) -> Review | None:
-    return Review.objects.decided().filter(dialogue__study=study, reviewer=user).order_by("-at").first()
+def latest_review(study: Study, user: User, dialogue: Dialogue | None = None) -> Review | None:
+    """This person's last verdict that can still be undone, in the study or on one of its dialogues."""
+    where = Q(dialogue=dialogue) if dialogue else Q(dialogue__study=study)
+    own = _not_overruled(Review.objects.filter(where, reviewer=user))
+    for given in own.select_related("dialogue").order_by("-at")[:MOST_PASSED_OVER]:
+        with suppress(UserError):
+            _check_chain(given, study)
+            if not decisions.wrote_in(given.dialogue, user):
+                return given
+    return None
+
+
+def _not_overruled(reviews: ReviewQuerySet) -> QuerySet[Review]:
+    later_rulings = Review.objects.filter(dialogue=OuterRef("dialogue"), final=True, at__gt=OuterRef("at"))
+    return reviews.current().decided().exclude(Exists(later_rulings))
+
+
+def _check_chain(given: Review, study: Study) -> None:
+    """Refuse if the turns that a verdict was given on cannot be had back."""
+    dialogue = given.dialogue
+    if dialogue.length < study.turns or dialogue.state == State.GROWING:
+        # Or it would be someone else's cut that is undone.
+        if dialogue.state != State.GROWING or given.position != dialogue.length + 1:
+            raise UserError("That dialogue has been cut or rewritten since, so the verdict stands.")
+        decisions.turns_to_restore(dialogue)
 
 
 def undo(undone: Review) -> None:
     """Take a verdict back. Its reviewer gets the dialogue again; after a ruling, what it overrode returns."""
     dialogue = undone.dialogue
     with tallies.recounted(dialogue):
-        standing = dialogue.reviews.current().decided()
-        if not standing.filter(pk=undone.pk).exists():
+        standing = dialogue.reviews.current().decided().filter(pk=undone.pk)
+        if not standing.exists():
             raise UserError("That verdict is already undone, or its dialogue has regrown since.")
-        if standing.filter(final=True, at__gt=undone.at).exists():
-            raise UserError("A researcher has ruled on that dialogue since.")
+        if not _not_overruled(standing).exists():
+            raise UserError("A researcher has ruled on that dialogue since, so the verdict stands.")
+        _check_chain(undone, dialogue.study)
         if dialogue.state == State.GROWING:
-            # Or it would be someone else's cut that is undone.
-            if undone.position != dialogue.length + 1:
-                raise UserError("That dialogue has been cut or rewritten since, so the verdict stands.")
             decisions.undo_cut(dialogue)
         elif dialogue.state != State.FINISHED:
             decisions.reopen(dialogue)
@@ -96,20 +149,17 @@ def undo(undone: Review) -> None:
             _bring_back_overridden(dialogue)
             return
         queue.holds_in(dialogue.study_id).filter(Q(reviewer=undone.reviewer) | Q(dialogue=dialogue)).delete()
-        standing.filter(pk=undone.pk).update(
-            state=Review.State.HELD, verdict="", position=None, reason="", at=timezone.now()
-        )
+        standing.update(state=Review.State.HELD, verdict="", position=None, reason="", at=timezone.now())
 
 
-def _record(dialogue: Dialogue, user: User, opinion: Opinion, *, final: bool) -> Review:
+def _record(dialogue: Dialogue, user: User, opinion: Opinion, shown: Shown, *, final: bool) -> Review:
     if dialogue.finished_at != opinion.finished_at or dialogue.state == State.GROWING:
         raise UserError("This dialogue has changed since you saw it.")
-    reason = tidy(opinion.reason, MOST_CHARACTERS)
-    if opinion.verdict == Verdict.REJECT and not reason:
-        raise UserError("Give a reason for rejecting the dialogue.")
-    position = opinion.position if opinion.verdict == Verdict.CUT else None
+    decisions.check_turns(dialogue, shown)
+    reason, position = opinion.checked_reason(), opinion.cut_position
     if opinion.verdict == Verdict.CUT and not 1 <= (position or 0) <= dialogue.length:
         raise UserError(f"Cut at a turn from 1 to {dialogue.length}.")
+    edits.forget(dialogue, user)
     return dialogue.reviews.create(
         finished_at=opinion.finished_at,
         reviewer=user,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.text import Truncator
 
 from accounts.models import User
 from collection.models import Dialogue, Item, Study, Turn
@@ -13,20 +14,46 @@ from collection.workflow import chains, lookups
 from collection.workflow.locking import locked
 from collection.workflow.wording import tidy
 from foundation.errors import UserError
+from foundation.forms.shown import NOTHING_SHOWN, Shown, StalePage
 
 State = Dialogue.State
 COMPLETE = (State.FINISHED, State.ACCEPTED, State.REJECTED)
+OWN_DIALOGUE = "You wrote a turn of this dialogue as a participant, so someone else must review it."
 
 
 def untouched_by(dialogues: QuerySet[Dialogue], user: User) -> QuerySet[Dialogue]:
-    """Leave out the dialogues that this account was given as a participant."""
-    return dialogues.exclude(Exists(Item.objects.filter(dialogue=OuterRef("pk"), participant__user=user)))
+    """Leave out the dialogues in which this account wrote a turn as a participant."""
+    return dialogues.exclude(Exists(Turn.objects.filter(dialogue=OuterRef("pk"), author__user=user)))
+
+
+def wrote_in(dialogue: Dialogue, user: User) -> bool:
+    return not untouched_by(Dialogue.objects.filter(pk=dialogue.pk), user).exists()
+
+
+def shown_turns(dialogue: Dialogue) -> dict[str, str]:
+    """What a reader sees at each position, to record with `foundation.forms.shown.sign`."""
+    texts = {turn.position: turn.shown_text for turn in dialogue.live_turns()}
+    return {f"turn {position}": texts.get(position, "") for position in range(1, dialogue.study.turns + 1)}
+
+
+def check_turns(dialogue: Dialogue, shown: Shown) -> None:
+    """Refuse unless the turns are as they were shown. Old wording is not quoted: it may have been erased."""
+    if not shown.values:
+        return
+    turns = shown_turns(dialogue)
+    changes = [
+        f"{name} now reads “{Truncator(turns[name]).chars(100)}”" if turns[name] else f"{name} was removed"
+        for name in shown.changed(turns)
+    ]
+    if changes:
+        raise StalePage(f"Nothing was done, because the dialogue has changed: {'; '.join(changes)}.")
 
 
 @contextmanager
-def _deciding(dialogue: Dialogue, allowed: tuple[str, ...]) -> Iterator[Study]:
+def _deciding(dialogue: Dialogue, allowed: tuple[str, ...], shown: Shown = NOTHING_SHOWN) -> Iterator[Study]:
     with locked(dialogue.study_id) as study:
         dialogue.refresh_from_db()
+        check_turns(dialogue, shown)
         # A withdrawal can shorten even a rejected dialogue.
         incomplete = dialogue.state in COMPLETE and dialogue.length < study.turns
         if dialogue.state not in allowed or incomplete:
@@ -52,9 +79,9 @@ def reopen(dialogue: Dialogue) -> None:
         chains.change(study, dialogue, state=State.FINISHED, rejection_reason="", reviews_wanted=reviews)
 
 
-def cut(dialogue: Dialogue, position: int) -> None:
+def cut(dialogue: Dialogue, position: int, shown: Shown = NOTHING_SHOWN) -> None:
     """Remove the turn at `position` and those after it, for other people to write again."""
-    with _deciding(dialogue, (State.GROWING, *COMPLETE)) as study:
+    with _deciding(dialogue, (State.GROWING, *COMPLETE), shown) as study:
         if not 1 <= position <= dialogue.length:
             raise UserError(f"This dialogue has no turn {position}.")
         if dialogue.state == State.REJECTED:
@@ -62,10 +89,10 @@ def cut(dialogue: Dialogue, position: int) -> None:
         chains.cut_back(study, dialogue, position, Turn.State.CUT)
 
 
-def undo_cut(dialogue: Dialogue) -> None:
+def undo_cut(dialogue: Dialogue, shown: Shown = NOTHING_SHOWN) -> None:
     """Put back what the latest cut removed, unless the chain has changed since."""
-    with _deciding(dialogue, (State.GROWING,)) as study:
-        turns = _turns_to_restore(dialogue)
+    with _deciding(dialogue, (State.GROWING,), shown) as study:
+        turns = turns_to_restore(dialogue)
         chains.take_back_slot(dialogue)
         length = dialogue.length + len(turns)
         was_judged = length == study.turns and any(
@@ -84,7 +111,8 @@ def undo_cut(dialogue: Dialogue) -> None:
             )
 
 
-def _turns_to_restore(dialogue: Dialogue) -> list[Turn]:
+def turns_to_restore(dialogue: Dialogue) -> list[Turn]:
+    """Those of the latest cut. Refuses, with the reason, if it cannot be undone."""
     turns = list(dialogue.turns.select_related("author"))
     cut_at = max((turn.removed_at for turn in turns if turn.removed_at), default=None)
     removed = [turn for turn in turns if cut_at and turn.removed_at == cut_at]
@@ -97,13 +125,14 @@ def _turns_to_restore(dialogue: Dialogue) -> list[Turn]:
     return removed
 
 
-def correct(turn: Turn, text: str) -> None:
+def correct(turn: Turn, text: str, shown: Shown = NOTHING_SHOWN) -> None:
     """Show and publish `text` in place of what was written, which is kept. Empty text undoes this."""
     text = tidy(text, MOST_CHARACTERS)
     with locked(turn.dialogue.study_id) as study:
         turn.refresh_from_db()
         if not turn.text:
             raise UserError("The author of this turn has withdrawn it.")
+        check_turns(turn.dialogue, shown)
         turn.corrected_text = "" if text == turn.text else text
         turn.save(update_fields=["corrected_text"])
         study.unpublished_changes += turn.dialogue.state == State.ACCEPTED

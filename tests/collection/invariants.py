@@ -99,7 +99,9 @@ def check_reviews(study):
         if not review.final:
             readings[review.dialogue_id, review.finished_at].append(review)
     assert tallies.agreement(study).pairs == Counter(
-        (one.verdict, other.verdict) for given in readings.values() for one, other in combinations(given, 2)
+        tuple(f"cut {review.position}" if review.verdict == "cut" else review.verdict for review in pair)
+        for given in readings.values()
+        for pair in combinations(given, 2)
     )
     unflagged = [{review.verdict for review in given} for given in readings.values() if not given[0].flagged]
     sample = tallies.sample(study)

@@ -4,6 +4,7 @@ from collection.models import Dialogue, Flag, Item, Participant
 from collection.studies import lifecycle
 from collection.workflow import chains
 from collection.workflow.locking import locked
+from tests.review.tabs import Tab
 
 
 @pytest.fixture
@@ -49,3 +50,20 @@ def finish():
         return Dialogue.objects.get(pk=dialogue.pk)
 
     return make
+
+
+@pytest.fixture
+def queue_page(client_for):
+    return lambda user, study: Tab(client_for(user), f"/review/{study.pk}/")
+
+
+@pytest.fixture
+def ruling_page(client_for, researcher):
+    return lambda dialogue: Tab(client_for(researcher), f"/review/dialogues/{dialogue.pk}/")
+
+
+@pytest.fixture
+def dialogue_page(client_for, researcher):
+    return lambda dialogue: Tab(
+        client_for(researcher), f"/studies/{dialogue.study_id}/dialogues/{dialogue.pk}/"
+    )

@@ -61,7 +61,7 @@ def test_a_reader_back_from_a_break_is_told_and_given_the_next_dialogue(
 def test_nobody_reviews_or_rules_on_a_dialogue_they_wrote_in(make_study, finish, researcher, client_for):
     dialogue = finish(study := make_study(), writer=researcher)
     assert queue.next_dialogue(study, researcher) is None
-    assert client_for(researcher).get(f"/review/dialogues/{dialogue.pk}/").status_code == 404
+    assert client_for(researcher).get(f"/review/dialogues/{dialogue.pk}/").status_code == 403
 
 
 def test_a_skipped_dialogue_goes_to_others_and_can_be_asked_for_again(
@@ -192,8 +192,10 @@ def test_annotators_reach_only_what_the_queue_gave_them(make_study, finish, anno
     client = client_for(annotator)
     page = client.get(f"/review/{study.pk}/").text
     assert "Is the kettle on?" in page and f"W{given.pk}x1" not in page
-    client.post(f"/review/dialogues/{other.pk}/label/", {"topic": "x"})
-    assert Dialogue.objects.get(pk=other.pk).topic == ""
+    for dialogue in (given, other):
+        labelled = {"topic": "x", "finished_at": dialogue.finished_at.isoformat()}
+        client.post(f"/review/dialogues/{dialogue.pk}/decide/", labelled)
+    assert (fresh(given).topic, fresh(other).topic) == ("x", "")
     assert client_for(make_user("annotator")).get(f"/review/{study.pk}/").status_code == 404
 
 

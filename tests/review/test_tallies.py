@@ -126,11 +126,29 @@ def test_the_sample_goes_by_the_flags_that_a_dialogue_had_when_it_was_read(make_
     assert tallies.sample(fresh(study)) == tallies.Sample(read=1, faulted=1, unread=0)
 
 
+def test_cuts_agree_only_at_the_same_turn_in_new_and_stored_totals(
+    make_study, finish, annotator, second_annotator
+):
+    study = make_study(double_review_percent=100)
+    same, different = finish(study), finish(study)
+    for dialogue, positions in {same: (2, 2), different: (2, 3)}.items():
+        for user, position in zip((annotator, second_annotator), positions, strict=True):
+            verdicts.review(dialogue, user, verdicts.Opinion("cut", dialogue.finished_at, position))
+    found = tallies.agreement(fresh(study))
+    assert (found.read_twice, found.agreed, list(queue.disputed(study))) == (2, 1, [different])
+
+    Study.objects.update(review_counts={"pair/cut/cut": 2})
+    migration = import_module("collection.review.migrations.0004_cuts_and_reviewers")
+    migration.count_cuts_by_turn(apps, SimpleNamespace(connection=connection))
+    assert tallies.agreement(fresh(study)) == found
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_alpha_equals_the_reference_implementation(seed):
     rng = random.Random(seed)
-    pairs = [tuple(rng.choices(Verdict.values, [5, 2, 1], k=2)) for _ in range(rng.randint(10, 200))]
-    units = [[pair.count(kind) for kind in Verdict.values] for pair in pairs]
+    answers = ["accept", "reject", "cut 2", "cut 3"]
+    pairs = [tuple(rng.choices(answers, [5, 2, 1, 1], k=2)) for _ in range(rng.randint(10, 200))]
+    units = [[pair.count(kind) for kind in answers] for pair in pairs]
     expected = krippendorff.alpha(value_counts=units, level_of_measurement="nominal")
     assert tallies.Agreement(Counter(pairs)).alpha == pytest.approx(expected)
 

@@ -11,6 +11,7 @@ from collection.views.participants.pages import posted_number
 from collection.views.researchers.access import study_view
 from collection.workflow import decisions
 from foundation.errors import UserError
+from foundation.forms.shown import Shown, sign
 from foundation.web import page_of
 
 
@@ -41,29 +42,42 @@ def dialogues(request: SignedInRequest, study: Study) -> HttpResponse:
 
 @study_view
 def dialogue(request: SignedInRequest, study: Study, dialogue_id: int) -> HttpResponse:
-    shown = get_object_or_404(study.dialogues, pk=dialogue_id)
-    may_cut = decisions.untouched_by(study.dialogues.filter(pk=shown.pk), request.user).exists()
+    dialogue = get_object_or_404(study.dialogues, pk=dialogue_id)
+    is_own = decisions.wrote_in(dialogue, request.user)
     if request.method == "POST":
         try:
-            if not may_cut:
-                raise UserError("You took part in this dialogue, so someone else must review it.")
-            if "undo" in request.POST:
-                decisions.undo_cut(shown)
-            else:
-                decisions.cut(shown, posted_number(request, "cut"))
+            if is_own:
+                raise UserError(decisions.OWN_DIALOGUE)
+            messages.success(request, _cut_or_restore(request, dialogue))
         except UserError as error:
             messages.error(request, str(error))
         return redirect(request.path)
-    turns = list(shown.turns.select_related("author").prefetch_related("flags").order_by("position", "pk"))
+    # Recorded before the turns are read, so that it never holds one that the page lacks.
+    shown = sign(decisions.shown_turns(dialogue))
+    turns = list(dialogue.turns.select_related("author").prefetch_related("flags").order_by("position", "pk"))
     context = {
         "study": study,
         "tab": "dialogues",
-        "dialogue": shown,
-        "may_cut": may_cut and shown.state != Dialogue.State.WAITING,
+        "dialogue": dialogue,
+        "shown": shown,
+        "barred": is_own and decisions.OWN_DIALOGUE,
+        "may_cut": not is_own and dialogue.state != Dialogue.State.WAITING,
         "live": [turn for turn in turns if turn.state == Turn.State.LIVE],
         "removed": [turn for turn in turns if turn.state != Turn.State.LIVE],
-        "was_cut": shown.state == Dialogue.State.GROWING
-        and any(turn.state == Turn.State.CUT and turn.position == shown.length + 1 for turn in turns),
-        "objections": shown.items.filter(state__in=Item.PAID, plausible=False).select_related("participant"),
+        "was_cut": dialogue.state == Dialogue.State.GROWING
+        and any(turn.state == Turn.State.CUT and turn.position == dialogue.length + 1 for turn in turns),
+        "objections": dialogue.items.filter(state__in=Item.PAID, plausible=False).select_related(
+            "participant"
+        ),
     }
     return render(request, "collection/researchers/dialogue.html", context)
+
+
+def _cut_or_restore(request: SignedInRequest, dialogue: Dialogue) -> str:
+    shown = Shown.sent(request.POST)
+    if "undo" in request.POST:
+        decisions.undo_cut(dialogue, shown)
+        return "The cut was undone, and its turns are back."
+    position = posted_number(request, "cut")
+    decisions.cut(dialogue, position, shown)
+    return f"Cut from turn {position}. Other people will write the rest again."

@@ -4,7 +4,9 @@ switchedOn.closest("label").hidden = false;
 switchedOn.checked = localStorage.getItem("shortcuts") !== "off";
 switchedOn.addEventListener("change", () => localStorage.setItem("shortcuts", switchedOn.checked ? "on" : "off"));
 
-const openPanel = () => document.querySelector("details[open]");
+const openPanels = () => [...document.querySelectorAll("details[open]")];
+// After a refusal several may be open. Keys then go to the one that was chosen last.
+const openPanel = () => document.activeElement.closest("details[open]") ?? openPanels()[0];
 
 function controlFor(key) {
   const selector = `[data-key="${CSS.escape(key)}"]`;
@@ -15,7 +17,7 @@ function controlFor(key) {
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") {
     event.target.blur();
-    openPanel()?.removeAttribute("open");
+    for (const panel of openPanels()) panel.open = false;
     return;
   }
   const typing = event.target.matches("input:not([type=checkbox]), textarea");
@@ -28,9 +30,27 @@ document.addEventListener("keydown", (event) => {
   else control.click();
 });
 
-// Words selected in a turn become the ones to mask.
+// Enter in a field presses the button beside it, where that does more than save.
+for (const field of document.querySelectorAll("[data-enter]")) {
+  field.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    document.getElementById(field.dataset.enter).click();
+  });
+}
+
+// Words selected in a turn become the ones to mask. People also select as they read, so unlike
+// typed words these are sent only by that turn's Mask button.
+const selectedInto = new Set();
 document.addEventListener("selectionchange", () => {
   const selection = getSelection();
   const turn = selection.anchorNode?.parentElement?.closest(".turn .said")?.closest(".turn");
-  if (turn && !selection.isCollapsed) turn.querySelector("[name=words]").value = selection.toString();
+  if (!turn || selection.isCollapsed) return;
+  const field = turn.querySelector("[name^=words]");
+  field.value = selection.toString();
+  selectedInto.add(field);
+});
+document.addEventListener("input", (event) => selectedInto.delete(event.target));
+document.addEventListener("submit", (event) => {
+  for (const field of selectedInto) if (event.submitter?.id !== field.dataset.enter) field.value = "";
 });
