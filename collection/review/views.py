@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
+from django.urls import reverse
 from django.utils.text import get_text_list
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -19,6 +20,7 @@ from collection.workflow import decisions
 from collection.workflow.locking import locked
 from foundation.errors import UserError
 from foundation.forms.shown import Shown
+from foundation.forms.tokens import turn_away
 from foundation.web import page_of
 
 MOST_TOPICS_OFFERED = 50
@@ -85,7 +87,7 @@ def _back(request: SignedInRequest, dialogue: Dialogue) -> HttpResponse:
 
 
 def _action(act: Callable[..., HttpResponse]) -> Callable[..., Any]:
-    """A view that acts on a dialogue. A refusal is shown where the reader was."""
+    """A view that acts on a dialogue that this person may read."""
 
     @role_required(Role.ANNOTATOR)
     @require_POST
@@ -99,11 +101,7 @@ def _action(act: Callable[..., HttpResponse]) -> Callable[..., Any]:
             return _to_queue(request, dialogue, decisions.OWN_DIALOGUE)
         if not access.readable_dialogues(request.user).filter(pk=pk).exists():
             return _to_queue(request, dialogue, "That dialogue is no longer yours to read.")
-        try:
-            return act(request, dialogue, **path)
-        except UserError as error:
-            messages.error(request, str(error))
-            return _back(request, dialogue)
+        return act(request, dialogue, **path)
 
     return view
 
@@ -111,7 +109,7 @@ def _action(act: Callable[..., HttpResponse]) -> Callable[..., Any]:
 def _to_queue(request: SignedInRequest, dialogue: Dialogue, reason: str) -> HttpResponse:
     typed = "".join(f" You had typed “{text}”." for text in typed_in(request.POST))
     messages.error(request, f"{reason} Nothing was changed.{typed}")
-    return redirect("review:next", dialogue.study_id)
+    return turn_away(request, reverse("review:next", args=[dialogue.study_id]))
 
 
 @_action

@@ -45,12 +45,9 @@ def dialogue(request: SignedInRequest, study: Study, dialogue_id: int) -> HttpRe
     dialogue = get_object_or_404(study.dialogues, pk=dialogue_id)
     is_own = decisions.wrote_in(dialogue, request.user)
     if request.method == "POST":
-        try:
-            if is_own:
-                raise UserError(decisions.OWN_DIALOGUE)
-            messages.success(request, _cut_or_restore(request, dialogue))
-        except UserError as error:
-            messages.error(request, str(error))
+        if is_own:
+            raise UserError(decisions.OWN_DIALOGUE)
+        messages.success(request, _cut_or_restore(request, dialogue))
         return redirect(request.path)
     # Recorded before the turns are read, so that it never holds one that the page lacks.
     shown = sign(decisions.shown_turns(dialogue))
