@@ -1,11 +1,27 @@
 """What readers produce, cleaning fills in and writers consume. No Django."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
 SPLITS = ("train", "dev", "test")
+# What a placeholder can stand for. "private" is a reviewer's. Stored masks number these, so add at the end.
+DETAIL_KINDS = (
+    *("private", "email", "link", "handle", "worker-id", "card", "id-number", "ip-address", "phone"),
+    *("address", "postcode"),
+)
+PLACEHOLDER = re.compile(rf"\[({'|'.join(DETAIL_KINDS)})\](?:['’]s\b)?")
+
+
+def placeholder(kind: str) -> str:
+    return f"[{kind}]"
+
+
+def is_placeholder(token: str) -> bool:
+    """Such a token holds the place of masked words. It is no word itself, whatever is attached to it."""
+    return "[" in token and PLACEHOLDER.search(token) is not None
 
 
 class Markup(StrEnum):

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from corpora.arrays.files import ArrayFormat, pack_words, replacing, unpack_words
 from corpora.arrays.text_files import Lines, read_text, split_lines
-from corpora.documents import Document
+from corpora.documents import Document, is_placeholder
 
 FORMAT = ArrayFormat("token text", b"TLOOMTXT", version=1)
 
@@ -68,6 +68,7 @@ class TokenText:
     """Documents of turns of utterances of words. Each `*_starts` ends with the total.
 
     No utterance is empty. A turn may be, so that turns keep their numbers whatever cleaning removed.
+    A placeholder, such as [phone], is a token here. Models read it as an unknown word, and nobody types it.
     """
 
     vocabulary: list[str]  # The words that occur, in `alphabetical` order.
@@ -182,6 +183,18 @@ class TokenText:
         """Only the marked utterances. Every document and turn stays, even if it is left empty."""
         kept = self._take_utterances(np.flatnonzero(mask))
         return replace(kept, turn_starts=starts_of(mask)[self.turn_starts])
+
+    def with_words(self, words: list[str], ids: np.ndarray) -> "TokenText":
+        """The text with other tokens, given as places in a list that may have repeats and unused words."""
+        used = np.flatnonzero(np.bincount(ids)).tolist()
+        vocabulary = alphabetical(dict.fromkeys(words[place] for place in used))
+        places = np.zeros(len(words), np.int32)
+        places[used] = _places([words[place] for place in used], vocabulary)
+        return replace(self, vocabulary=vocabulary, ids=places[ids])
+
+    def placeholders(self) -> np.ndarray:
+        """For each token, whether it is a placeholder."""
+        return np.fromiter(map(is_placeholder, self.vocabulary), bool, len(self.vocabulary))[self.ids]
 
     def _take_utterances(self, utterances: np.ndarray) -> "TokenText":
         words, utterance_starts = _take_runs(self.utterance_starts, utterances)

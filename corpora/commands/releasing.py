@@ -13,7 +13,7 @@ from foundation.console import json_option, progress, say, show
 
 def _release_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
-        click.option("--real-ids", is_flag=True, help="Keep authors' ids instead of pseudonyms."),
+        click.option("--real-ids", is_flag=True, help="Keep authors, speakers and document ids as they are."),
         click.option("--unmasked", is_flag=True, help="Keep addresses, phone numbers and the like."),
         click.option("--format", required=True, metavar="text|jsonl|csv|turk|conllu|convokit|parquet"),
         click.argument("name"),
@@ -59,16 +59,13 @@ def release(name: str, format: str, unmasked: bool, real_ids: bool, output: Path
     from corpora.versions.sources import find_version
 
     version = find_version(name)
-    from corpora.releases.archives import file_name, hand_over, request_release
+    from corpora.releases.archives import build_now, file_name, hand_over, request_release
     from corpora.releases.exports import Choice
     from foundation.files import local_path
-    from jobs.running import run_now
 
     built = request_release(version, Choice(format, masked=not unmasked, pseudonymous=not real_ids), None)
-    if built.job and not built.folder:
-        with progress(name) as report:
-            run_now(built.job, report)
-        built.refresh_from_db()
+    with progress(name) as report:
+        build_now(built, report)
     target = output if output.suffix.lower() == ".zip" else output / file_name(built)
     with replacing(target) as draft:
         shutil.copyfile(local_path(hand_over(built, None)), draft)

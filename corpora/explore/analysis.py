@@ -9,6 +9,7 @@ from django.db import transaction
 from corpora.explore.similarity import Likeness, compare
 from corpora.explore.vocabulary import measure
 from corpora.models import Analysis, CorpusVersion
+from corpora.personal_details import RULES_VERSION
 from corpora.search.stored import word_index
 from corpora.versions.store import VersionFiles, open_version
 from jobs.queue import enqueue
@@ -31,14 +32,15 @@ def analyse(run: Run, version_id: int) -> None:
 
 def figures_of(version: CorpusVersion) -> dict[str, Any]:
     """Computed on the spot if no worker has got to it yet."""
-    analysis = Analysis.objects.filter(version=version).first()
+    analysis = Analysis.objects.filter(version=version, figures__masking_rules=RULES_VERSION).first()
     if analysis is None:
         parts = open_version(version).all_tokens()
         figures = measure(parts, version.documents, language=version.corpus.pipeline.partition("_")[0])
+        figures["masking_rules"] = RULES_VERSION
         with transaction.atomic():
             # The figures quote words, so none may be stored once an erasure has begun.
             open_version(CorpusVersion.objects.select_for_update().get(pk=version.pk))
-            analysis, _ = Analysis.objects.get_or_create(version=version, defaults={"figures": figures})
+            analysis, _ = Analysis.objects.update_or_create(version=version, defaults={"figures": figures})
     return analysis.figures | {"named_entities": _named_share(version)}
 
 

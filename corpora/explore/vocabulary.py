@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from corpora.documents import is_placeholder
 from corpora.tokens import TokenText, owners
 
 FOLDS = 11
@@ -32,9 +33,13 @@ class Tally:
         self.topics: Counter[str] = Counter()
 
     def add(self, text: TokenText) -> None:
-        places = [self.places.setdefault(word.lower(), len(self.places)) for word in text.vocabulary]
+        places = [
+            -1 if is_placeholder(word) else self.places.setdefault(word.lower(), len(self.places))
+            for word in text.vocabulary
+        ]
         ids = np.array(places, np.int64)[text.ids]
         units = owners(text.document_word_starts if self.by_document else text.utterance_starts)
+        ids, units = ids[ids >= 0], units[ids >= 0]
         folds = (units + self.documents) % FOLDS
         counts = np.bincount(ids * FOLDS + folds, minlength=len(self.places) * FOLDS).reshape(-1, FOLDS)
         counts[: len(self.by_fold)] += self.by_fold
@@ -55,9 +60,9 @@ def measure(parts: Iterable[TokenText], documents: int, language: str) -> dict[s
     for part in parts:
         tally.add(part)
     words, counts = list(tally.places), tally.by_fold.sum(axis=1)
-    total, commonest = int(counts.sum()), np.argsort(-counts, kind="stable")
+    total, commonest = max(int(counts.sum()), 1), np.argsort(-counts, kind="stable")
     ranks = general_ranks(words, language)
-    plotted = np.unique(np.geomspace(1, len(words), 40).round().astype(int)).tolist()
+    plotted = np.unique(np.geomspace(1, len(words), 40).round().astype(int)).tolist() if words else []
     return {
         "turns": tally.turns,
         "distinct_words": len(words),

@@ -4,8 +4,10 @@ import hashlib
 import json
 import zipfile
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils.text import slugify
 
@@ -13,10 +15,12 @@ from accounts.models import User
 from corpora.documents import SPLITS
 from corpora.formats.writers import WRITERS
 from corpora.models import CorpusVersion, Release
+from corpora.personal_details import RULES_VERSION
 from corpora.releases.croissant import DataFile, croissant
 from corpora.releases.datasheet import datasheet
 from corpora.releases.downloads import record_download
 from corpora.releases.exports import Choice, export
+from corpora.releases.facts import released_name
 from corpora.versions import folders
 from corpora.versions.store import open_version
 from foundation.console import OnProgress
@@ -24,11 +28,12 @@ from foundation.errors import UserError
 from foundation.files import scratch_folder
 from jobs.queue import enqueue
 from jobs.registry import job
-from jobs.running import Run
+from jobs.running import Run, run_now
 
 # Their own tools expect the whole corpus in one place.
 UNSPLIT_FORMATS = {"turk", "convokit"}
-_FILE = "release.zip"
+# A zip under another name was built by rules that protected less, and is built again before anyone gets it.
+_FILE = f"release-{RULES_VERSION}.zip"
 
 
 @transaction.atomic
@@ -38,18 +43,35 @@ def request_release(version: CorpusVersion, choice: Choice, user: User | None) -
     release, _ = version.releases.get_or_create(
         format=choice.format, masked=choice.masked, pseudonymous=choice.pseudonymous
     )
+    if is_outdated(release):
+        transaction.on_commit(partial(folders.discard, release.folder))
+        release.folder, release.checksum, release.size = "", "", 0
     if not release.folder:
         key = f"corpora.release.{release.pk}"
         release.job = enqueue(
             build_release, title=f"Release {release}", owner=user, key=key, release_id=release.pk
         )
-        release.save(update_fields=["job"])
+        release.save(update_fields=["job", "folder", "checksum", "size"])
     return release
+
+
+def is_outdated(release: Release) -> bool:
+    return bool(release.folder) and not default_storage.exists(f"{release.folder}/{_FILE}")
+
+
+def build_now(release: Release, progress: OnProgress | None = None) -> None:
+    """Returns once a requested release is built."""
+    if release.job and not release.folder:
+        run_now(release.job, progress)
+        release.refresh_from_db()
 
 
 def hand_over(release: Release, user: User | None) -> str:
     """Records the download and returns the stored file's name."""
     open_version(release.version)
+    if is_outdated(release):
+        release = request_release(release.version, choice_of(release), user)
+        build_now(release)
     if not release.folder:
         raise UserError(f"{release} is not built yet.")
     record_download(release.version, user, f"Release: {choice_of(release)}")
@@ -61,8 +83,11 @@ def choice_of(release: Release) -> Choice:
 
 
 def file_name(release: Release) -> str:
-    version = release.version
-    return slugify(f"{version.corpus} v{version.number} {version.corpus.label} {choice_of(release)}") + ".zip"
+    version, choice = release.version, choice_of(release)
+    return (
+        slugify(f"{released_name(version, choice)} v{version.number} {version.corpus.label} {choice}")
+        + ".zip"
+    )
 
 
 @job("corpora.release", priority=10)

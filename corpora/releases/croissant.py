@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from corpora.formats.writers import WRITERS
 from corpora.models import CorpusVersion
 from corpora.releases.exports import Choice
+from corpora.releases.facts import released_facts, released_name
 
 
 class DataFile(NamedTuple):
@@ -39,14 +40,14 @@ _RECORD_TYPES = {"csv": "text/csv", "jsonl": "application/jsonlines", "parquet":
 
 
 def croissant(version: CorpusVersion, choice: Choice, files: list[DataFile]) -> dict[str, Any]:
-    facts = version.facts
+    facts = released_facts(version, choice)
     warning = f"This text is {facts.label}. " if facts.label else ""
     media_type = WRITERS[choice.format].content_type.partition(";")[0]
     metadata = {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
-        "name": version.corpus.name,
+        "name": released_name(version, choice),
         "version": f"{version.number}.0.0",
         "identifier": f"sha256:{version.content_hash}",
         "description": f"{warning}{version.documents:,} documents, {version.words:,} words.",

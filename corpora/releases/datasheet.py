@@ -10,6 +10,7 @@ from corpora.formats.writers import WRITERS
 from corpora.models import CorpusVersion
 from corpora.releases.croissant import DataFile
 from corpora.releases.exports import FORMATS_WITH_TAGS, Choice
+from corpora.releases.facts import released_facts, released_name
 from corpora.versions.store import open_version
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|#&]")
@@ -17,15 +18,16 @@ _HUB_SPLITS = {"train": "train", "dev": "validation", "test": "test"}
 
 
 def datasheet(version: CorpusVersion, choice: Choice, files: list[DataFile]) -> str:
-    facts, writer = version.facts, WRITERS[choice.format]
+    facts, writer = released_facts(version, choice), WRITERS[choice.format]
+    name = released_name(version, choice)
     steps = [step for step in open_version(version).cleaning_report if step["changed"]]
     sections = [
-        _card_header(version, files),
-        f"# {_plain(version.corpus.name)}, version {version.number}",
+        _card_header(name, version, files),
+        f"# {_plain(name)}, version {version.number}",
         facts.label and f"**This text is {facts.label}.** Do not take it for what real people say.",
         f"Made on {version.created_at:%Y-%m-%d}. Content hash: `{version.content_hash}`.",
         "## Source and collection",
-        _table(["Fact", "Value"], [(name, value or "Not recorded") for name, value in facts.rows()]),
+        _table(["Fact", "Value"], [(fact, value or "Not recorded") for fact, value in facts.rows()]),
         "## Composition",
         _table(
             ["Split", "Documents", "Words"], [(s, version.splits[s], version.split_words[s]) for s in SPLITS]
@@ -39,9 +41,10 @@ def datasheet(version: CorpusVersion, choice: Choice, files: list[DataFile]) -> 
         ),
         choice.format in FORMATS_WITH_TAGS and f"Tags are automatic, from spaCy's `{version.tagged_with}`.",
         "## Personal data",
-        "Authors' ids are replaced by keyed pseudonyms."
+        "Authors, named speakers and the document ids that came from files are replaced by keyed pseudonyms. "
+        "Topics are as the source gave them, unless one names a speaker or holds a personal detail."
         if choice.pseudonymous
-        else "**Authors' ids are as the source gave them, and may identify people.**",
+        else "**Authors, speakers and document ids are as the source gave them, and may identify people.**",
         "Addresses, phone numbers and the like were masked by pattern. Names were not, and patterns can miss."
         if choice.masked
         else "**Personal details in the text are not masked.**",
@@ -52,11 +55,11 @@ def datasheet(version: CorpusVersion, choice: Choice, files: list[DataFile]) -> 
     return "\n\n".join(section for section in sections if section) + "\n"
 
 
-def _card_header(version: CorpusVersion, files: list[DataFile]) -> str:
+def _card_header(name: str, version: CorpusVersion, files: list[DataFile]) -> str:
     """YAML, of which JSON values are a safe subset."""
     data_files = [{"split": _HUB_SPLITS[file.split], "path": file.name} for file in files if file.split]
     header = {
-        "pretty_name": version.corpus.name,
+        "pretty_name": name,
         release_mark.KEY: release_mark.NUMBER,
         "tags": ["synthetic"] if version.facts.label else [],
         "configs": [{"config_name": "default", "data_files": data_files}] if data_files else [],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from corpora.documents import Document
 from corpora.formats.writers import WRITERS
 from corpora.models import CorpusVersion
-from corpora.releases.protection import protector
+from corpora.releases.protection import label_protector
 from corpora.tagging.chunks import tag_now
 from corpora.versions.store import open_version
 from foundation.console import OnProgress
@@ -36,11 +36,16 @@ def export(
     tagged = choice.format in FORMATS_WITH_TAGS
     if tagged and not version.tagged_at:
         tag_now(version, progress)
-    files, protect = open_version(version), protector(masked=choice.masked, pseudonymous=choice.pseudonymous)
+    files = open_version(version)
     numbers = files.numbers_in(split)
+    if choice.masked:
+        chosen = files.masked_documents(numbers, tagged=tagged)
+    else:
+        chosen = files.tagged_documents(numbers) if tagged else files.documents(numbers)
+    protect = label_protector(masked=choice.masked, pseudonymous=choice.pseudonymous, own_ids=True)
 
     def documents() -> Iterator[Document]:
-        for done, document in enumerate((files.tagged_documents if tagged else files.documents)(numbers)):
+        for done, document in enumerate(chosen):
             progress(done, len(numbers), f"Writing {split or 'documents'}")
             yield protect(document)
 

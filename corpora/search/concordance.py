@@ -10,6 +10,7 @@ import numpy as np
 
 from corpora.arrays.files import ArrayFormat
 from corpora.arrays.strings import Strings, pack
+from corpora.documents import PLACEHOLDER
 from corpora.search.index import Index, Part, build_index
 from corpora.search.matching import Condition, find
 from corpora.tagging.layers import TagLayer
@@ -103,6 +104,9 @@ def _parse(query: str) -> list[re.Match[str]]:
 def _conditions(terms: list[re.Match[str]], words: Index, tags: Callable[[], Path]) -> Iterator[Condition]:
     tagged = []
     for offset, term in enumerate(terms):
+        if PLACEHOLDER.fullmatch(term[0]):
+            yield Condition(offset, words, words.keys.matching(term[0]))
+            continue
         tag_keys = [(offset, key) for key in term.group("lemma", "tag") if key]
         if (word := term["word"] or "").strip("*"):
             # "U.S." keeps its full stop, while "thanks." is typed with one that the corpus has lost.

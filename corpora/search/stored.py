@@ -1,16 +1,18 @@
-"""A version's indexes. Each lies in the folder that it is made from, and is deleted with it."""
+"""A version's indexes, of its masked words and of their tags."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from django.core.files.storage import default_storage
-
 from corpora.models import CorpusVersion
 from corpora.search.concordance import Concordance, index_tags, index_words
+from corpora.versions.derived import derived_file
 from corpora.versions.store import VersionFiles, open_version
 from foundation.errors import UserError
-from foundation.files import delete_file, local_path, scratch_folder, store_file
+from foundation.files import delete_file
+
+INDEX_NAME = "search"
+UNMASKED_INDEX_NAME = "search"  # Release 0.1.0 made these.
 
 
 def concordance(version: CorpusVersion, query: str) -> Concordance:
@@ -29,14 +31,8 @@ def tag_index(files: VersionFiles) -> Path:
 
 
 def _index(version: CorpusVersion, field: str, write: Callable[[Path], None]) -> Path:
-    """Made on the spot if no worker has got to it yet."""
-    folder = getattr(version, field)
-    name = f"{folder}/search"
-    if not default_storage.exists(name):
-        with scratch_folder() as scratch:
-            write(scratch / "search")
-            store_file(name, scratch / "search")
-        if not CorpusVersion.objects.filter(pk=version.pk, **{field: folder}).exists():
-            delete_file(name)  # An erasure emptied the folder meanwhile.
-            raise UserError(f"{version} has just changed. Try again.")
-    return local_path(name)
+    def replace_unmasked(path: Path) -> None:
+        write(path)
+        delete_file(f"{getattr(version, field)}/{UNMASKED_INDEX_NAME}")
+
+    return derived_file(version, field, INDEX_NAME, replace_unmasked)

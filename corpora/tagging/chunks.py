@@ -184,7 +184,7 @@ def _store_tags(files: VersionFiles, keys: list[np.ndarray], signature: str) -> 
     counts: dict[str, Counter[str]] = {"upos": Counter(), "entity": Counter()}
     with scratch_folder() as scratch:
         for shard, shard_keys in enumerate(keys):
-            layer = _shard_tags(version.corpus, shard_keys, files.tokens(shard).utterance_starts)
+            layer = _shard_tags(version.corpus, shard_keys, files.unmasked_tokens(shard).utterance_starts)
             layer.save(scratch / f"tags-{shard}")
             for field, total in counts.items():
                 total.update(layer.counts(field))

@@ -3,6 +3,7 @@
 documents.jsonl   raw and cleaned text, a document a line (`corpora.versions.records`)
 tokens-N          the cleaned words of consecutive documents, as a TokenText
 index             line offsets, splits, word frequencies and the cleaning report
+details-N         where personal details stand in the other files, by version N of the rules for finding them
 """
 
 import hashlib
@@ -20,6 +21,8 @@ from corpora.arrays.files import ArrayFormat
 from corpora.cleaning import Cleaner
 from corpora.documents import SPLITS, Document
 from corpora.explore.similarity import Frequencies
+from corpora.personal_details import RULES_VERSION
+from corpora.personal_details.layers import DetailFinder
 from corpora.tokens import TokenText
 from corpora.versions import records
 from corpora.versions.splits import Placement, Splitter
@@ -27,6 +30,7 @@ from foundation.console import OnProgress
 from foundation.errors import UserError
 
 INDEX = ArrayFormat("corpus version", b"TLOOMVER", version=1)
+DETAILS = f"details-{RULES_VERSION}"
 SHARD_BYTES = 16 << 20  # Of documents.jsonl, which comes to about a million words.
 
 
@@ -68,6 +72,7 @@ def build(
     spool.unlink()
     if not writer.totals.words:
         raise NoText("There are no words to keep" + (" after cleaning." if writer.totals.documents else "."))
+    writer.details.layer().save(folder / DETAILS)
     INDEX.write(
         folder / "index",
         {"shards": shards, "cleaning": cleaner.report()},
@@ -82,6 +87,7 @@ class _Writer:
         self.totals = Totals()
         self.offsets = array("q", [0])
         self.frequencies: Counter[str] = Counter()
+        self.details = DetailFinder()
         self.digest = hashlib.sha256(profile.encode())
 
     def write_shards(self, documents: Iterator[Document], folder: Path) -> list[int]:
@@ -106,6 +112,7 @@ class _Writer:
         line, utterances = records.to_line(document), document.utterances()
         self.file.write(line)
         self.digest.update(line)
+        self.details.add(document)
         self.offsets.append(self.offsets[-1] + len(line))
         words = sum(len(utterance.words) for utterance in utterances)
         self.totals.documents += 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -11,16 +12,20 @@ import numpy as np
 from corpora.documents import SPLITS, Document
 from corpora.explore.similarity import Frequencies
 from corpora.models import CorpusVersion
+from corpora.personal_details.layers import DetailFinder, DetailLayer, WordMasks
 from corpora.tagging.layers import TagLayer
-from corpora.tokens import TokenText, ranges
+from corpora.tokens import TokenText, fold, ranges
 from corpora.versions import records
-from corpora.versions.building import INDEX
+from corpora.versions.building import DETAILS, INDEX
+from corpora.versions.derived import derived_file
 from corpora.versions.splits import Placement
 from foundation.errors import UserError
 from foundation.files import local_path
 
 
 class VersionFiles:
+    """Tokens and tags come with personal details masked. Documents do only from `masked_documents`."""
+
     def __init__(self, version: CorpusVersion) -> None:
         self.version = version
         content, (self._offsets, keys, counts, *placement) = INDEX.read(self._path("index"))
@@ -46,24 +51,62 @@ class VersionFiles:
         for shard, held in enumerate(self.shards):
             chosen = numbers[(held.start <= numbers) & (numbers < held.stop)]
             documents = self.documents(chosen)
-            if len(chosen) and (layer := self.tags(shard)):
-                starts, places = self.tokens(shard).document_word_starts, chosen - held.start
+            if len(chosen) and (layer := self._unmasked_tags(shard)):
+                starts, places = self.unmasked_tokens(shard).document_word_starts, chosen - held.start
                 rows = layer.rows[ranges(starts[places], np.diff(starts)[places])]
                 documents = replace(layer, rows=rows).onto_documents(documents)
             yield from documents
 
+    def masked_documents(self, numbers: np.ndarray, *, tagged: bool = False) -> Iterator[Document]:
+        documents = self.tagged_documents(numbers) if tagged else self.documents(numbers)
+        return map(self._details.onto_document, documents, numbers.tolist())
+
     def tokens(self, shard: int) -> TokenText:
+        text = self.unmasked_tokens(shard)
+        return self._word_masks(shard, text).onto_text(text)
+
+    def unmasked_tokens(self, shard: int) -> TokenText:
         return TokenText.load(self._path(f"tokens-{shard}"))
 
     def all_tokens(self) -> Iterator[TokenText]:
         return map(self.tokens, range(len(self.shards)))
 
     def tags(self, shard: int) -> TagLayer | None:
-        folder = self.version.tags_folder
-        return TagLayer.load(local_path(f"{folder}/tags-{shard}")) if folder else None
+        layer = self._unmasked_tags(shard)
+        return layer and self._word_masks(shard, self.unmasked_tokens(shard)).onto_tags(layer)
 
     def all_tags(self) -> Iterator[TagLayer]:
         return filter(None, map(self.tags, range(len(self.shards))))
+
+    def detail_words(self) -> set[str]:
+        """The masked words that could give a detail away, folded: figures, and words used nowhere else."""
+        masked: set[str] = set()
+        elsewhere: set[str] = set()
+        for shard in range(len(self.shards)):
+            text = self.unmasked_tokens(shard)
+            masks = self._word_masks(shard, text)
+            masked.update(fold(text.vocabulary[word]) for word in text.ids[masks.covered].tolist())
+            elsewhere.update(fold(word) for word in masks.onto_text(text).vocabulary if word.isalpha())
+        return masked - elsewhere
+
+    @cached_property
+    def _details(self) -> DetailLayer:
+        """A version that was stored under earlier rules is searched when it is first used."""
+
+        def find(path: Path) -> None:
+            finder = DetailFinder()
+            for document in self.documents():
+                finder.add(document)
+            finder.layer().save(path)
+
+        return DetailLayer.load(derived_file(self.version, "folder", DETAILS, find))
+
+    def _word_masks(self, shard: int, unmasked: TokenText) -> WordMasks:
+        return self._details.word_masks(unmasked, self.shards[shard])
+
+    def _unmasked_tags(self, shard: int) -> TagLayer | None:
+        folder = self.version.tags_folder
+        return TagLayer.load(local_path(f"{folder}/tags-{shard}")) if folder else None
 
     def _path(self, name: str) -> Path:
         return local_path(f"{self.version.folder}/{name}")
@@ -80,7 +123,7 @@ def open_version(version: CorpusVersion) -> VersionFiles:
 
 
 def load_text(version: CorpusVersion, split: str | None = None) -> TokenText:
-    """A split's cleaned words, or all of them, with fine-grained tags once the version is tagged."""
+    """A split's masked words, or all of them, with fine-grained tags once the version is tagged."""
     files, parts = open_version(version), []
     for shard, numbers in enumerate(files.shards):
         text = files.tokens(shard)

@@ -1,16 +1,31 @@
+from django import forms
+from django.contrib import messages
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
 from accounts.access import SignedInRequest, role_required
 from accounts.models import Role
+from corpora.formats.writers import WRITERS
 from corpora.models import CorpusVersion, Download, Release
-from corpora.releases.archives import file_name, hand_over, request_release
+from corpora.releases.archives import file_name, hand_over, is_outdated, request_release
 from corpora.releases.exports import Choice
 from corpora.views import show, with_text
-from corpora.views.forms import ReleaseForm
 from foundation import files
+from foundation.forms.refusals import refusals_on
+from foundation.forms.shown import Shown
 from foundation.web import page_of
+
+
+class ReleaseForm(forms.Form):
+    format = forms.ChoiceField(
+        choices=[(name, f"{writer.title}. {writer.keeps}") for name, writer in WRITERS.items()],
+        initial="jsonl",
+        widget=forms.RadioSelect,
+    )
+    # Worded so that an unticked or missing box is the safe choice.
+    unmasked = forms.BooleanField(required=False, label="Leave addresses and phone numbers unmasked")
+    real_ids = forms.BooleanField(required=False, label="Keep authors, speakers and document ids as they are")
 
 
 @role_required(Role.ADMIN)
@@ -19,20 +34,25 @@ def releases(request: SignedInRequest, version: CorpusVersion) -> HttpResponse:
     form = ReleaseForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         chosen = form.cleaned_data
-        request_release(
-            version, Choice(chosen["format"], not chosen["unmasked"], not chosen["real_ids"]), request.user
-        )
-        return redirect(request.get_full_path())
+        choice = Choice(chosen["format"], not chosen["unmasked"], not chosen["real_ids"])
+        with refusals_on(form):
+            Shown.sent(request.POST).check(version=version.number)
+            if request_release(version, choice, request.user).folder:
+                messages.info(request, f"This release ({choice}) was built already. Download it here.")
+            else:
+                messages.success(request, f"The release ({choice}) is being built.")
+            return redirect(request.get_full_path())
     downloads = Download.objects.filter(version__corpus=version.corpus).select_related(
         "user", "version__corpus"
     )
+    made = version.releases.select_related("job").order_by("-pk")
     return show(
         request,
         "releases",
         version.corpus,
         version,
         form=form,
-        releases=version.releases.select_related("job").order_by("-pk"),
+        releases=[(release, is_outdated(release)) for release in made],
         page=page_of(request, downloads.order_by("-pk")),
     )
 

@@ -37,7 +37,8 @@ def evaluate(
     text, settings = as_text(test), settings or Settings()
     stream = Stream(text, model.vocabulary)
     typed = np.isin(stream.turns, settings.turns) if settings.turns else np.ones(len(stream.ids), bool)
-    if not typed.any():
+    typed[np.flatnonzero(stream.is_word)[text.placeholders()]] = False
+    if not typed[stream.is_word].any():
         where = f" in turns {settings.summary()['turns']}" if text.word_count else ""
         raise UserError(f"The test text has no words{where}.")
     simulation = partial(_Simulation, model, stream, typed, settings)

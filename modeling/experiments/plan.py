@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from django.conf import settings as site
 
 from corpora.models import CorpusVersion
+from corpora.personal_details import RULES_VERSION
 from corpora.tokens import TokenText
 from foundation.errors import UserError
 from modeling.evaluation.folds import FOLDS, assign_folds
@@ -77,7 +78,8 @@ class Text:
     @cached_property
     def key(self) -> str:
         steps = [step.key for step in self.steps]
-        return digest([self.version.content_hash, self.version.corpus.pipeline, self.split, steps])
+        content = [self.version.content_hash, RULES_VERSION, self.version.corpus.pipeline]
+        return digest([*content, self.split, steps])
 
     def versions(self) -> set[CorpusVersion]:
         return {self.version}.union(*(text.versions() for step in self.steps for text in step.texts()))

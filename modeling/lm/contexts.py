@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from corpora.documents import is_placeholder
 from corpora.tokens import TokenText, owners
 from modeling.lm.vocabulary import END, FIRST_WORD, MARKERS, UNKNOWN, Vocabulary
 
@@ -105,7 +106,7 @@ def _number_new_words(vocabulary: Vocabulary, ids: np.ndarray, spell: Callable[[
     """Give each unknown word in `ids` an id of its own, in place."""
     new_words: dict[str, int] = {}
     for position in np.flatnonzero(ids == UNKNOWN).tolist():
-        if (word := spell(position)) not in MARKERS:
+        if (word := spell(position)) not in MARKERS and not is_placeholder(word):
             ids[position] = len(vocabulary) + new_words.setdefault(word, len(new_words))
     return list(new_words)
 

@@ -3,10 +3,11 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain, filterfalse, repeat
 
 import numpy as np
 
+from corpora.documents import is_placeholder
 from corpora.tokens import alphabetical, fold, fold_all, starts_of
 
 MARKERS = ("<unk>", "<s>", "</s>")
@@ -24,6 +25,12 @@ class Vocabulary:
 
     @classmethod
     def of(cls, words: Iterable[str]) -> "Vocabulary":
+        """Placeholders are left out, so that every model reads them as UNKNOWN and none offers them."""
+        return cls.keeping_all(filterfalse(is_placeholder, words))
+
+    @classmethod
+    def keeping_all(cls, words: Iterable[str]) -> "Vocabulary":
+        """For the words of a model that exists already."""
         distinct = dict.fromkeys(words)
         for marker in MARKERS:
             distinct.pop(marker, None)
@@ -33,7 +40,7 @@ class Vocabulary:
     def union(cls, vocabularies: Sequence["Vocabulary"]) -> "Vocabulary":
         if all(vocabulary == vocabularies[0] for vocabulary in vocabularies):
             return vocabularies[0]
-        return cls.of(chain.from_iterable(vocabulary.words for vocabulary in vocabularies))
+        return cls.keeping_all(chain.from_iterable(vocabulary.words for vocabulary in vocabularies))
 
     def merged(self, other: "Vocabulary") -> tuple["Vocabulary", np.ndarray, np.ndarray]:
         """The union, and the ids in it of these words and of the other's. Quick if the other is small."""

@@ -9,8 +9,9 @@ from accounts.models import User
 from corpora.models import Corpus, CorpusVersion
 from corpora.versions.splits import key_of
 from corpora.versions.store import open_version
-from foundation.files import local_path
+from foundation.errors import UserError
 from modeling.models import Build
+from modeling.serving.details import load_build
 
 if TYPE_CHECKING:
     from modeling.lm.model import Model
@@ -101,8 +102,8 @@ def close_deleted() -> None:
 @lru_cache(maxsize=MODELS_KEPT_OPEN)
 def _open(file: str) -> "Model":
     """A stored file never changes, so a newly served model is simply another name."""
-    from modeling.lm.files import load_model
-
-    model = load_model(local_path(file))
+    if (build := Build.objects.filter(file=file).first()) is None:
+        raise UserError("This model has just been replaced. Try again.")
+    model = load_build(build)
     _opened.add(file)
     return model

@@ -58,13 +58,14 @@ class LimitedDomain(Recipe):
             merged = merge([base, sample], weights)
         else:
             merged = _with_new_words(base, sample, weights, 1 if self.keep == "unigrams" else sample.order)
+        words = base.vocabulary.ids(text.vocabulary)[text.ids[~text.placeholders()]]
         return ExtendedModel(
             **merged.state(),
             added=[
                 after - before
                 for after, before in zip(merged.sizes, base.sizes + [0] * merged.order, strict=False)
             ],
-            sample_oov_rate=float(np.mean(base.vocabulary.ids(text.vocabulary)[text.ids] == UNKNOWN)),
+            sample_oov_rate=float(np.mean(words == UNKNOWN)) if len(words) else 0.0,
         )
 
 

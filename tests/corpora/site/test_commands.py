@@ -130,7 +130,7 @@ def test_masking_covers_ids_and_topics_and_keeps_them_apart(cli, store):
     assert "7700" not in str(records)
     assert "example.org" not in str(records)
     assert (len({record["id"] for record in records}), records[2]["id"]) == (3, "notes:7")
-    assert [record["id"] for record in exported(cli, "chats", "--unmasked")] == ids
+    assert [record["id"] for record in exported(cli, "chats", "--unmasked", "--real-ids")] == ids
 
 
 @pytest.mark.parametrize("format", ["jsonl", "parquet"])

@@ -11,7 +11,7 @@ from corpora.documents import Document, Turn, Utterance, WordTag
 from corpora.erasure import erase_documents
 from corpora.search import index, matching, stored
 from corpora.search.concordance import CONTEXT_WORDS, Concordance, index_tags, index_words
-from corpora.search.stored import concordance
+from corpora.search.stored import INDEX_NAME, concordance
 from corpora.tagging.layers import TagLayer
 from corpora.tokens import TokenText
 from foundation.errors import UserError
@@ -119,7 +119,9 @@ def test_workers_index_a_version_and_its_tags_before_anyone_searches(store, run_
     version = store()
     run_jobs()
     version.refresh_from_db()
-    assert {f"{version.folder}/search", f"{version.tags_folder}/search"} <= set(stored_names("corpora"))
+    assert {f"{version.folder}/{INDEX_NAME}", f"{version.tags_folder}/{INDEX_NAME}"} <= set(
+        stored_names("corpora")
+    )
 
 
 def test_an_index_finished_after_an_erasure_is_not_kept(store, monkeypatch):

@@ -114,7 +114,7 @@ class _ArpaFile:
 
     def vocabulary(self, section: slice) -> Vocabulary:
         rows = map(bytes.split, self.data[section].splitlines())
-        return Vocabulary.of(row[1].decode() for row in rows if len(row) > 1)
+        return Vocabulary.keeping_all(row[1].decode() for row in rows if len(row) > 1)
 
     def entries(self, table: WordTable, order: int, section: slice) -> Entries:
         marks = range(section.start, section.stop, BYTES_AT_ONCE)
