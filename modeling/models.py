@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
-from accounts.models import Owned
+from accounts.models import Owned, User
 from corpora.models import Corpus, CorpusVersion
 from jobs.models import Job
 
@@ -38,6 +38,13 @@ class Report(Owned):
 
     public_key = models.CharField(max_length=40, blank=True, db_index=True)
     public_text = models.BooleanField(default=False, help_text="Whether the public link shows corpus text.")
+    published_by = models.ForeignKey(
+        User,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        help_text="The link shows only text that is theirs.",
+    )
 
     class Meta:
         constraints = [
@@ -150,7 +157,7 @@ class Predictor(models.Model):
 
 class BuildQuerySet(models.QuerySet["Build"]):
     def usable(self) -> "BuildQuerySet":
-        """Those that may be served, downloaded or rolled back to."""
+        """Those that are neither pruned nor withdrawn. `modeling.access` says who may use them."""
         return self.exclude(file="").exclude(versions__revoked_at__isnull=False)
 
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from modeling.views import follows, playground, public, reports, starting
+from modeling.views import follows, playground, public, reports, sharing, starting
 
 app_name = "modeling"
 urlpatterns = [
@@ -12,7 +12,7 @@ urlpatterns = [
     path("reports/<int:pk>/progress/", reports.progress, name="progress"),
     path("reports/<int:pk>/replay/", reports.replay, name="replay"),
     path("reports/<int:pk>/link/", reports.link, name="link"),
-    path("reports/<int:pk>/sharing/", reports.sharing, name="report_sharing"),
+    path("reports/<int:pk>/sharing/", sharing.share_report, name="report_sharing"),
     path("reports/<int:pk>/cancel/", reports.cancel, name="cancel"),
     path("reports/<int:pk>/resume/", reports.resume, name="resume"),
     path("reports/<int:pk>/delete/", reports.delete, name="delete"),
@@ -23,7 +23,7 @@ urlpatterns = [
     path("models/", follows.model_list, name="models"),
     path("models/new/", follows.new_follow, name="follow_new"),
     path("models/<int:pk>/", follows.follow_page, name="follow"),
-    path("models/<int:pk>/sharing/", follows.sharing, name="follow_sharing"),
+    path("models/<int:pk>/sharing/", sharing.share_follow, name="follow_sharing"),
     path("models/<int:pk>/corpora/", follows.change_others, name="follow_others"),
     path("models/<int:pk>/retrain/", follows.retrain, name="retrain"),
     path("models/<int:pk>/prune/", follows.prune, name="prune"),

@@ -9,6 +9,7 @@ from accounts.access import SignedInRequest, TokenAuth, managed
 from accounts.models import Role
 from corpora.api import Window
 from foundation.web import public_url
+from modeling.access import readable_by
 from modeling.api.references import visible_version
 from modeling.experiments import runs
 from modeling.models import Report
@@ -85,7 +86,7 @@ def get_experiment(request: SignedInRequest, report_id: int) -> dict[str, Any]:
         "failures": runs.failures(report),
         "public_url": public_url(request, report.public_path) if report.public_key else None,
     }
-    if content := publishing.content_for(report, request.user):
+    if content := publishing.content_for(report, readable_by(request.user)):
         sections = [{"title": p.title, "finding": p.finding, "rows": p.records} for p in content.panels]
         answer |= {"notes": content.notes, "sections": sections, "results": content.results.records}
     return answer

@@ -10,6 +10,7 @@ from accounts.access import SignedInRequest, TokenAuth, managed
 from accounts.models import Role
 from corpora.api import Window
 from jobs.api import JobOut
+from modeling import access
 from modeling.api.references import visible_corpus
 from modeling.models import Follow, Predictor
 from modeling.retraining import builds, cards, follows
@@ -51,7 +52,9 @@ class BuildOut(Schema):
     number: int
     created_at: datetime
     label: str
-    available: bool = Field(description="False once it is pruned, or its text is withdrawn.")
+    available: bool = Field(description="False once it is pruned or withdrawn, or if there is an obstacle.")
+    sources: list[str] = Field(description="The corpus versions that it learnt from.")
+    obstacle: str = Field(description="Says so if one of its sources keeps you from using it.")
     verdict: str
     dev_savings: float | None
     keystroke_savings: float
@@ -91,13 +94,17 @@ def get_model(request: SignedInRequest, name: str, window: Query[Window]) -> dic
     """With its versions, newest first."""
     predictor = get_object_or_404(_predictors(request), name=name)
     usable = set(predictor.builds.usable().values_list("pk", flat=True))
+    history = list(window.of(predictor.builds.prefetch_related("versions__corpus").order_by("-number")))
+    obstacles = access.obstacles([build for build in history if build.pk in usable], request.user)
     versions = [
         {
             **vars(build),
-            "available": build.pk in usable,
+            "available": build.pk in usable and build not in obstacles,
+            "sources": sorted(map(str, build.versions.all())),
+            "obstacle": obstacles.get(build, ""),
             "keystroke_savings": build.figures["keystroke_savings"],
         }
-        for build in window.of(predictor.builds.order_by("-number"))
+        for build in history
     ]
     return {**_summaries(request, [predictor])[0], "versions": versions}
 
@@ -130,7 +137,7 @@ def _predictors(request: SignedInRequest) -> QuerySet[Predictor]:
 
 
 def _summaries(request: SignedInRequest, predictors: list[Predictor]) -> list[dict[str, Any]]:
-    served = dict(served_to(request.user).filter(predictor__in=predictors).values_list("predictor", "number"))
+    served = dict(served_to(request.user, predictor__in=predictors).values_list("predictor", "number"))
     return [
         {
             "name": p.name,

@@ -113,6 +113,8 @@ def follow(corpus: str, recipes: tuple[str, ...], others: tuple[str, ...], as_js
 
     more = list(map(find_corpus, others)) or None
     followed = follows.follow_corpus(find_corpus(corpus), None, recipes or follows.DEFAULT_RECIPES, more)
+    if followed.job and followed.job.is_finished:  # It was followed before, and may have grown since.
+        follows.request_training(followed)
     with console.progress(str(followed)) as progress:
         follows.finish(followed, progress)
     names = [predictor.name for predictor in followed.predictors.order_by("pk")]

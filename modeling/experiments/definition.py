@@ -15,6 +15,7 @@ from modeling.evaluation.settings import Settings
 from modeling.experiments import built_in
 from modeling.experiments.plan import Cell, Dataset, Fold, Text
 from modeling.experiments.results import Results
+from modeling.lm.neural.extra import has_network, require_extra
 from modeling.lm.recipes import Recipe, WordList, parse_recipe
 from modeling.lm.word_lists import core_words
 from modeling.reports.sections import Section
@@ -86,6 +87,15 @@ class Definition:
     # Whether, given one corpus, it takes every other real corpus that the researcher may see.
     borrows: bool = False
     tests_all: bool = False  # Whether it tests on every corpus, so that none comes first.
+    trains_networks: bool = False  # Whatever recipes its options name.
+
+    def require_extras(self, options: Options) -> None:
+        """Refuses an experiment that would fail for want of an optional package."""
+        values = [
+            each for _, value in options for each in (value.values() if isinstance(value, dict) else [value])
+        ]
+        if self.trains_networks or any(isinstance(value, Recipe) and has_network(value) for value in values):
+            require_extra()
 
     def read_options(self, given: dict[str, Any], folder: str | None) -> Options:
         """Options can name files only if they come with the folder of a command."""

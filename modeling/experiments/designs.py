@@ -54,6 +54,10 @@ class Design(BaseModel):
         definition.read_options(design.options, design.folder)
         return design
 
+    def require_extras(self) -> None:
+        definition = find_definition(self.experiment)
+        definition.require_extras(definition.read_options(self.options, self.folder))
+
     def tested_among(self, versions: Sequence[CorpusVersion]) -> list[CorpusVersion]:
         """Those whose text is typed, and so shown in the report."""
         each = find_definition(self.experiment).tests_all or self.options.get("test_on") == "each"

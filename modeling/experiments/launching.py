@@ -1,10 +1,12 @@
 """From a researcher's request to a running report."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 from pydantic import BaseModel, Field, ValidationError
 
@@ -17,6 +19,10 @@ from modeling.experiments import runs
 from modeling.experiments.definition import find_definition
 from modeling.experiments.designs import Design, companions, label_of
 from modeling.models import Report
+from modeling.reports import publishing
+
+# After this, the same experiment is taken to be wanted again, and not to come from a second tab.
+REPEATS_WITHIN = timedelta(hours=1)
 
 
 class Signed(BaseModel):
@@ -37,19 +43,49 @@ def launch(
 ) -> Report:
     """Queue an experiment on exactly these versions. `runs.finish` runs it in this process."""
     design = Design.of(experiment, versions, options or {}, folder)
-    tested = [version.corpus.name for version in design.tested_among(versions)]
-    names = ", ".join(tested) if len(tested) < 4 else f"{len(tested)} corpora"
+    design.require_extras()
     with transaction.atomic():
-        report = Report(owner=owner, title=title or f"{find_definition(experiment).title}: {names}"[:300])
+        report = Report(owner=owner, title=title or _title_for(design, versions))
         redesign(report, design, versions)
         record(owner, "report.start", report)
         return runs.start(report, fresh=fresh)
+
+
+def launch_once(
+    experiment: str,
+    versions: Sequence[CorpusVersion],
+    owner: User | None,
+    options: dict[str, Any],
+    title: str = "",
+) -> Report:
+    """For pages: an experiment that this person is running, or has just run, is not started again."""
+    design = Design.of(experiment, versions, options, None)
+    same = Report.objects.filter(
+        Q(state=Report.State.RUNNING)
+        | Q(state=Report.State.DONE, started_at__gte=timezone.now() - REPEATS_WITHIN),
+        owner=owner,
+        versions=versions[0],
+        design=design.model_dump_json(),
+        title=title or _title_for(design, versions),
+    )
+    with transaction.atomic():
+        versions[0].corpus.lock()
+        return same.last() or launch(experiment, versions, owner, options, title=title)
+
+
+def _title_for(design: Design, versions: Sequence[CorpusVersion]) -> str:
+    tested = [version.corpus.name for version in design.tested_among(versions)]
+    names = ", ".join(tested) if len(tested) < 4 else f"{len(tested)} corpora"
+    return f"{find_definition(design.experiment).title}: {names}"[:300]
 
 
 def redesign(report: Report, design: Design, versions: Sequence[CorpusVersion]) -> None:
     report.design, report.started_at = design.model_dump_json(), timezone.now()
     report.label = label_of(versions)
     report.save(update_fields=["design", "label"] if report.pk else None)
+    # The last dashboard stays up meanwhile, and a source that is dropped could no longer guard its words.
+    if report.versions.exclude(corpus__in=[version.corpus_id for version in versions]).exists():
+        publishing.delete_words(report, CorpusVersion.objects.all())
     report.versions.set(versions)
 
 
@@ -68,7 +104,7 @@ def with_companions(
 
 def compare_models(corpus: Corpus, owner: User | None) -> Report:
     """The first report on a corpus: its own model against one that has read the other corpora too."""
-    return launch("comparison", with_companions("comparison", [current_of(corpus)], owner), owner)
+    return launch_once("comparison", with_companions("comparison", [current_of(corpus)], owner), owner, {})
 
 
 def rerun(design: Design, title: str) -> Report:

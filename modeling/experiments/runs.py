@@ -49,11 +49,14 @@ def start(report: Report, *, fresh: bool = False) -> Report:
 
 def resume(report: Report, actor: User) -> None:
     """Measure what a failed or cancelled run left out."""
+    if report.state == Report.State.RUNNING:
+        raise UserError("It is running already.")
+    if report.state == Report.State.DONE and report.content and not report.content["incomplete"]:
+        raise UserError("Everything has been measured, so there is nothing left to run.")
     readable = Corpus.objects.visible_to(actor)
     if lost := report.versions.exclude(revoked_at=None, corpus__in=readable).first():
         raise UserError(f"{lost} has been revoked or is no longer shared with you. Start a new experiment.")
-    if report.state != Report.State.RUNNING:
-        start(report)
+    start(report)
 
 
 def refresh(report: Report) -> None:
@@ -93,11 +96,14 @@ def advance(report_id: int) -> None:
             add_step(report, Step.Kind.PUBLISH, "Drawing the report")
 
 
-def cancel(report: Report, actor: User | None) -> None:
-    """What has been measured is kept, and running it again goes on from there."""
-    if Report.objects.filter(pk=report.pk, state=Report.State.RUNNING).update(state=Report.State.CANCELLED):
-        _cancel_jobs(report)
-        record(actor, "report.cancel", report)
+def cancel(report: Report, actor: User | None) -> bool:
+    """Whether it was running. What has been measured is kept, and running it again goes on from there."""
+    running = Report.objects.filter(pk=report.pk, state=Report.State.RUNNING)
+    if not running.update(state=Report.State.CANCELLED):
+        return False
+    _cancel_jobs(report)
+    record(actor, "report.cancel", report)
+    return True
 
 
 def progress_of(report: Report) -> Progress:

@@ -20,8 +20,9 @@ from corpora.releases.downloads import record_download
 from foundation.errors import UserError
 from foundation.sheets import csv_lines
 from foundation.templatetags.display import figure
+from modeling.access import readable_by
 from modeling.models import Report
-from modeling.reports.publishing import content_of
+from modeling.reports.publishing import content_for
 from modeling.reports.sections import Content, Panel
 
 KINDS = ("zip", "html", "csv")
@@ -40,7 +41,7 @@ class _Written(BaseModel):
 
 def hand_over(report: Report, kind: str, user: User) -> FileResponse:
     """The whole report, as one of KINDS."""
-    content = _content(report)
+    content = _content(report, user)
     if kind == "zip":
         data = archive(report, content)
     else:
@@ -53,7 +54,7 @@ def hand_over(report: Report, kind: str, user: User) -> FileResponse:
 
 
 def hand_over_panel(report: Report, slug: str, kind: str, user: User) -> FileResponse:
-    for panel in _content(report).panels:
+    for panel in _content(report, user).panels:
         for name, text in _panel_files(panel, report):
             if name.endswith(f"/{slug}.{kind}"):
                 return _download(report, [panel], text.encode(), f"{slug}.{kind}", user)
@@ -153,8 +154,8 @@ def _panel_files(panel: Panel, report: Report) -> Iterator[tuple[str, str]]:
         yield f"figures/{panel.slug}.svg", panel.wide
 
 
-def _content(report: Report) -> Content:
-    if content := content_of(report):
+def _content(report: Report, user: User) -> Content:
+    if content := content_for(report, readable_by(user)):
         return content
     raise UserError("There is nothing to download until the experiment has run.")
 

@@ -3,62 +3,92 @@
 import secrets
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts.audit import record
 from accounts.models import User
-from corpora.models import Corpus
+from corpora.models import Corpus, CorpusVersion
 from foundation.errors import UserError
+from foundation.forms.shown import NOTHING_SHOWN, Shown
+from modeling import access
 from modeling.experiments import runs
 from modeling.models import Replay, Report
 from modeling.reports import replays
 from modeling.reports.sections import Content
 
 
-def content_of(report: Report, *, with_text: bool = True) -> Content | None:
-    """The dashboard. Withdrawn words are left out at once, before the job that deletes them has run."""
+def content_of(report: Report) -> Content | None:
+    """The whole dashboard, as a command sees it."""
+    return content_for(report, access.readable_by(None))
+
+
+def content_for(report: Report, readable: QuerySet[Corpus]) -> Content | None:
+    """The figures, and those words that someone who may read these corpora may see."""
     if report.content is None:
         return None
     content = Content.model_validate(report.content)
-    if not with_text:
-        return content.without_quotes()
-    return content.without_quotes(set(report.quotes.exclude(revoked_at=None).values_list("pk", flat=True)))
+    shown = set(_quotable_versions(report, readable).values_list("pk", flat=True))
+    return content.without_quotes({panel.quotes for panel in content.panels if panel.quotes} - shown)
 
 
-def content_for(report: Report, user: User) -> Content | None:
-    """Sharing a report shares its figures. Words come only from the corpora that `user` may see."""
-    content = content_of(report)
-    closed = report.quotes.exclude(corpus__in=Corpus.objects.visible_to(user))
-    return content and content.without_quotes(set(closed.values_list("pk", flat=True)))
+def replays_for(report: Report, readable: QuerySet[Corpus]) -> QuerySet[Replay]:
+    return report.replays.filter(version__in=_quotable_versions(report, readable))
 
 
-def replays_for(report: Report, user: User | None) -> QuerySet[Replay]:
-    return report.replays.filter(
-        version__revoked_at=None, version__corpus__in=Corpus.objects.visible_to(user)
-    )
+def _quotable_versions(report: Report, readable: QuerySet[Corpus]) -> QuerySet[CorpusVersion]:
+    """Withdrawn words are left out at once, before the job that deletes them has run."""
+    held = Q(pk__in=report.quotes.values("pk")) | Q(pk__in=report.replays.values("version"))
+    return CorpusVersion.objects.filter(held, revoked_at=None, corpus__in=access.quotable(report, readable))
+
+
+def readable_by_link(report: Report) -> QuerySet[Corpus]:
+    """What the public link may quote. Its report can be renewed from other corpora after it is published."""
+    return access.publishable_by(report.published_by) if report.public_text else Corpus.objects.none()
 
 
 @transaction.atomic
-def publish(report: Report, actor: User | None, *, with_text: bool = False) -> None:
+def publish(
+    report: Report, actor: User | None, *, with_text: bool = False, shown: Shown = NOTHING_SHOWN
+) -> None:
     """Give the report a link that anyone can open. It stays the same until it is revoked."""
+    stored = Report.objects.select_for_update().only("public_key", "public_text").get(pk=report.pk)
+    shown.check(the_link=bool(stored.public_key), showing_text=stored.public_text)
     if report.published_at is None:
         raise UserError("There is nothing to publish until the experiment has run.")
-    if with_text and actor:
-        _refuse_others_text(report, actor)
-    Report.objects.filter(pk=report.pk, public_key="").update(public_key=secrets.token_urlsafe(18))
-    Report.objects.filter(pk=report.pk).update(public_text=with_text)
-    report.refresh_from_db(fields=["public_key", "public_text"])
+    if with_text and (obstacle := obstacle_to_text(report, actor)):
+        raise UserError(obstacle)
+    report.public_key = stored.public_key or secrets.token_urlsafe(18)
+    report.public_text, report.published_by = with_text, actor
+    report.save(update_fields=["public_key", "public_text", "published_by"])
     record(actor, "report.publish", report, with_text=with_text)
 
 
-def _refuse_others_text(report: Report, actor: User) -> None:
+def obstacle_to_text(report: Report, publisher: User | None) -> str:
     """Asks the design, since a report that is renewed or resumed shows text that it does not hold yet."""
     from modeling.experiments.designs import Design
 
-    design = Design.model_validate_json(report.design)
+    design, own = Design.model_validate_json(report.design), access.publishable_by(publisher)
     for version in design.tested_among(list(report.versions.select_related("corpus"))):
-        if not version.corpus.is_managed_by(actor):
-            raise UserError(f"Only the owner of {version.corpus} or an admin can publish its text.")
+        if not own.contains(version.corpus):
+            return f"Only the owner of {version.corpus} or an admin can publish its text."
+    if corpus := access.closed_sources(report, own).first():
+        return (
+            f"Its models learnt from {corpus}, whose owner has not allowed its models to be shared. "
+            "Until they do, only an admin can publish its words."
+        )
+    return ""
+
+
+@transaction.atomic
+def delete_words(report: Report, versions: QuerySet[CorpusVersion]) -> None:
+    """Deletes the panels and replays that quote these versions. The figures stay."""
+    stored = Report.objects.select_for_update().get(pk=report.pk)
+    gone = list(report.quotes.filter(pk__in=versions).values_list("pk", flat=True))
+    if gone and stored.content:
+        report.content = Content.model_validate(stored.content).without_quotes(gone).model_dump(mode="json")
+        report.save(update_fields=["content"])
+    report.quotes.remove(*gone)
+    replays.delete(report.replays.filter(version__in=versions))
 
 
 def unpublish(report: Report, actor: User | None) -> None:

@@ -11,6 +11,8 @@ from accounts.models import User
 from corpora.models import CorpusVersion
 from foundation.errors import UserError
 from foundation.files import delete_file
+from foundation.forms.shown import NOTHING_SHOWN, Shown
+from modeling import access
 from modeling.experiments import runs
 from modeling.models import Build, Predictor
 
@@ -18,12 +20,14 @@ KEPT_BUILDS = 5  # Beside the served one.
 
 
 def served_build(predictor: Predictor) -> Build | None:
-    return Build.objects.usable().filter(pk=predictor.served_id or 0).first()
+    return next(iter(access.usable_by(None, Build.objects.filter(pk=predictor.served_id or 0))), None)
 
 
-def refuse_unusable(build: Build) -> None:
+def refuse_unusable(build: Build, user: User | None = None) -> None:
     if not Build.objects.usable().contains(build):
         raise UserError(f"{build} has been pruned, or was trained on text that has since been withdrawn.")
+    if obstacle := access.obstacles([build], user).get(build):
+        raise UserError(f"{build} cannot be used. {obstacle}")
 
 
 @transaction.atomic
@@ -33,17 +37,21 @@ def add(build: Build, versions: Iterable[CorpusVersion], rival_id: int | None) -
     build.number = predictor.builds.aggregate(last=Max("number", default=0))["last"] + 1
     build.save()
     build.versions.set(versions)
-    # Meanwhile its text may have been withdrawn, or a person may have chosen another model.
-    if build.passed and predictor.served_id == rival_id and Build.objects.usable().contains(build):
+    # Meanwhile its text may have been withdrawn or unshared, or a person may have chosen another model.
+    usable = access.usable_by(None, Build.objects.filter(pk=build.pk))
+    if build.passed and predictor.served_id == rival_id and usable:
         Predictor.objects.filter(pk=predictor.pk).update(served=build)
     prune(predictor)
 
 
-def serve(build: Build, actor: User | None) -> None:
+def serve(build: Build, actor: User | None, shown: Shown = NOTHING_SHOWN) -> None:
     """Roll back, or forward. The next model trained must be no worse than this one."""
     with transaction.atomic():
         predictor = Predictor.objects.select_for_update().get(pk=build.predictor_id)
-        refuse_unusable(build)
+        refuse_unusable(build, actor)
+        if predictor.served == build:
+            return
+        shown.check(the_served_version=predictor.served and predictor.served.number)
         predictor.served = build
         predictor.save(update_fields=["served"])
         record(actor, "model.serve", build)

@@ -28,7 +28,7 @@ def model_card(build: Build) -> str:
 
 def hand_over(build: Build, user: User) -> StreamingHttpResponse:
     """The model and its card. A model holds its text, so an erasure will list this copy."""
-    refuse_unusable(build)
+    refuse_unusable(build, user)
     name, archive = build.predictor.name, ZipStream(sized=True)
     archive.add_path(local_path(build.file), f"{name}.model")
     archive.add(model_card(build), "README.md")

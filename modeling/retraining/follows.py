@@ -16,9 +16,10 @@ from corpora.versions.creating import current_versions
 from foundation.console import OnProgress
 from foundation.errors import UserError
 from jobs import queue
-from jobs.models import Job
+from jobs.models import Job, State
 from jobs.registry import kinds
 from jobs.running import run_now
+from modeling import access
 from modeling.experiments import runs
 from modeling.models import Build, Follow, Predictor
 from modeling.retraining.builds import delete_files
@@ -40,21 +41,27 @@ def follow_corpus(
     """Train a model for each recipe as soon as the corpus has text, and again as the corpus grows.
 
     `recipes` are built-in names, or settings by title. `others` are the corpora that the models also learn
-    from: by default, every real one that the owner may see.
+    from: by default, every real one that the owner may see. Asking again for the same models returns them.
     """
     from modeling.experiments.definition import find_definition
     from modeling.experiments.designs import companions
-    from modeling.lm.neural.extra import has_network, require_extra
 
     by_title = recipes if isinstance(recipes, dict) else {name: name for name in recipes}
     if not 1 <= len(by_title) <= MOST_RECIPES:
         raise UserError(f"Choose from 1 to {MOST_RECIPES} recipes.")
-    options: Any = find_definition("recipes").read_options({"models": by_title}, None)
-    if any(map(has_network, options.models.values())):
-        require_extra()  # Now, since the first training may be days away.
+    definition = find_definition("recipes")
+    # Now, since the first training may be days away.
+    definition.require_extras(definition.read_options({"models": by_title}, None))
     if others is None:
         others = [version.corpus for version in companions(corpus, owner)]
     with transaction.atomic():
+        corpus.lock()
+        if same := _same_follow(corpus, owner, by_title, others):
+            if (same.new_documents, same.every_hours) != (new_documents, every_hours):
+                raise UserError(
+                    f"{corpus} has these models already. Change their schedule on their own page."
+                )
+            return same
         follow = Follow.objects.create(
             corpus=corpus, owner=owner, new_documents=new_documents, every_hours=every_hours
         )
@@ -66,9 +73,22 @@ def follow_corpus(
     return follow
 
 
+def _same_follow(
+    corpus: Corpus, owner: User | None, recipes: dict[str, Any], others: Sequence[Corpus]
+) -> Follow | None:
+    for follow in corpus.follows.filter(owner=owner):
+        own = dict(follow.predictors.values_list("title", "recipe"))
+        if own == recipes and {corpus, *follow.others.all()} == {corpus, *others}:
+            return follow
+    return None
+
+
 @transaction.atomic
 def learn_from(follow: Follow, others: Sequence[Corpus]) -> None:
-    """Change the other corpora, and train again if that changes the text."""
+    """Change the other corpora, and train again if that changes the text.
+
+    The versions that learnt from a corpus that is left out stop at once.
+    """
     before = sources_of(follow)
     _set_others(follow, others)
     if sources_of(follow) != before:
@@ -110,10 +130,14 @@ def is_due(follow: Follow) -> bool:
     # After a rollback or a model held back, the served one is older than what was last tried.
     if served.filter(versions__revoked_at__gte=follow.tried_at).exists():
         return True
+    stopped = access.obstacles(served.usable().select_related("predictor__follow__owner"), None)
     if set(sources) == set(tried):
-        return False
+        # A training that ends well replaces a stopped model. One that failed would only fail again.
+        return (
+            bool(stopped) and not Job.objects.filter(pk=follow.job_id or 0).exclude(state=State.DONE).exists()
+        )
     erased = erasures.filter(finished_at__gte=follow.tried_at).exists()
-    if erased or any(version.revoked_at for version in tried) or not served.usable().exists():
+    if erased or stopped or any(version.revoked_at for version in tried) or not served.usable().exists():
         return True
     before = sum(version.documents for version in tried if version.corpus_id == follow.corpus_id)
     if follow.new_documents and sources[0].documents - before >= follow.new_documents:

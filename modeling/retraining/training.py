@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.core.files.storage import default_storage
 from django.db import transaction
 
+from accounts.sharing import change_sharing
 from corpora.models import CorpusVersion
 from foundation.errors import UserError
 from foundation.files import local_path
@@ -57,7 +58,9 @@ def retrain(run: Run, follow: Follow) -> None:
 def _renew(predictor: Predictor, bench: Bench) -> None:
     cell = bench.cell
     bench.progress(0, 1, f"Training {predictor.title}")
-    if builds.served_build(predictor) and predictor.builds.usable().filter(signature=cell.signature).exists():
+    served, newest = builds.served_build(predictor), predictor.builds.order_by("number").last()
+    # The newest may have been held back, or rolled back from, and training it again would change nothing.
+    if served and newest and cell.signature in (served.signature, newest.signature):
         return
     outcome = bench.measure()
     predictor.refresh_from_db()
@@ -99,6 +102,6 @@ def _renew_dashboard(follow: Follow, design: Design, sources: list[CorpusVersion
         report = follow.report or Report(owner=follow.owner, title=str(follow))
         redesign(report, design, sources)
         if follow.report is None:
-            report.shared_with.set(follow.shared_with.all())
+            change_sharing(report, add=follow.shared_with.all(), by=None)
             Follow.objects.filter(pk=follow.pk).update(report=report)
         runs.start(report)

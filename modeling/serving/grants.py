@@ -1,50 +1,44 @@
 """Which served models a person or a token may use."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db import connection
 from django.db.models import F, QuerySet
 
-from accounts.models import Role, User
-from accounts.tokens import digest
+from accounts.models import User
+from accounts.tokens import find_token
+from modeling import access
 from modeling.models import Build, Follow
-
-# `served_to` and the token's own check in one statement. A keyboard asks at every key, and building this
-# with the ORM each time would take longer than the prediction does.
-_GRANT = f"""
-    SELECT build.file, build.number, build.label, follow.withheld_words
-    FROM accounts_apitoken token
-    JOIN accounts_user person ON person.id = token.user_id AND person.is_active
-    LEFT JOIN modeling_predictor predictor ON predictor.name = %s
-    LEFT JOIN modeling_follow follow ON follow.id = predictor.follow_id
-    LEFT JOIN modeling_build build ON build.id = predictor.served_id AND build.file <> ''
-        AND (person.role = '{Role.ADMIN}' OR person.role = '{Role.RESEARCHER}' AND (
-            follow.owner_id = person.id OR person.id IN (
-                SELECT user_id FROM modeling_follow_shared_with WHERE follow_id = follow.id)))
-        AND NOT EXISTS (
-            SELECT 1 FROM modeling_build_versions link
-            JOIN corpora_corpusversion source ON source.id = link.corpusversion_id
-            WHERE link.build_id = build.id AND source.revoked_at IS NOT NULL)
-    WHERE token.digest = %s
-"""
 
 
 class Grant(NamedTuple):
     """What a valid token may use under a name. All are None if no such model is served to it."""
 
-    file: str | None
-    number: int | None
-    label: str | None
-    withheld_words: str | None
+    file: str | None = None
+    number: int | None = None
+    label: str | None = None
+    withheld_words: str | None = None
 
 
 def grant_for(secret: str, name: str) -> Grant | None:
-    with connection.cursor() as cursor:
-        cursor.execute(_GRANT, [name, digest(secret)])
-        row = cursor.fetchone()
-    return row and Grant(*row)
+    token = find_token(secret)
+    if token is None:
+        return None
+    build = served_as(name, token.user)
+    if build is None:
+        return Grant()
+    return Grant(build.file, build.number, build.label, build.predictor.follow.withheld_words)
 
 
-def served_to(user: User) -> QuerySet[Build]:
-    served = Build.objects.usable().filter(predictor__served=F("pk"))
-    return served.filter(predictor__follow__in=Follow.objects.visible_to(user)).select_related("predictor")
+def served_as(name: str, user: User) -> Build | None:
+    return next(iter(_served(user, predictor__name=name)), None)
+
+
+def served_to(user: User | None, **filters: Any) -> QuerySet[Build]:
+    chosen = [build.pk for build in _served(user, **filters)]
+    return Build.objects.filter(pk__in=chosen).select_related("predictor")
+
+
+def _served(user: User | None, **filters: Any) -> list[Build]:
+    visible = Follow.objects.visible_to(user)
+    served = Build.objects.filter(predictor__served=F("pk"), predictor__follow__in=visible, **filters)
+    return access.usable_by(user, served)

@@ -8,13 +8,13 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from corpora.erasure import clears_derived
+from corpora.models import CorpusVersion
 from corpora.versions.pruning import keeps_versions
 from foundation.files import delete_file
 from foundation.repeating import repeat
 from modeling.experiments.running import checkpoints, held_plan
 from modeling.models import Build, Follow, Measurement, Replay, Report
-from modeling.reports import replays
-from modeling.reports.publishing import content_of
+from modeling.reports import publishing, replays
 from modeling.retraining import builds
 from modeling.serving import live
 from modeling.storage import artefacts
@@ -60,11 +60,8 @@ def erase_withdrawn() -> None:
         builds.delete_files(models)
         _delete_cells(cells)
         replays.delete(recordings)
-        for report in reports.select_for_update():
-            content = content_of(report)
-            report.content = content and content.model_dump(mode="json")
-            report.save(update_fields=["content"])
-            report.quotes.remove(*report.quotes.exclude(revoked_at=None))
+        for report in reports:
+            publishing.delete_words(report, CorpusVersion.objects.exclude(revoked_at=None))
 
 
 def prune_cells() -> None:

@@ -1,6 +1,9 @@
 """Followed corpora and their models."""
 
+from typing import Any
+
 from django.contrib import messages
+from django.db import transaction
 from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
@@ -10,13 +13,13 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from accounts.access import SignedInRequest, managed, role_required
-from accounts.models import Role
-from accounts.sharing import sharing_page
-from foundation.errors import UserError
+from accounts.models import Role, User
+from foundation.forms.refusals import refusals_on
+from foundation.forms.shown import Shown
 from foundation.web import page_of, public_url
+from modeling import access
 from modeling.models import Build, Follow, Predictor
 from modeling.retraining import builds, cards, follows
-from modeling.serving.grants import served_to
 
 
 @role_required(Role.RESEARCHER)
@@ -25,11 +28,8 @@ def model_list(request: SignedInRequest) -> HttpResponse:
     page = page_of(
         request, visible.prefetch_related(Prefetch("predictors", Predictor.objects.order_by("pk")))
     )
-    served = {
-        build.predictor_id: build
-        for build in served_to(request.user).filter(predictor__follow__in=list(page))
-    }
-    rows = [(follow, [(each, served.get(each.pk)) for each in follow.predictors.all()]) for follow in page]
+    serving = _serving([each for follow in page for each in follow.predictors.all()], request.user)
+    rows = [(follow, [row for row in serving if row[0].follow_id == follow.pk]) for follow in page]
     return render(request, "modeling/models.html", {"page": page, "rows": rows})
 
 
@@ -40,94 +40,91 @@ def new_follow(request: SignedInRequest) -> HttpResponse:
     form = FollowForm(request.user, request.POST or None, initial={"target": request.GET.get("corpus")})
     if form.is_valid():
         chosen = form.cleaned_data
+        corpus, others = chosen["target"], list(chosen["others"])
         schedule = {name: chosen[name] for name in ("new_documents", "every_hours")}
-        try:
-            return redirect(
-                follows.follow_corpus(
-                    chosen["target"], request.user, form.recipes(), list(chosen["others"]), **schedule
-                )
-            )
-        except UserError as error:
-            form.add_error(None, str(error))
+        earlier = list(corpus.follows.all())
+        with refusals_on(form):
+            follow = follows.follow_corpus(corpus, request.user, form.recipes(), others, **schedule)
+            if follow in earlier:
+                messages.info(request, f"You follow {corpus} with these models already, so none were added.")
+            else:
+                messages.success(request, f"You now follow {corpus}.")
+            return redirect(follow)
     return render(request, "modeling/follow_new.html", {"form": form})
 
 
 @role_required(Role.RESEARCHER)
 def follow_page(request: SignedInRequest, pk: int) -> HttpResponse:
-    from modeling.views.forms import OthersForm, ScheduleForm
-
-    follow = _follow(request, pk)
-    form = ScheduleForm(request.POST if request.method == "POST" else None, instance=follow)
-    if form.is_valid():
-        Follow.objects.filter(pk=managed(request, follow).pk).update(**form.cleaned_data)
-        messages.success(request, "Schedule saved.")
-        return redirect(follow)
-    history = Build.objects.filter(predictor__follow=follow)
-    page = page_of(request, history.select_related("predictor", "target__corpus").order_by("-pk"))
-    shown = history.filter(pk__in=[build.pk for build in page])
-    withdrawn = shown.filter(versions__revoked_at__isnull=False, versions__deleted=False)
-    served = {build.predictor_id: build for build in served_to(request.user).filter(predictor__follow=follow)}
-    predictors = [(each, served.get(each.pk)) for each in follow.predictors.order_by("pk")]
-    context = {
-        "follow": follow,
-        "form": form,
-        "others": OthersForm(follow)["others"],
-        "manages": follow.is_managed_by(request.user),
-        "predictors": predictors,
-        "page": page,
-        "served": served.values(),
-        "usable": set(shown.usable().values_list("pk", flat=True)),
-        "withdrawn": set(withdrawn.values_list("pk", flat=True)),
-        "sources": follows.sources_of(follow),
-        "api_url": public_url(request, reverse("api:predict", args=[predictors[0][0].name])),
-    }
-    return render(request, "modeling/follow.html", context)
-
-
-@role_required(Role.RESEARCHER)
-@require_POST
-def change_others(request: SignedInRequest, pk: int) -> HttpResponse:
-    from modeling.views.forms import OthersForm
-
-    follow = managed(request, _follow(request, pk))
-    form = OthersForm(follow, request.POST)
-    if not form.is_valid():
-        raise UserError("One of those corpora is gone, or is not shared with the models' owner.")
-    follows.learn_from(follow, list(form.cleaned_data["others"]))
-    messages.success(request, "Corpora saved.")
-    return redirect(follow)
-
-
-@role_required(Role.RESEARCHER)
-def sharing(request: SignedInRequest, pk: int) -> HttpResponse:
-    follow = _follow(request, pk)
-    response = sharing_page(request, follow, follow.get_absolute_url())
-    if request.method == "POST" and follow.report:
-        follow.report.shared_with.set(follow.shared_with.all())
-    return response
+    if request.method == "POST":
+        return _save_schedule(request, pk, train=False)
+    return _page(request, _follow(request, pk))
 
 
 @role_required(Role.RESEARCHER)
 @require_POST
 def retrain(request: SignedInRequest, pk: int) -> HttpResponse:
-    follows.request_training(managed(request, _follow(request, pk)))
-    return redirect("modeling:follow", pk)
+    return _save_schedule(request, pk, train=True)
+
+
+@transaction.atomic
+def _save_schedule(request: SignedInRequest, pk: int, *, train: bool) -> HttpResponse:
+    from modeling.views.forms import ScheduleForm
+
+    follow = _locked_follow(request, pk)
+    form = ScheduleForm(follow, request.POST)
+    if not form.is_valid():
+        return _page(request, follow, form=form)
+    changed = {
+        name: value
+        for name, value in form.cleaned_data.items()
+        if name in request.POST and value != getattr(follow, name)
+    }
+    Follow.objects.filter(pk=pk).update(**changed)
+    if changed or not train:
+        messages.success(request, "Schedule saved.")
+    if train:
+        follows.request_training(follow)
+        messages.success(request, "Training is queued. A model whose text has not changed stays as it is.")
+    return redirect(follow)
 
 
 @role_required(Role.RESEARCHER)
 @require_POST
+@transaction.atomic
+def change_others(request: SignedInRequest, pk: int) -> HttpResponse:
+    from modeling.views.forms import OthersForm
+
+    follow = _locked_follow(request, pk)
+    form = OthersForm(follow, request.POST)
+    if form.is_valid():
+        with refusals_on(form, "others"):
+            follows.learn_from(follow, list(form.cleaned_data["others"]))
+            messages.success(request, "Corpora saved.")
+            return redirect(follow)
+    return _page(request, follow, others=form)
+
+
+@role_required(Role.RESEARCHER)
+@require_POST
+@transaction.atomic
 def prune(request: SignedInRequest, pk: int) -> HttpResponse:
-    count = sum(
-        builds.prune(each, keep=1) for each in managed(request, _follow(request, pk)).predictors.all()
+    follow = _locked_follow(request, pk)
+    Shown.sent(request.POST).check(
+        the_number_of_versions=Build.objects.filter(predictor__follow=follow).count()
     )
-    messages.success(request, f"Deleted {count} old model{pluralize(count)}. Their figures stay.")
-    return redirect("modeling:follow", pk)
+    if count := sum(builds.prune(each, keep=1) for each in follow.predictors.all()):
+        messages.success(request, f"Deleted {count} old model{pluralize(count)}. Their figures stay.")
+    else:
+        messages.info(request, "There are no old models to delete.")
+    return redirect(follow)
 
 
 @role_required(Role.RESEARCHER)
-@require_POST
 def unfollow(request: SignedInRequest, pk: int) -> HttpResponse:
-    follows.unfollow(managed(request, _follow(request, pk)), request.user)
+    follow = managed(request, _follow(request, pk))
+    if request.method != "POST":
+        return render(request, "modeling/follow_delete.html", {"follow": follow})
+    follows.unfollow(follow, request.user)
     messages.success(request, "The models are deleted. Their dashboard is still among the reports.")
     return redirect("modeling:models")
 
@@ -137,7 +134,7 @@ def unfollow(request: SignedInRequest, pk: int) -> HttpResponse:
 def serve(request: SignedInRequest, build_id: int) -> HttpResponse:
     build = _build(request, build_id)
     follow = managed(request, build.predictor.follow)
-    builds.serve(build, request.user)
+    builds.serve(build, request.user, Shown.sent(request.POST))
     messages.success(request, f"{build} is now served.")
     return redirect(follow)
 
@@ -145,6 +142,50 @@ def serve(request: SignedInRequest, build_id: int) -> HttpResponse:
 @role_required(Role.ADMIN)
 def download(request: SignedInRequest, build_id: int) -> HttpResponseBase:
     return cards.hand_over(_build(request, build_id), request.user)
+
+
+def _page(request: SignedInRequest, follow: Follow, **refused_forms: Any) -> HttpResponse:
+    from modeling.views.forms import OthersForm, ScheduleForm
+
+    history = Build.objects.filter(predictor__follow=follow)
+    rows = history.select_related("predictor__follow__owner", "predictor__served", "target__corpus")
+    page = page_of(request, rows.prefetch_related("versions__corpus").order_by("-pk"))
+    shown = history.filter(pk__in=[build.pk for build in page])
+    withdrawn = shown.filter(versions__revoked_at__isnull=False, versions__deleted=False)
+    obstacles = access.obstacles(page, request.user)
+    predictors = _serving(list(follow.predictors.order_by("pk")), request.user)
+    context = {
+        "follow": follow,
+        "form": ScheduleForm(follow),
+        "others": OthersForm(follow),
+        "manages": follow.is_managed_by(request.user),
+        "predictors": predictors,
+        "page": page,
+        "history": [(build, obstacles.get(build)) for build in page],
+        "served": [build for _, build, _ in predictors if build],
+        "usable": set(shown.usable().values_list("pk", flat=True)),
+        "withdrawn": set(withdrawn.values_list("pk", flat=True)),
+        "sources": follows.sources_of(follow),
+        "is_unshared": not access.readable_by(follow.owner).contains(follow.corpus),
+        "api_url": public_url(request, reverse("api:predict", args=[predictors[0][0].name])),
+    }
+    return render(request, "modeling/follow.html", context | refused_forms)
+
+
+def _serving(predictors: list[Predictor], user: User) -> list[tuple[Predictor, Build | None, str]]:
+    """Each name with the model that answers `user`, or with what stands in the way."""
+    chosen = Build.objects.usable().filter(pk__in=[each.served_id for each in predictors if each.served_id])
+    served = {build.predictor_id: build for build in chosen.select_related("predictor__follow__owner")}
+    why = {build.predictor_id: text for build, text in access.obstacles(served.values(), user).items()}
+    return [
+        (each, None if each.pk in why else served.get(each.pk), why.get(each.pk, "")) for each in predictors
+    ]
+
+
+def _locked_follow(request: SignedInRequest, pk: int) -> Follow:
+    """Locked before it is read, so that a form is compared with values that cannot change under it."""
+    Follow.objects.select_for_update().filter(pk=pk).first()
+    return managed(request, _follow(request, pk))
 
 
 def _follow(request: SignedInRequest, pk: int) -> Follow:

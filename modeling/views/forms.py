@@ -11,6 +11,7 @@ from pydantic.fields import FieldInfo
 from accounts.models import User
 from corpora.models import Corpus, CorpusVersion, having_text
 from foundation.errors import UserError
+from foundation.forms.shown import EditForm
 from modeling.experiments.definition import Options, find_definition
 from modeling.experiments.experiment_files import parse_toml
 from modeling.experiments.launching import current_of
@@ -20,6 +21,7 @@ from modeling.retraining.follows import DEFAULT_NEW_DOCUMENTS, DEFAULT_RECIPES
 
 MOST_TOML = 200_000
 TARGET_HELP = "The kind of text to predict. Models are tuned and tested on parts of it that they never learn."
+OTHERS_HELP = "A colleague can use the models only if they may read each of these, or its owner allows it."
 HOW_TO_WRITE_RECIPES = "Write each recipe of your own as a table under [models.NAME]."
 OWN_RECIPE = '[models."Small trigram"]\nextends = "kneser-ney"\norder = 3'
 
@@ -108,6 +110,14 @@ class ExperimentForm(forms.Form):
             "More options, in TOML", f"The options are {names}.", OWN_RECIPE if self.composes else "seed = 1"
         )
 
+    def lack(self) -> str:
+        """What must be installed first, so that nobody fills in the form for nothing."""
+        try:
+            self.definition.require_extras(self.definition.options())
+        except UserError as error:
+            return str(error)
+        return ""
+
     def main_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in ("target", "others", "recipes") if name in self.fields]
 
@@ -126,7 +136,7 @@ class ExperimentForm(forms.Form):
         return chosen | written
 
 
-class ScheduleForm(forms.ModelForm):
+class ScheduleFields(forms.Form):
     new_documents = forms.IntegerField(
         min_value=1,
         max_value=10**9,
@@ -141,25 +151,35 @@ class ScheduleForm(forms.ModelForm):
         label="Or after this many hours, if any text has changed",
     )
 
-    class Meta:
-        model = Follow
-        fields = ["new_documents", "every_hours"]
 
-
-class OthersForm(forms.Form):
+class ScheduleForm(EditForm, ScheduleFields):
     def __init__(self, follow: Follow, data: Any = None) -> None:
-        super().__init__(data, initial={"others": follow.others.all()})
+        super().__init__(data, initial={name: getattr(follow, name) for name in self.base_fields})
+
+
+class OthersForm(EditForm, forms.Form):
+    def __init__(self, follow: Follow, data: Any = None) -> None:
         # The owner's, even for an admin: the models learn only from what their owner may see.
         corpora = Corpus.objects.visible_to(follow.owner).exclude(pk=follow.corpus_id).order_by("name")
-        self.fields["others"] = CorporaField(corpora, required=False, label="Other corpora to learn from")
+        super().__init__(data, initial={"others": list(corpora.filter(pk__in=follow.others.all()))})
+        self.fields["others"] = CorporaField(
+            corpora,
+            required=False,
+            label="Other corpora to learn from",
+            help_text="Unticking one stops the versions that learnt from it, until new ones are trained.",
+            error_messages={
+                "invalid_choice": "One of those is gone, or is not shared with the models' owner."
+            },
+        )
 
 
 class FollowForm(forms.Form):
     def __init__(self, user: User, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
         self.fields |= corpus_fields(Corpus.objects.visible_to(user), with_target=True, tick_all=True)
+        self.fields["others"].help_text = OTHERS_HELP
         self.fields["recipes"] = recipes_field(DEFAULT_RECIPES)
-        self.fields |= ScheduleForm().fields
+        self.fields |= ScheduleFields().fields
         self.fields["more"] = toml_field("Recipes of your own, in TOML", "", OWN_RECIPE)
         self.follows = Follow.objects.visible_to(user)
 

@@ -1,6 +1,6 @@
 """A published report, for anyone who has its link."""
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 
@@ -14,10 +14,11 @@ from modeling.views.replays import replay_context
 @never_cache  # Revoking the link must take effect at once.
 def dashboard(request: HttpRequest, key: str) -> HttpResponse:
     report = get_object_or_404(Report, public_key=key)
+    readable = publishing.readable_by_link(report)
     context = {
         "report": report,
-        "content": publishing.content_of(report, with_text=report.public_text),
-        "has_replays": report.public_text and publishing.replays_for(report, None).exists(),
+        "content": publishing.content_for(report, readable),
+        "has_replays": publishing.replays_for(report, readable).exists(),
     }
     return render(request, "modeling/public.html", context)
 
@@ -26,7 +27,5 @@ def dashboard(request: HttpRequest, key: str) -> HttpResponse:
 @never_cache
 def replay(request: HttpRequest, key: str) -> HttpResponse:
     report = get_object_or_404(Report.objects.defer("content"), public_key=key)
-    if not report.public_text:
-        raise Http404
-    context = replay_context(request, publishing.replays_for(report, None))
+    context = replay_context(request, publishing.replays_for(report, publishing.readable_by_link(report)))
     return render(request, "modeling/public.html", {**context, "report": report, "has_replays": True})

@@ -1,5 +1,6 @@
 """A researcher's reports: the list, each dashboard, and what can be done with it."""
 
+from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.http.response import HttpResponseBase
@@ -9,12 +10,23 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.access import SignedInRequest, managed, role_required
 from accounts.models import Role
-from accounts.sharing import sharing_page
+from foundation.forms.refusals import refusals_on
+from foundation.forms.shown import Shown
 from foundation.web import page_of, public_url
+from modeling.access import closed_sources, readable_by
 from modeling.experiments import runs
 from modeling.models import Report
 from modeling.reports import downloads, publishing
 from modeling.views.replays import replay_context
+
+
+class LinkForm(forms.Form):
+    with_text = forms.BooleanField(
+        required=False,
+        label="Also show corpus text",
+        help_text="The replay of every test document, the words that cost most and the names of topics. "
+        "Check that consent and licence allow it.",
+    )
 
 
 @role_required(Role.RESEARCHER)
@@ -30,7 +42,8 @@ def dashboard(request: SignedInRequest, pk: int) -> HttpResponse:
     report = _report(request, pk)
     context = {
         **_heading(request, report),
-        "content": publishing.content_for(report, request.user),
+        "content": publishing.content_for(report, readable_by(request.user)),
+        "closed": closed_sources(report, readable_by(request.user)),
         "progress": runs.progress_of(report) if report.state == Report.State.RUNNING else None,
         "downloads": request.user.is_admin,
     }
@@ -48,48 +61,61 @@ def progress(request: SignedInRequest, pk: int) -> HttpResponse:
 @role_required(Role.RESEARCHER)
 def replay(request: SignedInRequest, pk: int) -> HttpResponse:
     report = _report(request, pk)
-    context = replay_context(request, publishing.replays_for(report, request.user))
+    context = replay_context(request, publishing.replays_for(report, readable_by(request.user)))
     return render(request, "modeling/replay.html", {**_heading(request, report), **context, "tab": "replay"})
 
 
 @role_required(Role.RESEARCHER)
 def link(request: SignedInRequest, pk: int) -> HttpResponse:
     report = managed(request, _report(request, pk))
-    if request.method != "POST":
-        return render(request, "modeling/link.html", {**_heading(request, report), "tab": "link"})
+    form = LinkForm(
+        request.POST if request.method == "POST" else None, initial={"with_text": report.public_text}
+    )
     if "revoke" in request.POST:
         publishing.unpublish(report, request.user)
         messages.success(request, "The link no longer works.")
-    else:
-        publishing.publish(report, request.user, with_text="with_text" in request.POST)
-        messages.success(request, "Anyone with the link can now see this report.")
-    return redirect("modeling:link", pk)
-
-
-@role_required(Role.RESEARCHER)
-def sharing(request: SignedInRequest, pk: int) -> HttpResponse:
-    report = _report(request, pk)
-    return sharing_page(request, report, report.get_absolute_url())
+        return redirect("modeling:link", pk)
+    if form.is_valid():
+        with refusals_on(form, "with_text"):
+            with_text = form.cleaned_data["with_text"]
+            publishing.publish(report, request.user, with_text=with_text, shown=Shown.sent(request.POST))
+            extent = "with" if with_text else "without"
+            messages.success(request, f"Anyone with the link can now see this report, {extent} corpus text.")
+            return redirect("modeling:link", pk)
+    obstacle = report.public_text and publishing.obstacle_to_text(report, report.published_by)
+    context = {**_heading(request, report), "tab": "link", "form": form, "obstacle": obstacle}
+    return render(request, "modeling/link.html", context)
 
 
 @role_required(Role.RESEARCHER)
 @require_POST
 def cancel(request: SignedInRequest, pk: int) -> HttpResponse:
-    runs.cancel(managed(request, _report(request, pk)), request.user)
+    if runs.cancel(managed(request, _report(request, pk)), request.user):
+        messages.success(request, "Cancelled.")
+    else:
+        messages.info(request, "It had ended already, so there was nothing to cancel.")
     return redirect("modeling:report", pk)
 
 
 @role_required(Role.RESEARCHER)
 @require_POST
 def resume(request: SignedInRequest, pk: int) -> HttpResponse:
-    runs.resume(managed(request, _report(request, pk)), request.user)
+    from modeling.experiments.designs import Design
+
+    report = managed(request, _report(request, pk))
+    Design.model_validate_json(report.design).require_extras()
+    runs.resume(report, request.user)
+    messages.success(request, "The rest is being measured.")
     return redirect("modeling:report", pk)
 
 
 @role_required(Role.RESEARCHER)
-@require_POST
 def delete(request: SignedInRequest, pk: int) -> HttpResponse:
-    publishing.delete(managed(request, _report(request, pk)), request.user)
+    report = managed(request, _report(request, pk))
+    if request.method != "POST":
+        return render(request, "modeling/report_delete.html", {"report": report})
+    Shown.sent(request.POST).check(public_link="on" if report.public_key else "off")
+    publishing.delete(report, request.user)
     messages.success(request, "The report is deleted.")
     return redirect("modeling:reports")
 
@@ -114,7 +140,7 @@ def _heading(request: SignedInRequest, report: Report) -> dict[str, object]:
     return {
         "report": report,
         "manages": report.is_managed_by(request.user),
-        "has_replays": publishing.replays_for(report, request.user).exists(),
+        "has_replays": publishing.replays_for(report, readable_by(request.user)).exists(),
         "public_url": report.public_key and public_url(request, report.public_path),
         "withdrawn": report.versions.exclude(revoked_at=None).exists(),
     }

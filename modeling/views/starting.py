@@ -1,13 +1,18 @@
 """Choosing an experiment and starting it."""
 
+from datetime import datetime
+
+from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from accounts.access import SignedInRequest, role_required
 from accounts.models import Role
 from corpora.models import Corpus
-from foundation.errors import UserError
+from foundation.forms.refusals import refusals_on
+from modeling.models import Report
 
 FIRST_OFFERED = ("comparison", "recipes", "learning-curve", "domains")
 
@@ -27,7 +32,7 @@ def choose(request: SignedInRequest) -> HttpResponse:
 @role_required(Role.RESEARCHER)
 def start(request: SignedInRequest, name: str) -> HttpResponse:
     from modeling.experiments.definition import experiment_names
-    from modeling.experiments.launching import launch
+    from modeling.experiments.launching import launch_once
     from modeling.views.forms import ExperimentForm
 
     if name not in experiment_names():
@@ -36,12 +41,10 @@ def start(request: SignedInRequest, name: str) -> HttpResponse:
         name, request.user, request.POST or None, initial={"target": request.GET.get("corpus")}
     )
     if form.is_valid():
-        try:
-            return redirect(
-                launch(name, form.versions(), request.user, form.options(), title=form.cleaned_data["title"])
-            )
-        except UserError as error:
-            form.add_error(None, str(error))
+        with refusals_on(form):
+            asked_at, title = timezone.now(), form.cleaned_data["title"]
+            report = launch_once(name, form.versions(), request.user, form.options(), title)
+            return _to_report(request, report, asked_at)
     return render(request, "modeling/start.html", {"form": form})
 
 
@@ -51,4 +54,13 @@ def compare(request: SignedInRequest, corpus_id: int) -> HttpResponse:
     from modeling.experiments.launching import compare_models
 
     corpus = get_object_or_404(Corpus.objects.visible_to(request.user), pk=corpus_id)
-    return redirect(compare_models(corpus, request.user))
+    asked_at = timezone.now()
+    return _to_report(request, compare_models(corpus, request.user), asked_at)
+
+
+def _to_report(request: SignedInRequest, report: Report, asked_at: datetime) -> HttpResponse:
+    if report.started_at >= asked_at:
+        messages.success(request, "Started. You can leave this page and come back.")
+    else:
+        messages.info(request, "You had started this already, on the same text. This is its report.")
+    return redirect(report)

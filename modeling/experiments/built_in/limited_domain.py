@@ -47,9 +47,12 @@ def of_topic(text: TokenText, topic: str, inside: bool = True) -> TokenText:
     return text.take_documents(np.array([(own or WHOLE) == topic for own in text.topics], bool) == inside)
 
 
-def texts_of(setup: Setup) -> Iterator[tuple[str, Text, list[Text], Text]]:
-    """Each topic with its sample, the base model's texts and its test text."""
-    target, options = setup.target, setup.options
+def topics_of(setup: Setup) -> dict[str, str]:
+    """The topics tested, by the names that figures carry.
+
+    A topic's own label is corpus text, and may be a person's name, so only `topic_labels` shows it.
+    """
+    target = setup.target
     trained = {topic or WHOLE for topic in setup.load(target.train).topics}
     tested = Counter(
         topic or WHOLE for topic in setup.load(target.test).topics if (topic or WHOLE) in trained
@@ -59,10 +62,17 @@ def texts_of(setup: Setup) -> Iterator[tuple[str, Text, list[Text], Text]]:
             f"{target.name} needs a topic with both training and test documents, and the base model needs "
             "other text: further topics, or further corpora."
         )
-    for topic, _ in tested.most_common(options.topics):
+    largest = enumerate(tested.most_common(setup.options.topics), start=1)
+    return {WHOLE if topic == WHOLE else f"Topic {number}": topic for number, (topic, _) in largest}
+
+
+def texts_of(setup: Setup) -> Iterator[tuple[str, Text, list[Text], Text]]:
+    """Each topic's name with its sample, the base model's texts and its test text."""
+    target, options = setup.target, setup.options
+    for name, topic in topics_of(setup).items():
         sample = target.train.then(of_topic, topic).then(sample_of, options.sample_words, options.seed)
         base = setup.others(target) or [target.train.then(of_topic, topic, False)]
-        yield topic, sample, base, target.test.then(of_topic, topic)
+        yield name, sample, base, target.test.then(of_topic, topic)
 
 
 def plan(setup: Setup) -> Iterator[Cell]:
@@ -233,11 +243,19 @@ def oov_curves(results: Results) -> Iterator[Section]:
     yield Section("Unknown words by vocabulary size", finding, [table[size] for size in sorted(table)], chart)
 
 
+def topic_labels(results: Results) -> Iterator[Section]:
+    labels = {name: topic for name, topic in topics_of(results.setup).items() if name != WHOLE}
+    if labels:
+        finding = "; ".join(f"{name} is “{topic}”" for name, topic in labels.items()) + "."
+        rows = [{"Topic": name, "Label": topic} for name, topic in labels.items()]
+        yield Section("The topics", finding, rows, quotes=results.setup.target.version)
+
+
 EXPERIMENT = Definition(
     title="Limited domain data",
     description="Merges a little of one topic of the target into a model of other text (Rudnicky 1995).",
     plan=plan,
-    sections=[word_errors, savings, ngrams_added, oov_curves],
+    sections=[word_errors, savings, topic_labels, ngrams_added, oov_curves],
     options=LimitedDomainOptions,
     borrows=True,
 )

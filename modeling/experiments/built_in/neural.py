@@ -39,4 +39,5 @@ EXPERIMENT = Definition(
     plan=plan,
     sections=[table],
     options=vertanen.NetworkOptions,
+    trains_networks=True,
 )

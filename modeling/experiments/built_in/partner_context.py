@@ -153,4 +153,5 @@ EXPERIMENT = Definition(
     plan=plan,
     sections=[pretrained, two_sided, errors, keyword],
     options=PartnerOptions,
+    trains_networks=True,
 )

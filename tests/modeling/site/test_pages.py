@@ -9,6 +9,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from accounts.models import Role
+from corpora.models import Corpus
 from corpora.versions.store import load_text
 from foundation.errors import UserError
 from foundation.files import stored_names
@@ -71,6 +72,7 @@ def test_the_playground_names_and_quotes_only_documents_that_the_visitor_may_rea
 ):
     follow = follows.finish(follows.follow_corpus(kitchen.corpus, researcher, ["document-topic"]))
     follow.shared_with.add(colleague := make_user(Role.RESEARCHER))
+    Corpus.objects.update(models_shared=True)
     ask = ("/playground/kitchen-document-topic/", {"text": "the colander was "}, "application/json")
 
     own, lent = (client_for(user).post(*ask).json()["documents"][0] for user in (researcher, colleague))
@@ -183,7 +185,8 @@ def test_a_corpus_can_join_models_that_already_follow_another(
     assert follow.get_absolute_url() in browser.get(f"/models/new/?corpus={kitchen.corpus_id}").text
     assert follow.get_absolute_url() not in browser.get(f"/models/new/?corpus={garden.corpus_id}").text
 
-    assert browser.post(address, {"others": [private.corpus_id]}).status_code == 422
+    assert "is not shared with the models" in browser.post(address, {"others": [private.corpus_id]}).text
+    assert not follow.others.exists()
     browser.post(address, {"others": [garden.corpus_id]})
 
     assert set(follow.tried.all()) == {kitchen, garden}
@@ -219,8 +222,8 @@ def test_deleting_a_report_deletes_its_replay(report, researcher, client_for, co
 
 def test_lists_take_no_more_queries_for_more_rows(researcher, kitchen, client_for, run_jobs):
     browser, counts = client_for(researcher), []
-    for _ in range(2):
-        follows.follow_corpus(kitchen.corpus, researcher, ["kneser-ney"])
+    for recipe in ("kneser-ney", "katz"):
+        follows.follow_corpus(kitchen.corpus, researcher, [recipe])
         run_jobs()
         with CaptureQueriesContext(connection) as queries:
             assert {browser.get(path).status_code for path in ("/reports/", "/models/", "/playground/")} == {

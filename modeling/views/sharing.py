@@ -1,0 +1,91 @@
+"""The Share pages of models and reports, which say what each source means for each colleague."""
+
+from typing import Any, NamedTuple
+
+from django.contrib import messages
+from django.db.models import Q, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+
+from accounts.access import SignedInRequest, role_required
+from accounts.models import Role, User
+from accounts.sharing import SharingChange, SharingForm, change_sharing, sharing_page
+from corpora.models import Corpus
+from modeling import access
+from modeling.models import Follow, Report
+from modeling.serving.grants import served_to
+
+
+class Source(NamedTuple):
+    corpus: Corpus
+    is_open: bool  # To anyone.
+    closed_to: list[User]  # Among those who have a share.
+    is_managed: bool
+
+
+class FollowSharingForm(SharingForm):
+    thing: Follow
+
+    def save(self) -> SharingChange:
+        """The dashboard gains and loses the same people, and keeps those who have only it."""
+        change = super().save()
+        if self.thing.report:
+            change_sharing(self.thing.report, add=change.gained, remove=change.lost, by=self.by)
+        return change
+
+
+@role_required(Role.RESEARCHER)
+def share_follow(request: SignedInRequest, pk: int) -> HttpResponse:
+    follow = get_object_or_404(Follow.objects.visible_to(request.user), pk=pk)
+    served = served_to(None, predictor__follow=follow).values("versions__corpus")
+    corpora = Corpus.objects.filter(Q(pk=follow.corpus_id) | Q(pk__in=follow.others.all()))
+    # A ticked corpus that the owner has lost is not learnt from, though a served version may still hold it.
+    corpora = corpora.filter(Q(pk__in=access.readable_by(follow.owner)) | Q(pk__in=served))
+    return _page(request, follow, corpora, "cannot use these models", form_class=FollowSharingForm)
+
+
+@role_required(Role.RESEARCHER)
+def share_report(request: SignedInRequest, pk: int) -> HttpResponse:
+    report = get_object_or_404(Report.objects.visible_to(request.user), pk=pk)
+    corpora = Corpus._base_manager.filter(versions__reports=report)
+    return _page(request, report, corpora, "will see its figures but none of its words")
+
+
+def _page(
+    request: SignedInRequest, thing: Follow | Report, corpora: QuerySet[Corpus], outcome: str, **options: Any
+) -> HttpResponse:
+    context = {
+        "sources": _sources(thing, corpora, request.user),
+        "outcome": outcome,
+        "is_report": isinstance(thing, Report),
+    }
+    back = thing.get_absolute_url()
+    response = sharing_page(
+        request, thing, back, template="modeling/sharing.html", context=context, **options
+    )
+    if response.status_code == 302:
+        for source in _sources(thing, corpora, request.user):
+            if names := ", ".join(map(str, source.closed_to)):
+                why = (
+                    f"{source.corpus} is not shared with them, and its owner has not allowed its models to be"
+                )
+                messages.warning(request, f"{names} {outcome}: {why} shared.")
+    return response
+
+
+def _sources(thing: Follow | Report, corpora: QuerySet[Corpus], user: User) -> list[Source]:
+    by_id = corpora.select_related("owner").order_by("name").in_bulk()
+    private = access.closed_among(list(by_id), Corpus.objects.none())
+    closed = {
+        person: access.closed_among(private, access.readable_by(person))
+        for person in thing.shared_with.filter(is_active=True, role=Role.RESEARCHER)
+    }
+    return [
+        Source(
+            corpus,
+            is_open=pk not in private,
+            closed_to=[person for person in closed if pk in closed[person]],
+            is_managed=corpus.is_managed_by(user) and not corpus.deleted_at,
+        )
+        for pk, corpus in by_id.items()
+    ]

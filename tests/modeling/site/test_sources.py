@@ -1,0 +1,383 @@
+"""A model is as private as its most private source."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from accounts.models import Role, User
+from corpora.erasure import delete_corpus
+from corpora.models import Corpus
+from corpora.provenance import Provenance
+from corpora.versions.creating import create_version
+from foundation.errors import UserError
+from jobs.models import Job
+from jobs.running import run_now
+from modeling import tasks
+from modeling.models import Build, Follow, Report
+from modeling.reports.publishing import publish
+from modeling.retraining import builds, follows
+from modeling.serving.names import open_model
+from tests.modeling.site.texts import GARDEN, chats, dialogue, store
+
+pytestmark = pytest.mark.usefixtures("undrawn")
+NAME = "kitchen-kneser-ney"
+MODEL = f"/api/v1/models/{NAME}"
+SECRET = "zebedee"
+QUOTING = "The words that cost most"
+# The followed corpus is so small that this text makes its models better, so the gate would keep them.
+DIARY = [
+    *chats(40, first=100, split="train"),
+    *(dialogue(f"entry-{n}", f"my nurse is {SECRET} entry{n}", split="train") for n in range(3)),
+]
+KITCHEN = [*chats(2, split="train"), *chats(8, first=500, split="dev"), *chats(8, first=600, split="test")]
+
+
+@pytest.fixture
+def colleague(make_user):
+    return make_user(Role.RESEARCHER, "Colleague")
+
+
+@pytest.fixture
+def kitchen(researcher, colleague):
+    version = store("kitchen", KITCHEN, researcher)
+    version.corpus.shared_with.add(colleague)
+    return version
+
+
+@pytest.fixture
+def diary(researcher):
+    return store("diary", DIARY, researcher)
+
+
+@pytest.fixture
+def settle(run_jobs):
+    def let_the_workers_act():
+        tasks.watch_corpora.work(None)
+        run_jobs()
+
+    return let_the_workers_act
+
+
+@pytest.fixture
+def offered(api_for, client_for):
+    """The words that someone gets after "my nurse is", which the API and the playground must agree on."""
+
+    def ask(user):
+        typing = {"text": "my nurse is "}, "application/json"
+        answers = (
+            api_for(user).post(f"{MODEL}/predict", *typing),
+            client_for(user).post(f"/playground/{NAME}/", *typing),
+        )
+        by_api, by_page = (each.json()["words"] if each.status_code == 200 else None for each in answers)
+        assert by_api == by_page
+        return by_api
+
+    return ask
+
+
+@pytest.fixture
+def follow(researcher, colleague, kitchen, diary):
+    """With the defaults, so it learns from the private corpus too."""
+    followed = follows.follow_corpus(kitchen.corpus, researcher, ["kneser-ney"])
+    followed.shared_with.add(colleague)
+    return follows.finish(followed)
+
+
+@pytest.fixture
+def borrowed(colleague, kitchen, diary):
+    diary.corpus.shared_with.add(colleague)
+    return follows.finish(follows.follow_corpus(kitchen.corpus, colleague, ["kneser-ney"]))
+
+
+def allow(version, allowed=True):
+    Corpus.objects.filter(pk=version.corpus_id).update(models_shared=allowed)
+
+
+def test_shared_models_do_not_spell_out_a_private_corpus(
+    follow, researcher, colleague, diary, offered, api_for, client_for
+):
+    assert offered(researcher)[0] == SECRET
+    assert offered(colleague) is None
+
+    answer = api_for(colleague).get(MODEL).json()
+    assert answer["served"] is None
+    assert {key: answer["versions"][0][key] for key in ("available", "sources", "obstacle")} == {
+        "available": False,
+        "sources": ["diary@1", "kitchen@1"],
+        "obstacle": "It learnt from diary, which is not shared with you.",
+    }
+    for page in ("/models/", follow.get_absolute_url()):
+        assert "diary, which is not shared with you" in client_for(colleague).get(page).text
+    assert NAME not in client_for(colleague).get("/playground/").text
+
+    diary.corpus.shared_with.add(colleague)
+    assert offered(colleague)[0] == SECRET
+
+
+def test_an_owner_can_allow_a_corpuss_models_to_be_shared_and_take_that_back(
+    follow, diary, colleague, make_user, offered
+):
+    allow(diary)
+    assert offered(colleague)[0] == SECRET
+    assert offered(make_user(Role.RESEARCHER)) is None
+
+    allow(diary, False)
+    assert offered(colleague) is None
+
+
+def test_the_share_page_says_what_stands_in_the_way_and_for_whom(
+    follow, researcher, colleague, diary, make_user, client_for
+):
+    reader, browser = make_user(Role.RESEARCHER, "Reader"), client_for(researcher)
+    for corpus in Corpus.objects.all():
+        corpus.shared_with.add(reader)
+    address = f"{follow.get_absolute_url()}sharing/"
+
+    saved = browser.post(address, {"shared_with": [colleague.pk, reader.pk]}, follow=True).text
+
+    assert "Colleague cannot use these models: diary is not shared with them" in saved
+    page = browser.get(address).text
+    assert "Colleague cannot use these models, because diary is not" in page and page.count("cannot use") == 1
+    allow(diary)
+    assert "cannot use" not in browser.get(address).text
+
+
+def test_saving_the_share_page_keeps_those_who_had_only_the_dashboard(
+    follow, researcher, colleague, make_user, client_for
+):
+    viewer, newcomer = make_user(Role.RESEARCHER), make_user(Role.RESEARCHER)
+    follow.report.shared_with.add(viewer)
+
+    client_for(researcher).post(f"{follow.get_absolute_url()}sharing/", {"shared_with": [newcomer.pk]})
+
+    assert set(follow.report.shared_with.all()) == {viewer, newcomer}
+
+
+def test_taking_a_share_back_stops_the_models_and_retrains_them_without_it(
+    borrowed, colleague, admin, diary, kitchen, offered, api_for, settle
+):
+    assert offered(colleague)[0] == SECRET
+
+    diary.corpus.shared_with.remove(colleague)
+
+    assert offered(colleague) is None and offered(admin) is None
+    assert api_for(admin).get(f"{MODEL}/versions/1/download").status_code == 422
+    with pytest.raises(UserError, match="diary, which is no longer shared"):
+        open_model(NAME)
+
+    settle()
+
+    old, new = Build.objects.order_by("number")
+    assert SECRET not in offered(colleague)
+    assert list(new.versions.all()) == [kitchen] and new.dev_savings < old.dev_savings
+    assert api_for(colleague).put(f"{MODEL}/served", {"version": 1}, "application/json").status_code == 422
+    settle()
+    assert Job.objects.filter(name="models.retrain").count() == 2
+
+
+def test_models_that_rest_on_a_permission_are_retrained_when_it_is_taken_back(
+    borrowed, colleague, diary, offered, settle
+):
+    allow(diary)
+    diary.corpus.shared_with.remove(colleague)
+    settle()
+    assert offered(colleague)[0] == SECRET
+
+    allow(diary, False)
+
+    assert offered(colleague) is None
+    settle()
+    assert SECRET not in offered(colleague)
+
+
+def test_an_admin_who_becomes_a_researcher_loses_what_only_an_admin_could_read(
+    colleague, kitchen, diary, offered, settle
+):
+    colleague.role = Role.ADMIN
+    colleague.save()
+    follows.finish(follows.follow_corpus(kitchen.corpus, colleague, ["kneser-ney"]))
+    assert offered(colleague)[0] == SECRET
+
+    User.objects.filter(pk=colleague.pk).update(role=Role.RESEARCHER)
+
+    assert offered(colleague) is None
+    settle()
+    assert SECRET not in offered(colleague)
+
+
+def test_models_of_a_corpus_that_is_unshared_stay_stopped_until_it_is_shared_again(
+    borrowed, colleague, kitchen, offered, client_for, settle
+):
+    kitchen.corpus.shared_with.remove(colleague)
+    settle()
+
+    assert offered(colleague) is None
+    assert "so they are not trained" in client_for(colleague).get(borrowed.get_absolute_url()).text
+    kitchen.corpus.shared_with.add(colleague)
+    assert offered(colleague)
+
+
+def test_a_model_that_finishes_training_after_the_share_is_gone_is_never_served(
+    colleague, kitchen, diary, offered, monkeypatch, settle
+):
+    diary.corpus.shared_with.add(colleague)
+    follow, add = follows.follow_corpus(kitchen.corpus, colleague, ["kneser-ney"]), builds.add
+
+    def unshare_first(*arguments, **keywords):
+        diary.corpus.shared_with.clear()
+        add(*arguments, **keywords)
+
+    monkeypatch.setattr(builds, "add", unshare_first)
+    run_now(follow.job)
+
+    assert follow.predictors.get().served is None
+    settle()
+    assert SECRET not in offered(colleague)
+
+
+def test_unticking_a_corpus_stops_the_old_version_and_its_worse_replacement_is_served(
+    follow, researcher, colleague, diary, offered, client_for, run_jobs
+):
+    browser, address = client_for(researcher), follow.get_absolute_url()
+
+    page = browser.post(f"{address}corpora/", follow=True).text
+
+    assert offered(researcher) is None and "diary, which is no longer ticked" in page
+    run_jobs()
+    old, new = Build.objects.order_by("number")
+    assert new.dev_savings < old.dev_savings
+    assert SECRET not in offered(researcher) and SECRET not in offered(colleague)
+    with pytest.raises(UserError, match="no longer ticked"):
+        builds.serve(old, researcher)
+
+    browser.post(f"{address}corpora/", {"others": [diary.corpus_id]})
+    run_jobs()
+    assert offered(researcher)[0] == SECRET
+
+
+def test_a_stored_model_whose_replacement_the_gate_held_back_is_replaced(follow, researcher, offered, settle):
+    """As the last release left it: unticked, trained again, and the old version still chosen."""
+    follows.learn_from(follow, [])
+    follows.finish(follow)
+    follow.predictors.update(served=Build.objects.get(number=1))
+    assert offered(researcher) is None
+
+    settle()
+
+    assert SECRET not in offered(researcher)
+
+
+def test_a_stopped_model_whose_training_fails_is_not_trained_over_and_over(follow, monkeypatch, settle):
+    def fail(*arguments):
+        raise UserError("No room.")
+
+    monkeypatch.setattr("modeling.retraining.training._renew", fail)
+    Follow.others.through.objects.all().delete()
+    for _ in range(3):
+        settle()
+
+    assert Job.objects.filter(name="models.retrain", state="failed").count() == 1
+
+
+def test_a_corpus_made_from_another_cannot_allow_what_the_other_does_not(
+    researcher, colleague, kitchen, diary, offered
+):
+    selection = diary
+    for name in ("selection", "finer"):
+        corpus = Corpus(name=name, owner=researcher)
+        selection = create_version(corpus, DIARY, Provenance(), "none", derived_from=[selection])
+        allow(selection)
+    follow = follows.finish(follows.follow_corpus(kitchen.corpus, researcher, ["kneser-ney"], [corpus]))
+    follow.shared_with.add(colleague)
+    assert offered(colleague) is None
+
+    allow(diary)
+    assert offered(colleague)[0] == SECRET
+
+    allow(diary, False)
+    corpus.shared_with.add(colleague)
+    assert offered(colleague)[0] == SECRET
+
+
+def test_a_request_for_words_takes_a_few_reads_however_the_model_is_reached(
+    follow, diary, colleague, api_for
+):
+    allow(diary)
+    keyboard = api_for(colleague)
+
+    with CaptureQueriesContext(connection) as queries:
+        assert keyboard.post(f"{MODEL}/predict", {"text": ""}, "application/json").status_code == 200
+
+    assert len(queries) <= 7
+
+
+@pytest.fixture
+def sees_words(client_for, api_for):
+    def look(user, report):
+        address = report.get_absolute_url()
+        ways = {
+            QUOTING in client_for(user).get(address).text,
+            QUOTING in api_for(user).get(f"/api/v1/experiments/{report.pk}").text,
+            client_for(user).get(f"{address}replay/").status_code == 200,
+        }
+        (answer,) = ways
+        return answer
+
+    return look
+
+
+def test_a_reports_words_need_every_source_and_a_permission_opens_no_text(
+    follow, colleague, kitchen, diary, sees_words, client_for
+):
+    assert not sees_words(colleague, follow.report)
+    assert "diary, which you may not read" in client_for(colleague).get(follow.report.get_absolute_url()).text
+
+    allow(diary)
+    assert sees_words(colleague, follow.report)
+
+    allow(kitchen)
+    kitchen.corpus.shared_with.clear()
+    assert not sees_words(colleague, follow.report)
+
+
+def test_deleting_or_unticking_a_private_source_does_not_open_the_words_that_it_guarded(
+    follow, run, researcher, colleague, kitchen, diary, sees_words, run_jobs
+):
+    report = run("comparison", kitchen, diary)
+    report.shared_with.add(colleague)
+
+    follows.learn_from(follow, [])
+    run_now(follow.job)
+    assert not sees_words(colleague, follow.report)
+    run_jobs()
+    assert sees_words(colleague, follow.report)
+
+    delete_corpus(diary.corpus, researcher)
+    assert sees_words(researcher, report) and not sees_words(colleague, report)
+
+
+def test_a_public_link_shows_words_only_while_each_source_is_the_publishers_or_allows_it(
+    researcher, admin, kitchen, client, client_for
+):
+    lent = store("lent", chats(things=GARDEN), admin)
+    lent.corpus.shared_with.add(researcher)
+    follow = follows.finish(follows.follow_corpus(kitchen.corpus, researcher, ["kneser-ney"], []))
+    publish(follow.report, researcher, with_text=True)
+    link = follow.report.public_path
+
+    def shows_words():
+        (answer,) = {QUOTING in client.get(link).text, client.get(f"{link}replay/").status_code == 200}
+        return answer
+
+    assert shows_words()
+    follows.learn_from(follow, [lent.corpus])
+    follows.finish(follow)
+    assert not shows_words()
+    assert "leaving out words" in client_for(researcher).get(f"{follow.report.get_absolute_url()}link/").text
+    with pytest.raises(UserError, match="learnt from lent"):
+        publish(Report.objects.get(), researcher, with_text=True)
+
+    allow(lent)
+    assert shows_words()
+    User.objects.filter(pk=researcher.pk).update(role=Role.ANNOTATOR)
+    assert not shows_words()
