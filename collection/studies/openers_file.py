@@ -11,6 +11,8 @@ from foundation.errors import UserError
 HEADING = re.compile(r"(opener|opening|question|prompt|beginning)s?:?", re.IGNORECASE)
 TOPICS_HEADING = re.compile(r"(topic|scenario|subject|theme)s?:?", re.IGNORECASE)
 SCENARIO_COLUMN = re.compile(r"\W*(scenario|situation)s?\W*", re.IGNORECASE)
+# A rule, or the fence round a list that was pasted from a chat.
+DECORATION = re.compile(r"```\w*|[-=_*~]{3,}")
 COLUMN_OPTION = re.compile(r"say which [^(]+\(--text-column\)")
 NAME_THE_COLUMN = "give the text the heading “opener”, or “turn1”, “turn2” and so on. The headings are"
 
@@ -29,7 +31,7 @@ def read_beginnings(path: Path) -> list[Beginning]:
         labelled, _, _ = _read(path, topic_column=column or "scenario")
         for beginning, document in zip(found, labelled, strict=True):
             beginning.scenario = document.topic or ""
-    return _without_heading(found)
+    return _without_heading([each for each in found if not DECORATION.fullmatch(each.turns[0].strip())])
 
 
 def _read(path: Path, **options: str) -> tuple[list[Document], set[str], list[str]]:
@@ -63,7 +65,7 @@ def _beginning(document: Document) -> Beginning:
 
 def _without_heading(found: list[Beginning]) -> list[Beginning]:
     """A lone column has no separator to show that its first line is a heading."""
-    first = " ".join(found[0].turns).strip()
+    first = " ".join(found[0].turns).strip() if found else ""
     if TOPICS_HEADING.fullmatch(first):
         raise UserError(
             f"This file is headed “{first}”, so it holds no openers. Put topics in the study's scenarios."

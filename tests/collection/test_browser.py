@@ -135,3 +135,24 @@ def test_the_researchers_pages_pass_axe(live_server, page_for, researcher, asser
     ]:
         assert page.goto(reverse(f"collection:{name}", args=[row.pk for row in rows])).ok
         assert_accessible(page)
+
+
+def test_typing_renews_a_lease_or_warns_at_once_that_the_item_has_gone(live_server, page, assert_accessible):
+    slow = Worker(study := open_study(target=1))
+    page.clock.install()
+    page.goto(live_server.url + slow.assignment.get_absolute_url())
+    box = page.get_by_label("Think of a question")
+    slow.run_out_of_time()
+    page.clock.fast_forward("20:00")
+    with page.expect_response(lambda response: response.request.method == "POST"):
+        box.fill("Shall")
+    assert slow.item is not None
+
+    slow.run_out_of_time()
+    Worker(study)
+    page.clock.fast_forward("20:00")
+    box.fill("Shall we")
+    expect(page.get_by_role("alert")).to_contain_text("moved on without you")
+    expect(page.get_by_text("kept for you")).to_have_count(0)
+    expect(box).to_have_value("Shall we")
+    assert_accessible(page)

@@ -49,6 +49,8 @@ def edit(request: SignedInRequest, study: Study) -> HttpResponse:
 def _form_page(request: SignedInRequest, study: Study) -> HttpResponse:
     sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
     form = StudyForm(study, *sent, user=request.user)
+    if fixed := ", ".join(form.too_late):
+        messages.warning(request, f"The study was launched meanwhile, so these stay unchanged: {fixed}.")
     if form.is_valid():
         with refusals_on(form, "beginnings"):
             uploads = beginnings.checked(form.cleaned_data["beginnings"], form.cleaned_data["turns"])
@@ -64,8 +66,6 @@ def _save(request: SignedInRequest, study: Study, form: StudyForm, uploads: list
         lifecycle.update_study(study, request.user, **form.settings)
         request_sync(study)
         messages.success(request, "Settings saved.")
-        if fixed := ", ".join(form.too_late):
-            messages.warning(request, f"The study was launched meanwhile, so these stay unchanged: {fixed}.")
     else:
         study = lifecycle.create_study(request.user, **form.settings)
         messages.success(request, "The draft was created. Nobody can join until you launch it.")

@@ -1,0 +1,138 @@
+"""Uploaded openers: reading them, giving them scenarios, and cutting them."""
+
+from collections import Counter
+
+import pytest
+
+from collection.studies import beginnings, definition, lifecycle
+from collection.studies.beginnings import Beginning
+from collection.studies.openers_file import read_beginnings
+from collection.workflow import decisions
+from foundation.errors import UserError
+from tests.collection.crowd import Visitor, Worker, draft_study, fill, fresh, texts
+from tests.collection.invariants import check_invariants
+
+pytestmark = pytest.mark.django_db
+TEA, BUS = Beginning(turns=["Tea?"], topic="Drinks"), Beginning(turns=["Is this our bus?"], topic="Travel")
+LIKE_PROSE = [
+    "Have you any idea where the spare door key has gone",
+    "Could we stop at the library on the way back today",
+    "Would anyone mind if I opened the window a little",
+    "When did you last water the plants in the hall?",
+]
+
+
+def seeded(*uploads, **settings):
+    study = draft_study(**{"turns": 2, "items_per_assignment": 1} | settings)
+    beginnings.add_beginnings(study, list(uploads))
+    lifecycle.launch(study)
+    return study
+
+
+@pytest.fixture
+def read(tmp_path):
+    def written(name, content):
+        (tmp_path / name).write_text(content)
+        return read_beginnings(tmp_path / name)
+
+    return written
+
+
+@pytest.mark.parametrize("layout", ["{}", "Openers\n{}\n\n", "```text\n{}\n```"])
+@pytest.mark.parametrize("between", ["\n", "\n\n"])
+def test_lines_that_look_like_wrapped_prose_are_each_an_opener(read, layout, between):
+    content = between.join(layout.format("\n".join(LIKE_PROSE)).split("\n"))
+    assert read("openers.txt", content) == [Beginning(turns=[line]) for line in LIKE_PROSE]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "Scenario;Opener;Topic\nCafé: order lunch;Tea?;Drinks\n;Who won?;\n"),
+        (
+            "a.csv",
+            "dialogue,speaker,text,topic,situation\n1,A,Tea?,Drinks,Café: order lunch\n2,A,Who won?,,\n",
+        ),
+        (
+            "a.jsonl",
+            '{"turns": ["Tea?"], "topic": "Drinks", "scenario": "Café: order lunch"}\n'
+            '{"turns": ["Who won?"]}',
+        ),
+    ],
+)
+def test_a_files_scenario_column_is_read(read, name, content):
+    assert read(name, content) == [
+        Beginning(turns=["Tea?"], topic="Drinks", scenario="Café: order lunch"),
+        Beginning(turns=["Who won?"]),
+    ]
+
+
+def test_an_uploads_own_scenario_is_shown_and_gives_its_topic():
+    study = seeded(Beginning(turns=["Tea?"], scenario="Café: order lunch"), target=1, scenarios=["Travel"])
+    assert "Café: order lunch" in Visitor.at_work(study).page
+    assert study.dialogues.get().topic == "Café"
+
+
+def test_the_studys_scenarios_are_spread_over_uploads_too():
+    uploads = [Beginning(turns=[f"Is it {hour} yet?"]) for hour in range(3)]
+    study = fill(seeded(*uploads, target=4, scenarios=["Food: order lunch", "Travel"]))
+    labels = Counter(study.dialogues.values_list("scenario", "topic"))
+    assert labels == {("Food: order lunch", "Food"): 2, ("Travel", "Travel"): 2}
+    assert definition.export(study).beginnings == uploads
+    check_invariants(study)
+
+
+def test_an_upload_never_gets_a_scenario_on_another_topic():
+    study = fill(seeded(TEA, BUS, scenarios=["Food", "Travel: you are late"]))
+    labels = set(study.dialogues.values_list("topic", "scenario"))
+    assert labels == {("Drinks", ""), ("Travel", "Travel: you are late")}
+
+
+def test_too_many_different_scenarios_are_refused():
+    with pytest.raises(UserError, match="1,000 different scenarios"):
+        seeded(*(Beginning(turns=[f"Is it {n}?"], scenario=f"Room {n}") for n in range(1001)))
+
+
+def test_copy_and_export_leave_out_what_was_cut_and_keep_corrections():
+    longer = Beginning(turns=["Is Ann in?", "Purple seven."])
+    study = fill(seeded(TEA, longer, BUS, target=2))
+    tea, ann, _ = study.dialogues.order_by("pk")
+    decisions.cut(tea, 1)
+    decisions.cut(ann, 2)
+    decisions.correct(ann.live_turns().get(), "Is [private] in?")
+    left = [Beginning(turns=["Is [private] in?"]), BUS]
+    assert definition.export(study).beginnings == left
+    assert definition.export(definition.copy(study, None)).beginnings == left
+    assert beginnings.add_beginnings(study, [TEA, longer, BUS]) == 0
+
+
+@pytest.mark.parametrize(("scenarios", "topic"), [([], ""), (["Work: you are late"], "Work")])
+def test_an_invented_replacement_does_not_inherit_the_cut_openers_labels(scenarios, topic):
+    upload = Beginning(turns=["Tea?"], topic="Drinks", scenario="At the café")
+    study = fill(seeded(upload, target=1, scenarios=scenarios))
+    decisions.cut(study.dialogues.get(), 1)
+    dialogue = fill(study).dialogues.get()
+    assert (dialogue.state, dialogue.topic, dialogue.scenario) == ("finished", topic, "".join(scenarios))
+    check_invariants(study)
+
+
+@pytest.mark.parametrize("schedule", ["rolling", "rounds"])
+def test_an_unused_upload_replaces_a_cut_opener(schedule):
+    study = fill(seeded(TEA, BUS, target=1, schedule=schedule))
+    decisions.cut(dialogue := study.dialogues.get(topic="Drinks"), 1)
+    worker = Worker(study)
+    assert (worker.item.position, texts(dialogue), fresh(dialogue).topic) == (2, BUS.turns, "Travel")
+    with pytest.raises(UserError, match="cannot be undone"):
+        decisions.undo_cut(dialogue)
+    worker.answer()
+    assert fill(study).dialogue_counts == {"finished/2": 1}
+    assert definition.export(study).beginnings == [BUS] and not beginnings.add_beginnings(study, [TEA, BUS])
+    check_invariants(study)
+
+
+def test_a_cut_opener_that_is_put_back_has_its_topic():
+    study = fill(seeded(TEA, target=1))
+    decisions.cut(dialogue := study.dialogues.get(), 1)
+    Worker(study)
+    decisions.undo_cut(dialogue)
+    assert (texts(dialogue)[0], fresh(dialogue).topic) == ("Tea?", "Drinks")
