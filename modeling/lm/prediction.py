@@ -13,7 +13,7 @@ from numba import njit
 from corpora.tokens import fold
 from modeling.lm.contexts import Context
 from modeling.lm.model import Model
-from modeling.lm.typed_text import typed_context
+from modeling.lm.typed_text import as_written, typed_context
 from modeling.lm.withheld import withheld_by
 
 ROWS_KEPT = 32  # A model: one for each person who is in the middle of a word.
@@ -52,7 +52,7 @@ def offers(
     """The words to offer, and the letters at the end of `text` that a chosen one replaces."""
     context, prefix = typed_context(model, text, history)
     found = suggest(model, context, next_scores(model, context), prefix, count, withheld=withheld)
-    return [suggestion.word for suggestion in found], prefix
+    return [suggestion.word for suggestion in found], as_written(text, prefix)
 
 
 def next_scores(model: Model, context: Context) -> np.ndarray:

@@ -11,6 +11,7 @@ from modeling.lm.model import Model
 from modeling.lm.vocabulary import END, MARKERS, Vocabulary
 
 SENTENCE_ENDS = frozenset(".?!。")
+LONGEST_WORD = 200
 ABBREVIATIONS = frozenset({"mr", "mrs", "ms", "dr", "prof", "st", "vs"})
 
 
@@ -30,6 +31,14 @@ def typed_context(model: Model, text: str, history: Sequence[tuple[bool, str]] =
     speakers = np.array([side != sides[0] for side in sides], np.int32).repeat(sizes)
     turns = np.arange(1, len(sides) + 1, dtype=np.int32).repeat(sizes)
     return model.prepared(Context.of(vocabulary, words, speakers, turns)), prefix
+
+
+def as_written(text: str, prefix: str) -> str:
+    """The end of `text` that became `prefix`. A curly apostrophe, accent or ligature is written otherwise."""
+    if text.endswith(prefix):
+        return prefix
+    endings = (text[-size:] for size in range(1, LONGEST_WORD))
+    return next((ending for ending in endings if normalise(ending) == prefix), prefix)
 
 
 def _before_last_word(text: str) -> tuple[str, str]:

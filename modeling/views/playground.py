@@ -26,7 +26,7 @@ def playground(request: SignedInRequest) -> HttpResponse:
 @require_POST
 @never_cache
 def suggest(request: SignedInRequest, name: str) -> HttpResponse:
-    build = grants.served_to(request.user).filter(predictor__name=name).first()
+    build = grants.served_as(name, request.user)
     if build is None:
         return JsonResponse({"detail": "This model is not served at present."}, status=404)
     try:

@@ -1,6 +1,6 @@
 import pytest
 
-from modeling.lm.prediction import next_scores, predict
+from modeling.lm.prediction import next_scores, offers, predict
 from modeling.lm.typed_text import typed_context
 from tests.modeling.lm.samples import CHAT, trained
 
@@ -27,6 +27,11 @@ def model():
 def test_typed_text_becomes_the_models_words(model, typed, words, prefix):
     context, found = typed_context(model, typed)
     assert (" ".join(context.words()), found) == (words, prefix)
+
+
+@pytest.mark.parametrize("letters", ["", "Yo", "don’", "cafe\u0301", "ﬁn", "yo\u00adu"])
+def test_the_letters_that_a_word_replaces_are_given_as_they_were_written(model, letters):
+    assert offers(model, f"how… {letters}", [], 5, ())[1] == letters
 
 
 def test_earlier_turns_carry_their_speakers(model):

@@ -1,0 +1,134 @@
+"""The playground in Chromium, over a slow network."""
+
+import pytest
+from playwright.sync_api import expect
+
+from modeling.retraining import follows
+from tests.modeling.site.texts import chats, dialogue, store
+
+pytestmark = pytest.mark.usefixtures("undrawn")
+DESK, PHONE = {"width": 1280, "height": 720}, {"width": 360, "height": 640}
+DELAY = {"offline": False, "latency": 150, "downloadThroughput": -1, "uploadThroughput": -1}
+LINES = ["what the fuck"] * 6 + ["what is that"] * 3 + ["when is it"] * 12 + ["where is it"] * 2
+
+
+class Playground:
+    def __init__(self, page):
+        self.page, self.typed = page, page.get_by_label("You type")
+        self.offers = page.get_by_role("group", name="Words from model 1")
+        network = page.context.new_cdp_session(page)
+        network.send("Network.enable")
+        network.send("Network.emulateNetworkConditions", DELAY)
+        page.goto("/playground/")
+        self.words()
+
+    def words(self):
+        """The first list, once it has caught up."""
+        expect(self.offers).to_have_attribute("aria-busy", "false")
+        return self.offers.locator("button:enabled span").all_inner_texts()
+
+    def button(self, word):
+        return self.offers.locator("button", has=self.page.get_by_text(word, exact=True))
+
+    def keys(self, text):
+        self.page.keyboard.type(text)
+
+    def settled(self):
+        self.page.wait_for_timeout(400)  # Time for a wrong word to arrive.
+        self.words()
+        return self.typed.input_value()
+
+    def keystrokes(self):
+        return int(self.page.locator("#keystrokes").inner_text())
+
+
+@pytest.fixture
+def open_playground(transactional_db, admin, live_server, page_for):
+    documents = [*chats(), *(dialogue(f"q{n}", line, f"n{n}", split="train") for n, line in enumerate(LINES))]
+    follows.finish(follows.follow_corpus(store(documents=documents, owner=admin).corpus, admin))
+    return lambda viewport=DESK: Playground(page_for(admin, live_server.url, viewport=viewport))
+
+
+def test_a_choice_inserts_the_word_on_the_screen_although_its_list_is_behind(open_playground):
+    play = open_playground()
+    play.keys("wh")
+    place = play.words().index("what") + 1
+    assert place > 1  # In the list for "wha" it is first, so this key would take another word or none.
+    play.keys(f"a{place}is")
+    assert play.settled() == "what is"
+
+    play.keys("\nwh")
+    play.words()
+    play.button("when").hover()
+    play.page.mouse.down()
+    play.keys("er")
+    assert play.words() == ["where"]
+    play.page.mouse.up()  # On another word than the one that was pressed.
+    assert play.settled() == "wher"
+
+    play.button("where").dblclick(delay=200)
+    assert play.settled() == "where "
+
+
+def test_keys_that_run_ahead_of_the_lists_act_in_their_order(open_playground):
+    play = open_playground()
+
+    play.keys("Wher11itt")
+    play.page.keyboard.press("Backspace")
+    play.keys("\nwhe")
+
+    expect(play.page.locator("#conversation li")).to_have_text(["Where is it"])
+    assert (play.settled(), play.keystrokes()) == ("whe", 14)
+
+
+def test_words_are_offered_and_inserted_at_the_caret(open_playground):
+    play = open_playground()
+    play.keys("whxx is it")
+    for _ in "xx is it":
+        play.page.keyboard.press("ArrowLeft")
+    play.settled()
+
+    assert play.words()[:3] == ["when", "what", "where"]
+    play.button("where").click()
+    play.keys("oh ")
+    assert play.settled() == "where oh is it"
+
+
+def test_dictated_and_pasted_text_saves_nothing(open_playground):
+    play = open_playground()
+    play.page.keyboard.insert_text("have you seen ")
+    assert play.keystrokes() == 14
+
+    for shortcut in ["a", "c", "End", "v"]:
+        play.page.keyboard.press(f"Control+{shortcut}")
+    assert (play.settled(), play.keystrokes()) == ("have you seen " * 2, 28)
+    expect(play.page.locator("#savings")).to_have_text("0%")
+
+
+def test_obscenities_can_be_typed_but_are_offered_only_on_request(open_playground):
+    play = open_playground()
+    play.keys("what the ")
+    assert len(play.words()) == 5 and "fuck" not in play.words()
+
+    play.page.get_by_label("Offer obscenities").check()
+    assert play.words()[0] == "fuck"
+
+    play.page.get_by_label("Offer obscenities").uncheck()
+    play.typed.click()
+    play.keys("fuck it")
+    assert play.settled() == "what the fuck it"
+
+
+@pytest.mark.parametrize("viewport", [DESK, PHONE], ids=["desk", "phone"])
+def test_the_lists_stay_on_the_screen_in_a_long_conversation(open_playground, viewport, assert_accessible):
+    play = open_playground(viewport)
+    for _ in range(15):
+        play.page.keyboard.insert_text("have you seen my kettle or the toaster lately")
+        play.keys("\n")
+    play.keys("the ")
+
+    assert len(play.words()) == 5
+    for shown in [play.typed, play.offers, play.page.locator("#conversation li").last]:
+        expect(shown).to_be_in_viewport(ratio=0.95)
+    assert play.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert_accessible(play.page)
