@@ -25,6 +25,7 @@ urlpatterns = [
     path("models/<int:pk>/", follows.follow_page, name="follow"),
     path("models/<int:pk>/sharing/", sharing.share_follow, name="follow_sharing"),
     path("models/<int:pk>/corpora/", follows.change_others, name="follow_others"),
+    path("models/<int:pk>/withheld/", follows.change_withheld_words, name="withheld_words"),
     path("models/<int:pk>/retrain/", follows.retrain, name="retrain"),
     path("models/<int:pk>/prune/", follows.prune, name="prune"),
     path("models/<int:pk>/delete/", follows.unfollow, name="unfollow"),

@@ -2,8 +2,8 @@
 
 from ninja import Router
 
-from modeling.api import experiments, models, prediction
+from modeling.api import experiments, models, prediction, withheld_words
 
 router = Router()
-for part in (prediction, models, experiments):
+for part in (prediction, models, withheld_words, experiments):
     router.add_router("", part.router)

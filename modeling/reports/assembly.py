@@ -24,7 +24,7 @@ def assemble(
         dataset.version.refresh_from_db()
     sections, left_out = _sections(plan, results)
     follow = Follow.objects.filter(report=report).first()
-    if history := follow and progress_section(follow, results.values("model")):
+    if history := follow and progress_section(follow):
         sections.insert(0 if history.chart else 1, history)
     panels = []
     for number, section in enumerate(sections, start=1):

@@ -1,14 +1,14 @@
 """Sections that set scores side by side. Each leaves out the scores that are missing."""
 
 from collections import Counter
-from typing import Any, Literal
+from typing import Any
 
 from modeling.evaluation.statistics import Comparison, Estimate
 from modeling.experiments.results import Missing, Results, Score
 from modeling.reports import charts, wording
+from modeling.reports.rankings import Measure, estimate_of, rank
 from modeling.reports.sections import Section
 
-Measure = Literal["savings", "perplexity", "oov"]
 TITLES = {"savings": "Keystroke savings (%)", "perplexity": "Perplexity", "oov": "Unknown words (%)"}
 INTERVALS = "Lines are 95% intervals, from resampling whole test documents."
 READING = "A ceiling is what offering every word at once would save. Gains are over the first row, paired."
@@ -28,7 +28,7 @@ def compare(results: Results, by: str, title: str, measure: Measure = "savings")
         }
         for name, score in scores.items()
     ]
-    estimates = {name: found for name, score in scores.items() if (found := _estimate(score, measure))}
+    estimates = {name: found for name, score in scores.items() if (found := estimate_of(score, measure))}
     if not estimates:
         raise Missing(measure)
     points = [{"name": name, **found._asdict()} for name, found in estimates.items()]
@@ -39,7 +39,9 @@ def compare(results: Results, by: str, title: str, measure: Measure = "savings")
             evaluation = scores[point["name"]].evaluation
             point |= {"ceiling": evaluation.known_ceiling, "ceiling_all": evaluation.ceiling}
     else:
-        finding = _lowest_finding(estimates, measure) if comparable or measure == "oov" else INCOMPARABLE
+        finding = (
+            _lowest_finding(scores, estimates, measure) if comparable or measure == "oov" else INCOMPARABLE
+        )
     note = f"{INTERVALS} {READING} {'' if comparable else INCOMPARABLE}"
     return Section(title, finding, rows, charts.intervals(points, TITLES[measure]), note.strip())
 
@@ -48,18 +50,15 @@ def matrix(results: Results, rows: str, columns: str, title: str) -> Section:
     """Keystroke savings for each pair of values of two labels, as a heat map."""
     table, points, winners = [], [], Counter[str]()
     for row in results.values(rows):
-        savings = {str(name): s.savings.value for name, s in results.where(**{rows: row}).by(columns).items()}
+        scores = {str(name): score for name, score in results.where(**{rows: row}).by(columns).items()}
+        savings, ranking = {name: score.savings.value for name, score in scores.items()}, rank(scores)
         best = max(savings.values())
-        winners[max(savings, key=savings.__getitem__)] += 1
+        winners.update([] if ranking.ties else ranking.names[:1])
         table.append({wording.heading(rows): row, **savings})
         points += [{"row": row, "column": name, "value": v, "shade": best - v} for name, v in savings.items()]
     if not table:
         raise Missing(title)
-    winner, wins = winners.most_common(1)[0]
-    where = (
-        f"{wins} of the {len(table)}" if wins < len(table) else {1: "the", 2: "both"}.get(wins, f"all {wins}")
-    )
-    finding = f"{winner} saves the most keystrokes on {where} test {'sets' if len(table) > 1 else 'set'}."
+    finding = _winners_finding(winners, len(table))
     note = "Each figure is the percentage of keystrokes saved. The darkest of a row is its best."
     return Section(title, finding, table, charts.heat_map(points, "Points below the row's best"), note)
 
@@ -94,7 +93,7 @@ def curve(
     """A measure against the numeric label `x`, with a line for each value of the label `series`."""
     points, table = [], dict[Any, dict[str, Any]]()
     for score in results:
-        if x in score.labels and (found := _estimate(score, measure)):
+        if x in score.labels and (found := estimate_of(score, measure)):
             at, name = score.labels[x], str(score.labels[series]) if series else TITLES[measure]
             band = {} if found.low is None else {"low": found.low, "high": found.high}
             points.append({"x": at, "y": found.value, "series": name, **band})
@@ -137,30 +136,47 @@ def all_results(results: Results) -> Section:
         }
         for score in results
     ]
-    best = max(results, key=lambda score: score.savings.value)
-    finding = f"The highest keystroke savings are {best.savings.value:.1f}%, for {best.name}."
+    # No winner is named, since these may be on different test texts.
+    savings = sorted(score.savings.value for score in results)
+    span = " to ".join(dict.fromkeys(f"{value:.1f}%" for value in (savings[0], savings[-1])))
+    finding = f"Keystroke savings are {span}."
     note = "Overlap is the share of test utterances of five words or more that occur in the training text."
     return Section("All results", finding, rows, note=note)
 
 
-def _estimate(score: Score, measure: Measure) -> Estimate | None:
-    if measure == "oov":
-        return Estimate(score.oov_percent, None, None)
-    return score.savings if measure == "savings" else score.perplexity
-
-
 def _savings_finding(scores: dict[str, Score]) -> str:
-    best, *rest = sorted(scores, key=lambda name: -scores[name].savings.value)
-    finding = f"{best} saves {scores[best].savings.value:.1f}% of keystrokes"
+    (best, *rest), ties = rank(scores)
+    finding, first = f"{best} saves {scores[best].savings.value:.1f}% of keystrokes", next(iter(scores))
     if not rest:
         return f"{finding}."
-    first = next(iter(scores))
     rival = rest[0] if first == best else first
-    return f"{finding}, {wording.against(scores[best].gain_over(scores[rival]), rival)}."
+    gain = wording.against(scores[best].gain_over(scores[rival]), rival)
+    if not ties:
+        return f"{finding}, {gain}."
+    closest, test = next(iter(ties.items()))
+    finding += f" and {closest} {scores[closest].savings.value:.1f}%, {wording.chance(test)}."
+    return f"{_tie(1 + len(ties))}: {finding}" + ("" if first in (best, *ties) else f" {best} saves {gain}.")
+
+
+def _tie(count: int) -> str:
+    return "A tie for first place" if count == 2 else f"A tie of {count} for first place"
+
+
+def _winners_finding(winners: Counter[str], sets: int) -> str:
+    """`winners` counts the test sets that each won clearly."""
+    if not winners:
+        return f"{'Every' if sets > 1 else 'The'} test set ends in a tie for first place."
+    wins, ties = max(winners.values()), sets - winners.total()
+    leaders = [name for name, count in winners.items() if count == wins]
+    where = f"{wins} of the {sets}" if wins < sets else {1: "the", 2: "both"}.get(wins, f"all {wins}")
+    return (
+        f"{wording.listed(leaders)} {'each save' if leaders[1:] else 'saves'} the most keystrokes on {where} "
+        f"test {'sets' if sets > 1 else 'set'}{f'; first place is tied on {ties}' if ties else ''}."
+    )
 
 
 def _gains_finding(gains: list[Comparison], model: str, baseline: str) -> str:
-    sure = [gain.difference.value for gain in gains if gain.p_value < wording.SIGNIFICANT]
+    sure = [gain.difference.value for gain in gains if not wording.is_tie(gain)]
     better, worse = [size for size in sure if size > 0], [size for size in sure if size < 0]
     sets = f"of {len(gains)} test set{'s' if len(gains) > 1 else ''}"
     if better:
@@ -174,11 +190,21 @@ def _gains_finding(gains: list[Comparison], model: str, baseline: str) -> str:
     return f"No test set shows a significant difference between {model} and {baseline}."
 
 
-def _lowest_finding(estimates: dict[str, Estimate], measure: Measure) -> str:
-    best, first = min(estimates, key=lambda name: estimates[name].value), next(iter(estimates))
+def _lowest_finding(scores: dict[str, Score], estimates: dict[str, Estimate], measure: Measure) -> str:
+    (best, *_), ties = rank(scores, measure)
     what, unit = ("perplexity", "") if measure == "perplexity" else ("share of unknown words", "%")
-    rival = "" if best == first else f", against {estimates[first].value:.1f}{unit} for “{first}”"
-    return f"“{best}” has the lowest {what}, {estimates[best].value:.1f}{unit}{rival}."
+    shown, first = (
+        {name: f"{found.value:.1f}{unit}" for name, found in estimates.items()},
+        next(iter(estimates)),
+    )
+    rival = "" if first in (best, *ties) else f", against {shown[first]} for “{first}”"
+    if not ties:
+        return f"“{best}” has the lowest {what}, {shown[best]}{rival}."
+    closest, test = next(iter(ties.items()))
+    return (
+        f"{_tie(1 + len(ties))}: the {what} is {shown[best]} for “{best}” "
+        f"and {shown[closest]} for “{closest}”, {wording.chance(test)}{rival}."
+    )
 
 
 def _figures(score: Score) -> dict[str, Any]:

@@ -148,6 +148,8 @@ def _what_it_buys(scale: Scale, budget: float, size: float, gain: Estimate, now:
     more = scale.dialogues(size) - scale.collected
     change = f"would {'add about' if gain.value >= 0 else 'take about'} {wording.points(gain.value)}"
     change += f" {'to' if gain.value >= 0 else 'from'} today's {now:.1f}%"
+    if gain.low is not None and gain.high is not None and gain.low <= 0 <= gain.high:
+        change = f"would make no clear difference to today's {now:.1f}%"
     outcome = f"{change} (95% interval {wording.interval(gain, 1 if abs(gain.value) >= 0.95 else 2)})"
     if not scale.price:
         return f"Another {more:,} dialogues {outcome}."

@@ -21,16 +21,22 @@ def points(size: float) -> str:
     return f"{abs(size):.{1 if abs(size) >= 0.95 else 2}f} points"
 
 
+def is_tie(comparison: Comparison) -> bool:
+    """Every finding asks this before it names a winner."""
+    return comparison.p_value >= SIGNIFICANT
+
+
+def chance(comparison: Comparison) -> str:
+    return f"a difference that could be chance (p = {comparison.p_value:.2f})"
+
+
 def against(gain: Comparison, other: str) -> str:
-    """As in "2.1 points more than X (95% interval 1.8 to 2.4)"."""
+    """As in "2.1 points more than X (95% interval 1.8 to 2.4)", or "a tie with X (p = 0.34)"."""
+    if is_tie(gain):
+        return f"a tie with {other} (p = {gain.p_value:.2f})"
     size = gain.difference.value
     span = interval(gain.difference, 1 if abs(size) >= 0.95 else 2)
-    words = f"{points(size)} {'more' if size >= 0 else 'less'} than {other}"
-    if gain.p_value >= SIGNIFICANT:
-        if round(size, 2) == 0:
-            return f"the same as {other}"
-        return f"{words}, a difference that could be chance (p = {gain.p_value:.2f})"
-    return f"{words} (95% interval {span})"
+    return f"{points(size)} {'more' if size >= 0 else 'less'} than {other} (95% interval {span})"
 
 
 def listed(names: Sequence[str]) -> str:

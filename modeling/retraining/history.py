@@ -1,57 +1,98 @@
-"""The section of a follow's dashboard that shows progress over versions."""
+"""Progress over a follow's versions. Two versions are compared only on the same text."""
 
+from typing import Any, NamedTuple
+
+from modeling.evaluation.statistics import Comparison, Estimate
 from modeling.models import Build, Follow
 from modeling.reports import charts, wording
-from modeling.reports.comparisons import TITLES
 from modeling.reports.sections import Section
+from modeling.serving.grants import served_to
 
 MOST_BUILDS = 60
+MOST_CHARTED = 12
+NOTE = (
+    "A gain is over the version that was served at the time, with both typing the newer one's test text. "
+    "Test savings are on each version's own test text, so they cannot be compared with each other. A new "
+    "model is served only if it saves no less than its rival on the same dev text. The other sections show "
+    "the newest models, served or not."
+)
 
 
-def progress_section(follow: Follow, order: list[str]) -> Section | None:
+class Change(NamedTuple):
+    """A build against its rival, the one served when it was new. It is stored among the build's figures."""
+
+    rival: int
+    rival_documents: int
+    others_changed: bool  # Whether the other corpora that they learnt from differ.
+    gain: float
+    low: float | None
+    high: float | None
+    p_value: float
+
+    @classmethod
+    def of(cls, build: Build) -> "Change | None":
+        stored = build.figures.get("change")
+        return cls(**stored) if stored else None
+
+    @property
+    def comparison(self) -> Comparison:
+        return Comparison(Estimate(self.gain, self.low, self.high), self.p_value)
+
+    def __str__(self) -> str:
+        return wording.against(self.comparison, f"version {self.rival}")
+
+
+def progress_section(follow: Follow) -> Section | None:
     builds = Build.objects.filter(predictor__follow=follow).select_related("predictor", "target")
     newest = list(builds.order_by("-pk")[:MOST_BUILDS])
-    served = list(builds.usable().filter(pk__in=follow.predictors.values("served")))
+    served = list(served_to(None, predictor__follow=follow).select_related("target"))
     if not served:
         return None
-    rows = [
+    points = [
         {
-            "Model": str(build),
-            "Documents": build.target.documents,
-            "Test savings %": build.figures["keystroke_savings"],
-            "Dev savings %": build.dev_savings,
-            "Its rival's": build.rival_savings,
-            "Outcome": "served now" if build in served else "was served" if build.passed else "held back",
+            "name": f"{build.predictor.title} {build.number} over {change.rival}",
+            **change.comparison.difference._asdict(),
         }
         for build in newest
+        if (change := Change.of(build))
     ]
-    points = [
-        {"x": build.number, "y": build.figures["keystroke_savings"], "series": build.predictor.title}
-        for build in reversed(newest)
-    ]
-    note = (
-        "A new model is served only if it saves no less than the served one on the same dev text. Test "
-        "savings are on each version's own test split, which grows with the corpus. The other sections show "
-        "the newest models, served or not."
-    )
-    chart = (
-        charts.lines(points, "Version of the model", TITLES["savings"], order=order)
-        if newest[0].number > 1
-        else None
-    )
-    return Section("Progress over versions", _finding(served, newest), rows, chart, note)
+    title = "Gain on the same test text, in points"
+    chart = charts.intervals(points[:MOST_CHARTED], title, zero=True) if points else None
+    rows = [_row(build, served) for build in newest]
+    return Section("Progress over versions", _finding(served, newest), rows, chart, NOTE)
+
+
+def _row(build: Build, served: list[Build]) -> dict[str, Any]:
+    change = Change.of(build)
+    return {
+        "Model": str(build),
+        "Documents": build.target.documents,
+        "Test savings %": build.figures["keystroke_savings"],
+        "Over version": change and change.rival,
+        "Gain": change and change.gain,
+        "Gain interval": change and wording.interval(change.comparison.difference),
+        "p": change and wording.p_value(change.comparison),
+        "Dev savings %": build.dev_savings,
+        "Its rival's": build.rival_savings,
+        "Outcome": "served now" if build in served else "was served" if build.passed else "held back",
+    }
 
 
 def _finding(served: list[Build], newest: list[Build]) -> str:
-    best = max(served, key=lambda build: build.figures["keystroke_savings"])
-    own = [build for build in newest if build.predictor_id == best.predictor_id] or [best]
-    savings, first = best.figures["keystroke_savings"], own[-1]
-    finding = f"{best.predictor.title} now saves {savings:.1f}% of keystrokes"
-    finding += f" after {best.target.documents:,} documents"
-    if first != best:
-        change = savings - first.figures["keystroke_savings"]
-        finding += f", {wording.points(change)} {'more' if change >= 0 else 'less'}"
-        finding += f" than after {first.target.documents:,}"
-    return finding + (
-        f"; version {own[0].number} was held back." if own[0] != best and not own[0].passed else "."
-    )
+    # Among those with the newest test text, since figures from different texts say nothing of which is best.
+    best = max(served, key=lambda build: (build.target_id, build.figures["keystroke_savings"]))
+    finding = f"{best.predictor.title} now saves {best.figures['keystroke_savings']:.1f}% of keystrokes"
+    finding += f" after {best.target.documents:,} documents."
+    if change := Change.of(best):
+        finding += f" On the same test text, that is {change}{_cause(change, best.target.documents)}."
+    latest = next((build for build in newest if build.predictor_id == best.predictor_id), best)
+    if latest != best and not latest.passed:
+        finding = f"{finding[:-1]}; version {latest.number} was held back."
+    return finding
+
+
+def _cause(change: Change, documents: int) -> str:
+    """The number of documents is credited only if nothing else changed."""
+    if change.others_changed:
+        return "; the other corpora that it learns from have changed since then"
+    return f", which had {change.rival_documents:,} documents" if change.rival_documents != documents else ""

@@ -20,6 +20,7 @@ from modeling.lm.files import load_model, save_model
 from modeling.models import Build, Follow, Predictor, Report
 from modeling.reports import wording
 from modeling.retraining import builds, follows
+from modeling.retraining.changes import measure_change
 from modeling.storage import artefacts
 
 BASELINE = {"Plain n-gram": "kneser-ney"}
@@ -64,7 +65,8 @@ def _renew(predictor: Predictor, bench: Bench) -> None:
         return
     outcome = bench.measure()
     predictor.refresh_from_db()
-    verdict = _gate(bench, builds.served_build(predictor))
+    rival = builds.served_build(predictor)
+    verdict, change = _gate(bench, rival), measure_change(bench, outcome.evaluation, rival)
     origin = {"sources": [text.version.pk for text in cell.train], "recipe": cell.recipe.summary()}
     # Stored last, since a file that no row names for some hours is swept away.
     file = artefacts.store(partial(save_model, bench.model))
@@ -75,7 +77,7 @@ def _renew(predictor: Predictor, bench: Bench) -> None:
         signature=cell.signature,
         file=file,
         size=default_storage.size(file),
-        figures={**outcome.evaluation.summary(), **outcome.facts, **origin},
+        figures={**outcome.evaluation.summary(), **outcome.facts, **origin, "change": change},
         **verdict._asdict(),
     )
     builds.add(build, cell.versions(), rival_id=predictor.served_id)

@@ -20,6 +20,8 @@ from foundation.web import page_of, public_url
 from modeling import access
 from modeling.models import Build, Follow, Predictor
 from modeling.retraining import builds, cards, follows
+from modeling.retraining.history import Change
+from modeling.serving.withheld_words import set_withheld_words
 
 
 @role_required(Role.RESEARCHER)
@@ -107,6 +109,23 @@ def change_others(request: SignedInRequest, pk: int) -> HttpResponse:
 @role_required(Role.RESEARCHER)
 @require_POST
 @transaction.atomic
+def change_withheld_words(request: SignedInRequest, pk: int) -> HttpResponse:
+    from modeling.views.forms import WithheldWordsForm
+
+    follow = _locked_follow(request, pk)
+    form = WithheldWordsForm(follow, request.POST)
+    if form.is_valid():
+        with refusals_on(form, "words"):
+            count = len(set_withheld_words(follow, [form.cleaned_data["words"]], request.user))
+            words = f"{count} word{pluralize(count, ' is,s are')}"
+            messages.success(request, f"Saved. {words} withheld beside the obscenities.")
+            return redirect(follow)
+    return _page(request, follow, withheld_form=form)
+
+
+@role_required(Role.RESEARCHER)
+@require_POST
+@transaction.atomic
 def prune(request: SignedInRequest, pk: int) -> HttpResponse:
     follow = _locked_follow(request, pk)
     Shown.sent(request.POST).check(
@@ -145,7 +164,7 @@ def download(request: SignedInRequest, build_id: int) -> HttpResponseBase:
 
 
 def _page(request: SignedInRequest, follow: Follow, **refused_forms: Any) -> HttpResponse:
-    from modeling.views.forms import OthersForm, ScheduleForm
+    from modeling.views.forms import OthersForm, ScheduleForm, WithheldWordsForm
 
     history = Build.objects.filter(predictor__follow=follow)
     rows = history.select_related("predictor__follow__owner", "predictor__served", "target__corpus")
@@ -158,10 +177,11 @@ def _page(request: SignedInRequest, follow: Follow, **refused_forms: Any) -> Htt
         "follow": follow,
         "form": ScheduleForm(follow),
         "others": OthersForm(follow),
+        "withheld_form": WithheldWordsForm(follow),
         "manages": follow.is_managed_by(request.user),
         "predictors": predictors,
         "page": page,
-        "history": [(build, obstacles.get(build)) for build in page],
+        "history": [(build, Change.of(build), obstacles.get(build)) for build in page],
         "served": [build for _, build, _ in predictors if build],
         "usable": set(shown.usable().values_list("pk", flat=True)),
         "withdrawn": set(withdrawn.values_list("pk", flat=True)),

@@ -173,6 +173,18 @@ class OthersForm(EditForm, forms.Form):
         )
 
 
+class WithheldWordsForm(EditForm, forms.Form):
+    words = forms.CharField(
+        required=False,
+        label="Also withhold",
+        help_text="One word a line. Case does not matter, and a * at either end stands for any letters.",
+        widget=forms.Textarea({"rows": 4, "dir": "auto", "spellcheck": "false", "autocapitalize": "off"}),
+    )
+
+    def __init__(self, follow: Follow, data: Any = None) -> None:
+        super().__init__(data, initial={"words": follow.withheld_words}, auto_id="withheld_%s")
+
+
 class FollowForm(forms.Form):
     def __init__(self, user: User, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)

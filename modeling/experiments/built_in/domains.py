@@ -12,6 +12,7 @@ from modeling.experiments.results import Results
 from modeling.lm.recipes import WordList, parse_recipe
 from modeling.reports.breakdowns import mixture_weights
 from modeling.reports.comparisons import gains, matrix
+from modeling.reports.rankings import beats
 from modeling.reports.sections import Section
 
 IN, OUT, MIXED, TUNED = "In domain", "Out of domain", "Mixed", "Tuned mixture"
@@ -43,9 +44,9 @@ def table(results: Results) -> Iterator[Section]:
         "for each corpus with weights tuned on held-out text."
     )
     finding = section.finding
-    if gained := [row[TUNED] - row[IN] for row in section.rows if TUNED in row and IN in row]:
-        span = f"{min(gained):.1f} to {max(gained):.1f} points"
-        finding = f"{finding[:-1]}; tuning adds from {span} to in-domain training."
+    pairs = [results.where(corpus=corpus).by("training") for corpus in results.values("corpus")]
+    if wins := sum(beats(pair[TUNED], pair[IN]) for pair in pairs if TUNED in pair and IN in pair):
+        finding += f" Tuning is clearly better than in-domain training on {wins} of {len(pairs)}."
     yield replace(section, finding=finding, note=f"{section.note} {note}")
 
 

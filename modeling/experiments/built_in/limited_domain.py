@@ -140,13 +140,14 @@ def _table(results: Results, title: str, heard: bool, note: str) -> Section:
     totals_of = _error_totals if heard else lambda score: score.evaluation.savings_totals()
     topics, seed = results.values("topic"), results.setup.options.seed
     baseline = _joined([totals_of(results.score(topic=topic, model=BASE)) for topic in topics])
-    rows, points = [], []
+    rows, points, tests = [], [], {}
     for name in results.values("model"):
         totals = [totals_of(results.score(topic=topic, model=name)) for topic in topics]
         pair = (baseline, _joined(totals)) if heard else (_joined(totals), baseline)
         overall, gain = estimate(_joined(totals), measure, seed), compare(*pair, measure, seed)
         if not (overall and gain):
             raise Missing(title)
+        tests[name] = gain
         by_topic = {
             topic: float(measure(own[0].sum(), own[1].sum()))
             for topic, own in zip(topics, totals, strict=True)
@@ -166,10 +167,11 @@ def _table(results: Results, title: str, heard: bool, note: str) -> Section:
     best = max(
         (row for row in rows[1:] if row["Model"] != LARGER), key=lambda row: row["Gain"], default=rows[-1]
     )
-    finding = (
-        f"The best use of the sample ({best['Model']}) takes {title.lower().removesuffix(' (%)')} from "
-        f"{rows[0]['All']:.1f}% to {best['All']:.1f}% (p {'' if '<' in best['p'] else '= '}{best['p']})."
-    )
+    what, test = title.lower().removesuffix(" (%)"), tests[best["Model"]]
+    change = f"from {rows[0]['All']:.1f}% to {best['All']:.1f}%"
+    opening = "No clear gain: the" if wording.is_tie(test) or test.difference.value < 0 else "The"
+    finding = f"{opening} best use of the sample ({best['Model']}) takes {what} {change}"
+    finding += f" (p {'' if '<' in best['p'] else '= '}{best['p']})."
     names = (
         "A model is named by the sample's n-grams that it takes, their cut-offs and the base model's weight."
     )

@@ -1,9 +1,8 @@
 """Vertanen 2017, section 2.2 and Figure 1, and the same questions asked of a pretrained model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
-from operator import gt, lt
 from typing import Annotated
 
 from pydantic import Field
@@ -16,6 +15,7 @@ from modeling.experiments.vertanen import Settings, hearing, mixed, on
 from modeling.lm.recipes import Part, parse_recipe
 from modeling.reports import wording
 from modeling.reports.comparisons import compare, curve
+from modeling.reports.rankings import Measure, beats
 from modeling.reports.sections import Section
 
 TWO_SIDED, ERRORS, KEYWORD = "two-sided", "recognition errors", "keyword"
@@ -100,7 +100,7 @@ def pretrained(results: Results) -> Iterator[Section]:
     )
     title = "The pretrained model under recognition errors"
     section = curve(results.where(part=PRETRAINED_ERRORS), "error_rate", title, series="model")
-    yield with_limit(section, "Pretrained", gt)
+    yield with_limit(section, results.where(part=PRETRAINED_ERRORS), "Pretrained", "savings")
 
 
 def two_sided(results: Results) -> Iterator[Section]:
@@ -116,22 +116,26 @@ def errors(results: Results) -> Iterator[Section]:
     title = "Perplexity under recognition errors"
     section = curve(results.where(part=ERRORS), "error_rate", title, series="model", measure="perplexity")
     note = "Of the errors, 80% replace a word of the partner's, 10% insert one and 10% delete one."
-    yield with_limit(replace(section, note=f"{section.note} {note}"), "Network", lt)
+    section = replace(section, note=f"{section.note} {note}")
+    yield with_limit(section, results.where(part=ERRORS), "Network", "perplexity")
 
 
-def with_limit(section: Section, model: str, beats: Callable[[float, float], bool]) -> Section:
+def with_limit(section: Section, results: Results, model: str, measure: Measure) -> Section:
     """The finding, with the error rate up to which the partner's words still help."""
-    deaf = f"{model}, no partner"
-    rows = [row for row in section.rows if model in row and deaf in row]
-    if not rows:
+    heard, deaf = (
+        {score.labels["error_rate"]: score for score in results.where(model=name)}
+        for name in (model, f"{model}, no partner")
+    )
+    rates = sorted(heard.keys() & deaf.keys())
+    if not rates:
         return section
-    helped = list(takewhile(lambda row: beats(row[model], row[deaf]), rows))
+    helped = list(takewhile(lambda rate: beats(heard[rate], deaf[rate], measure), rates))
     if not helped:
-        limit = f"does not help at an error rate of {rows[0]['Error rate']:g}"
-    elif len(helped) == len(rows):
+        limit = f"does not clearly help at an error rate of {rates[0]:g}"
+    elif len(helped) == len(rates):
         limit = "helps at every rate tried"
     else:
-        limit = f"helps up to an error rate of {helped[-1]['Error rate']:g}"
+        limit = f"helps up to an error rate of {helped[-1]:g}"
     return replace(section, finding=f"{section.finding[:-1]}; hearing the partner {limit}.")
 
 

@@ -16,6 +16,7 @@ from modeling.lm.held_out import sample_of
 from modeling.lm.selection import first_words, select
 from modeling.reports import charts, wording
 from modeling.reports.comparisons import INTERVALS, compare
+from modeling.reports.rankings import difference
 from modeling.reports.sections import Section
 
 RANDOM, SELECTED = "Pool, large random part", "Pool, selected with all the dialogues"
@@ -81,8 +82,10 @@ def perplexities(results: Results) -> Iterator[Section]:
             points.append({"name": name, **found._asdict()})
     finding = (
         f"Selecting {best.facts['train_words']:,} words gives perplexity {best.evaluation.perplexity:.0f}, "
-        f"against {baseline.evaluation.perplexity:.0f} for as many taken at random."
+        f"against {baseline.evaluation.perplexity:.0f} for as many taken at random"
     )
+    test = difference(best, baseline, "perplexity")
+    finding += f", {wording.chance(test)}." if wording.is_tie(test) else "."
     note = (
         "Kneser-Ney 4-grams over one vocabulary. The small part has as many words as the dialogues, and the "
         f"large one {results.setup.options.percent:g}% of the pool; changes are from that. {INTERVALS}"

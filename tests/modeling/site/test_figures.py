@@ -1,7 +1,5 @@
 """The arithmetic behind reports, against slow or known answers."""
 
-from operator import lt
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,13 +7,11 @@ from hypothesis import strategies as st
 
 from corpora.tokens import TokenText
 from modeling.evaluation.statistics import Comparison, Estimate
-from modeling.experiments.built_in.partner_context import with_limit
 from modeling.experiments.running.workspace import Workspace
 from modeling.lm import leaks
 from modeling.reports import wording
 from modeling.reports.comparisons import _gains_finding
 from modeling.reports.extrapolation import Curve
-from modeling.reports.sections import Section
 
 lines = st.lists(st.sampled_from(["a", "A", "b"]), min_size=3, max_size=6)
 documents = st.lists(st.lists(lines, min_size=1, max_size=3), min_size=1, max_size=8)
@@ -60,21 +56,6 @@ def test_a_forecast_finds_a_known_law_and_widens_with_distance(law):
 
 
 @pytest.mark.parametrize(
-    ("deaf", "limit"),
-    [
-        (70, "does not help at an error rate of 0"),
-        (95, "helps up to an error rate of 0.4"),
-        (120, "helps at every rate tried"),
-    ],
-)
-def test_the_error_rate_curve_says_how_long_the_partners_words_help(deaf, limit):
-    heard = {0: 80, 0.4: 90, 0.7: 100, 1: 94}
-    rows = [{"Error rate": rate, "Net": heard[rate], "Net, no partner": deaf} for rate in heard]
-
-    assert with_limit(Section("", "It rises.", rows), "Net", lt).finding.endswith(f"partner {limit}.")
-
-
-@pytest.mark.parametrize(
     ("gains", "words"),
     [
         ([(2, 0.01), (5, 0.5), (-1, 0.01)], "more than B on 1 of 3 test sets, by up to 2.0 points, and"),
@@ -98,9 +79,9 @@ def test_the_workspace_forgets_what_was_used_longest_ago(monkeypatch):
     assert list(workspace) == ["a", "c"]
 
 
-def test_a_difference_too_small_to_print_is_called_none():
-    def said(size):
-        return wording.against(Comparison(Estimate(size, -0.1, 0.1), 0.7), "B")
+def test_a_difference_that_could_be_chance_is_called_a_tie():
+    def said(p_value):
+        return wording.against(Comparison(Estimate(0.3, 0.1, 0.5), p_value), "B")
 
-    assert said(-0.004) == "the same as B"
-    assert said(0.01).startswith("0.01 points more than B, a difference that could be chance")
+    assert said(0.34) == "a tie with B (p = 0.34)"
+    assert said(0.01) == "0.30 points more than B (95% interval 0.10 to 0.50)"
