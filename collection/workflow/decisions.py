@@ -104,6 +104,9 @@ def undo_cut(dialogue: Dialogue, shown: Shown = NOTHING_SHOWN) -> None:
             state=Turn.State.LIVE, removed_at=None
         )
         chains.tally_removed(study, range(dialogue.length + 1, length + 1), -1)
+        if dialogue.uploaded_scenario and any(turn.position == 1 and not turn.author for turn in turns):
+            # It was given another scenario if it has been handed out without its opener.
+            chains.change(study, dialogue, scenario=dialogue.uploaded_scenario)
         chains.change(study, dialogue, length=length, flag_count=lookups.count_flags(dialogue))
         if was_judged:
             chains.change(
@@ -135,7 +138,10 @@ def correct(turn: Turn, text: str, shown: Shown = NOTHING_SHOWN) -> None:
         check_turns(turn.dialogue, shown)
         turn.corrected_text = "" if text == turn.text else text
         turn.save(update_fields=["corrected_text"])
-        study.unpublished_changes += turn.dialogue.state == State.ACCEPTED
+        turn.dialogue.refresh_from_db(fields=["state"])
+        if turn.dialogue.state == State.ACCEPTED:
+            study.unpublished_changes += 1
+            chains.note_removal(study, turn.dialogue)
 
 
 def label(dialogue: Dialogue, topic: str) -> None:

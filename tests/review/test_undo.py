@@ -2,8 +2,9 @@ import pytest
 
 from collection.review import verdicts
 from collection.review.masking import mask
+from collection.studies import beginnings, lifecycle
 from collection.workflow import decisions, people
-from tests.collection.crowd import Worker, fill, fresh, open_study, texts
+from tests.collection.crowd import Worker, draft_study, fill, fresh, open_study, texts
 from tests.review.test_old_pages import PRIVATE
 from tests.review.test_review import give, state
 
@@ -69,3 +70,25 @@ def test_undo_never_removes_someone_elses_later_mask(make_study, finish, annotat
     mask(dialogue.live_turns()[0], "Ann")
     assert "changed again" in old.press("Undo").said
     assert texts(dialogue)[0] == "Ask [private] on [phone] abuot it."
+
+
+def test_a_mask_on_a_published_dialogue_and_its_undoing_each_call_for_a_new_version(
+    make_study, finish, ruling_page
+):
+    decisions.accept(dialogue := finish(study := make_study(), PRIVATE))
+    dialogue.turns.update(published=True)
+    page = ruling_page(dialogue).press("Mask", 1)
+    assert fresh(study).unpublished_removals == 1
+    page.press("Undo")
+    assert fresh(study).unpublished_removals == 2
+
+
+def test_an_uploaded_opener_that_is_put_back_has_its_scenario(db):
+    study = draft_study(target=1, turns=2)
+    beginnings.add_beginnings(study, [beginnings.Beginning(turns=["Tea?"], scenario="In a cafe")])
+    lifecycle.launch(study)
+    decisions.cut(dialogue := fill(study).dialogues.get(), 1)
+    Worker(study)
+    assert fresh(dialogue).scenario == ""
+    decisions.undo_cut(dialogue)
+    assert (fresh(dialogue).scenario, fresh(study).scenario_counts) == ("In a cafe", {"In a cafe": 1})
