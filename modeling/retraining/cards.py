@@ -9,9 +9,11 @@ from zipstream import ZipStream
 
 from accounts.models import User
 from corpora.releases.downloads import record_download
+from foundation.errors import UserError
 from foundation.files import local_path
 from modeling.models import Build
 from modeling.retraining.builds import refuse_unusable
+from modeling.serving.details import unmasked_words
 
 
 def model_card(build: Build) -> str:
@@ -29,6 +31,11 @@ def model_card(build: Build) -> str:
 def hand_over(build: Build, user: User) -> StreamingHttpResponse:
     """The model and its card. A model holds its text, so an erasure will list this copy."""
     refuse_unusable(build, user)
+    if unmasked_words(build):
+        raise UserError(
+            f"{build} was trained before personal details were masked. Download the version that replaces "
+            "it, or export this one as ARPA."
+        )
     name, archive = build.predictor.name, ZipStream(sized=True)
     archive.add_path(local_path(build.file), f"{name}.model")
     archive.add(model_card(build), "README.md")

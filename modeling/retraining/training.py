@@ -21,6 +21,7 @@ from modeling.models import Build, Follow, Predictor, Report
 from modeling.reports import wording
 from modeling.retraining import builds, follows
 from modeling.retraining.changes import measure_change
+from modeling.serving.details import MASKING, is_masked
 from modeling.storage import artefacts
 
 BASELINE = {"Plain n-gram": "kneser-ney"}
@@ -77,7 +78,7 @@ def _renew(predictor: Predictor, bench: Bench) -> None:
         signature=cell.signature,
         file=file,
         size=default_storage.size(file),
-        figures={**outcome.evaluation.summary(), **outcome.facts, **origin, "change": change},
+        figures={**outcome.evaluation.summary(), **outcome.facts, **origin, **MASKING, "change": change},
         **verdict._asdict(),
     )
     builds.add(build, cell.versions(), rival_id=predictor.served_id)
@@ -91,6 +92,9 @@ def _gate(bench: Bench, rival: Build | None) -> Verdict:
     new = evaluate(bench.model, dev, settings, bench.progress).savings() or 0
     if rival is None:
         return Verdict(True, "Served at once: no other model was being served.", new)
+    if not is_masked(rival):
+        why = f"version {rival.number} was trained before personal details were masked"
+        return Verdict(True, f"Served at once: {why}.", new)
     old = evaluate(load_model(local_path(rival.file)), dev, settings, bench.progress).savings() or 0
     outcome, side = ("Served", "above") if new >= old else ("Held back", "below")
     verdict = f"{outcome}: {wording.points(new - old)} {side} version {rival.number} on dev text."

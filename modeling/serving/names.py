@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING
 
 from foundation.console import say
 from foundation.errors import UserError
-from foundation.files import local_path
 from foundation.startup import open_site
-from modeling.lm.files import load_model
 from modeling.lm.model import Model
 
 if TYPE_CHECKING:
@@ -18,12 +16,13 @@ def open_model(reference: str) -> Model:
     """The model that is served under `name`, or the one that `name@number` means."""
     open_site()
     from modeling.retraining.builds import refuse_unusable
+    from modeling.serving.details import load_build
 
     build = _find_build(reference)
     refuse_unusable(build)
     if build.label:
         say(f"{build} was trained on {build.label} text.")
-    model = load_model(local_path(build.file))
+    model = load_build(build)
     if words := build.predictor.follow.withheld_words.split():
         return model.labelled(model.dictionary, {**(model.origin or {}), "withheld_words": words})
     return model

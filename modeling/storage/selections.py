@@ -28,7 +28,7 @@ def store_selection(
     files = open_version(pool)
     terms = pool.facts.model_dump(include={"licence", "credit", "url", "consent"})
     provenance = Provenance(source=f"{SOURCE} from {pool}, to resemble {like}", **terms)
-    documents = _chosen_parts(files.documents(files.numbers_in(split)), iter(chosen.tolist()))
+    documents = _chosen_parts(files.masked_documents(files.numbers_in(split)), iter(chosen.tolist()))
     return create_version(corpus, documents, provenance, "none", derived_from=[pool], progress=progress)
 
 

@@ -30,6 +30,7 @@ def test_a_keyboard_gets_the_models_own_words_with_a_few_reads_and_no_write(foll
     )
     history = [{"speaker": "partner", "text": "Have you seen my kettle?"}]
     caplog.set_level("DEBUG", "django")
+    post(keyboard, f"{MODEL}/predict", text="")  # Opening a model reads its row, once.
 
     with CaptureQueriesContext(connection) as queries:
         answer = post(keyboard, f"{MODEL}/predict", text="The kettle was on the S", history=history, count=2)

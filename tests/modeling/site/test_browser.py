@@ -25,6 +25,9 @@ def test_every_page_is_accessible_and_fits_a_phone(follow, admin, live_server, p
         f"{report}link/",
         follow.report.public_path,
         follow.get_absolute_url(),
+        f"{follow.get_absolute_url()}sharing/",
+        f"{follow.get_absolute_url()}delete/",
+        f"{report}delete/",
     ]
 
     for path in [*pages, "/reports/", "/reports/new/", "/reports/new/recipes/", "/models/", "/models/new/"]:

@@ -304,6 +304,9 @@ def test_a_request_for_words_takes_a_few_reads_however_the_model_is_reached(
 ):
     allow(diary)
     keyboard = api_for(colleague)
+    keyboard.post(
+        f"{MODEL}/predict", {"text": ""}, "application/json"
+    )  # Opening a model reads its row, once.
 
     with CaptureQueriesContext(connection) as queries:
         assert keyboard.post(f"{MODEL}/predict", {"text": ""}, "application/json").status_code == 200
