@@ -50,7 +50,7 @@ def progress_section(follow: Follow) -> Section | None:
         return None
     points = [
         {
-            "name": f"{build.predictor.title} {build.number} over {change.rival}",
+            "name": f"{build.predictor.title}, version\u00a0{build.number}",
             **change.comparison.difference._asdict(),
         }
         for build in newest
@@ -82,8 +82,9 @@ def _finding(served: list[Build], newest: list[Build]) -> str:
     # Among those with the newest test text, since figures from different texts say nothing of which is best.
     best = max(served, key=lambda build: (build.target_id, build.figures["keystroke_savings"]))
     finding = f"{best.predictor.title} now saves {best.figures['keystroke_savings']:.1f}% of keystrokes"
-    finding += f" after {best.target.documents:,} documents."
-    if change := Change.of(best):
+    change = Change.of(best)
+    finding += "." if change and change.others_changed else f" after {best.target.documents:,} documents."
+    if change:
         finding += f" On the same test text, that is {change}{_cause(change, best.target.documents)}."
     latest = next((build for build in newest if build.predictor_id == best.predictor_id), best)
     if latest != best and not latest.passed:

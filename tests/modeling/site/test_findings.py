@@ -170,7 +170,7 @@ class TestHistory:
         said = self.retrained(follow)
 
         assert "more than version 1" in said and "the other corpora that it learns from have changed" in said
-        assert "which had" not in said
+        assert "documents" not in said
 
     def test_a_version_that_is_no_better_is_a_tie(self, follow):
         store(documents=[*chats(3, split="train"), *self.HELD_OUT, *chats(2, first=700, split="test")])
