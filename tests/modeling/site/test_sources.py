@@ -115,13 +115,14 @@ def test_shared_models_do_not_spell_out_a_private_corpus(
 
 
 def test_an_owner_can_allow_a_corpuss_models_to_be_shared_and_take_that_back(
-    follow, diary, colleague, make_user, offered
+    follow, diary, researcher, colleague, make_user, offered, client_for, api_for
 ):
-    allow(diary)
+    client_for(researcher).post(f"{diary.corpus.get_absolute_url()}share/", {"models_shared": "on"})
     assert offered(colleague)[0] == SECRET
     assert offered(make_user(Role.RESEARCHER)) is None
+    assert client_for(colleague).get(diary.corpus.get_absolute_url()).status_code == 404
 
-    allow(diary, False)
+    api_for(researcher).put("/api/v1/corpora/diary/sharing", {"models_shared": False}, "application/json")
     assert offered(colleague) is None
 
 
