@@ -21,6 +21,7 @@ def lapse_leases(run: Run) -> None:
 
 @periodic(seconds=10)
 def publish_when_due(run: Run) -> None:
-    for study in Study.objects.filter(publish_every__gt=0, unpublished_changes__gt=0):
+    changed = Q(publish_every__gt=0, unpublished_changes__gt=0) | Q(unpublished_removals__gt=0)
+    for study in Study.objects.filter(changed):
         if publishing.is_due(study) and not publishing.was_just_tried(study):
             publishing.request_version(study)

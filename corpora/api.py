@@ -10,7 +10,8 @@ from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
 from accounts.access import SignedInRequest, TokenAuth, managed
 from accounts.models import Role
-from corpora.erasure import check_erasable, delete_corpus, erase_documents
+from corpora.erasure import check_erasable, delete_corpus
+from corpora.erasure.erasing import erase_found
 from corpora.explore.analysis import figures_of
 from corpora.importing import uploads
 from corpora.importing.adding import ImportRequest
@@ -187,10 +188,14 @@ def share_models(request: SignedInRequest, name: str, choice: Sharing) -> Sharin
 
 @router.post("/corpora/{name}/erasures", response={202: JobOut})
 def erase_from_corpus(request: SignedInRequest, name: str, erasure: ErasureIn) -> Status[Job | None]:
-    """Revokes every version that holds these documents, and makes a successor without them."""
-    corpus = _corpus(request, name, to_change=True)
-    check_erasable(corpus, erasure.documents, request.user)
-    return Status(202, erase_documents(corpus, erasure.documents, erasure.reason, request.user).job)
+    """Revokes every version that holds these documents' text, and makes a successor without it.
+
+    With `name@2`, the ids are those of that version.
+    """
+    version = _version(request, name, to_change=True) if "@" in name else None
+    corpus = version.corpus if version else _corpus(request, name, to_change=True)
+    chosen = check_erasable(corpus, erasure.documents, request.user, version)
+    return Status(202, erase_found(corpus, chosen.places, erasure.reason, request.user).job)
 
 
 @router.post("/corpora/{name}/releases", response=ReleaseOut, auth=ADMINS)

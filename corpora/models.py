@@ -1,5 +1,7 @@
 """Rows hold counts and facts. A version's text is in file storage: see `corpora.versions.store`."""
 
+from pathlib import Path
+
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -7,6 +9,7 @@ from django.urls import reverse
 from accounts.models import Owned, OwnedQuerySet, User
 from corpora.provenance import Provenance, label_for
 from corpora.tagging import DEFAULT_PIPELINE
+from foundation.files import local_path, stored_names
 from jobs.models import Job
 
 
@@ -142,6 +145,16 @@ class CorpusVersion(models.Model):
         return self.content_hash[:12]
 
 
+class Authorship(models.Model):
+    """Who wrote in a study's version, so that a withdrawal needs no file to know which versions held it."""
+
+    version = models.OneToOneField(CorpusVersion, models.CASCADE, related_name="+")
+    keys = models.BinaryField(help_text="A 64-bit hash of each author's pseudonym.")
+
+    def __str__(self) -> str:
+        return f"Authors of {self.version}"
+
+
 class Analysis(models.Model):
     """A version's figures for the Explore pages, kept so that they are computed once."""
 
@@ -176,10 +189,14 @@ class Upload(models.Model):
     preview = models.JSONField(null=True)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     committed = models.BooleanField(default=False)
+    sifted = models.BooleanField(default=False, help_text="Erased text has been taken out of its files.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
         return f"Upload for {self.request['name']}"
+
+    def paths(self) -> list[Path]:
+        return [local_path(name) for name in sorted(stored_names(self.folder))]
 
 
 class Release(models.Model):
@@ -218,9 +235,18 @@ class Download(models.Model):
 
 
 class Erasure(models.Model):
+    class Kind(models.TextChoices):
+        DOCUMENTS = "documents"
+        WITHDRAWAL = "withdrawal"
+        COPIES = "copies"  # Of text that was erased from another corpus.
+        IDS = "ids"  # Recorded by a Turnloom that knew documents by their ids.
+
     corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="erasures")
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.IDS)
     document_ids = models.JSONField()
-    fingerprints = models.JSONField(default=list, help_text="Of their text, which no import brings back.")
+    marks = models.JSONField(default=list, help_text="Keyed hashes of the text, which no import brings back.")
+    author = models.CharField(max_length=100, blank=True, help_text="The pseudonym of whoever withdrew.")
+    written_since = models.DateTimeField(null=True, help_text="When they began to write.")
     reason = models.TextField()
     revoked = models.ManyToManyField(CorpusVersion, related_name="erasures")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
@@ -231,8 +257,15 @@ class Erasure(models.Model):
         return f"Erasure from {self.corpus}"
 
     @property
+    def is_complete(self) -> bool:
+        """No version that held the text has files any more, in this corpus or another."""
+        return self.finished_at is not None and not self.revoked.exclude(folder="").exists()
+
+    @property
     def downloads(self) -> models.QuerySet[Download]:
-        return self.corpus.recalled_downloads
+        """Only for a withdrawal is it known which of the versions that are gone held the text."""
+        recalled = self.corpus.recalled_downloads
+        return recalled.filter(version__erasures=self) if self.kind == self.Kind.WITHDRAWAL else recalled
 
 
 def having_text(corpora: models.QuerySet[Corpus]) -> models.QuerySet[Corpus]:

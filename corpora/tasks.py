@@ -1,6 +1,6 @@
 """Registers this app's jobs, which stand beside the work they do."""
 
-from corpora import erasure
+from corpora.erasure.erasing import resume_erasures
 from corpora.importing import uploads
 from corpora.releases import archives  # noqa: F401
 from corpora.versions import folders, pruning
@@ -10,7 +10,7 @@ from jobs.running import Run
 
 @periodic(seconds=900)
 def tidy_storage(run: Run) -> None:
-    erasure.resume_erasures()
+    resume_erasures()
     uploads.discard_abandoned()
     pruning.prune()
     folders.sweep()

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, BinaryIO, cast
 
@@ -28,6 +29,7 @@ def scratch_folder() -> Iterator[Path]:
     """A temporary folder on the site's own disk, from which `store_file` moves without copying."""
     parent = home() / "scratch"
     parent.mkdir(exist_ok=True)
+    _drop_abandoned_once(parent)
     with tempfile.TemporaryDirectory(dir=parent) as folder, FileLock(f"{folder}/{_IN_USE}"):
         (work := Path(folder, "work")).mkdir()
         yield work
@@ -102,6 +104,12 @@ def drop_abandoned_scratch() -> None:
     for work in (home() / "scratch").glob("*/work"):
         with suppress(OSError), FileLock(work.parent / _IN_USE, blocking=False):
             shutil.rmtree(work.parent)
+
+
+@cache
+def _drop_abandoned_once(scratch: Path) -> None:
+    """Where only commands are run, no site is there to tidy up after one that was killed."""
+    drop_abandoned_scratch()
 
 
 def drop_stale_copies() -> None:

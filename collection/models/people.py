@@ -71,7 +71,7 @@ class Participant(models.Model):
     @property
     def is_erased(self) -> bool:
         """Their text has left the stored corpus versions too, which a job sees to."""
-        return bool(self.withdrew_at) and (self.erasure is None or self.erasure.finished_at is not None)
+        return bool(self.withdrew_at) and (self.erasure is None or self.erasure.is_complete)
 
 
 class Assignment(models.Model):

@@ -11,6 +11,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from accounts.models import User
+from accounts.sharing import change_sharing
 from collection.models import Dialogue, Study, Turn
 from collection.models.dialogues import document_id, speaker_at
 from collection.review import tallies
@@ -18,9 +19,11 @@ from collection.studies import progress
 from collection.workflow import budget
 from collection.workflow.locking import locked
 from corpora import documents
+from corpora.erasure.erasing import settle
 from corpora.models import Corpus, CorpusVersion
 from corpora.provenance import Provenance
 from corpora.versions.creating import Overtaken, create_corpus, create_version
+from corpora.versions.pruning import delete_all_versions
 from foundation.console import OnProgress
 from foundation.errors import UserError
 from jobs.models import Job
@@ -42,7 +45,8 @@ def _job_key(study: Study) -> str:
 
 def request_version(study: Study, user: User | None = None) -> Job:
     """A version that no user asked for is automatic, so it may be pruned when it is old."""
-    _require_accepted(study)
+    if user or not _holds_removed(study):
+        _require_accepted(study)
     title = f"Make a corpus version from {study}"
     arguments: dict[str, Any] = {"study_id": study.pk, "automatic": user is None}
     queued = enqueue(
@@ -58,8 +62,15 @@ def changes_for_a_version(study: Study) -> int:
     return max(study.publish_every, study.count(Dialogue.State.ACCEPTED) // 10)
 
 
+def _holds_removed(study: Study) -> bool:
+    """Its corpus has a dialogue that was rejected, reopened, cut or corrected since."""
+    return bool(study.unpublished_removals and study.corpus and not study.corpus.deleted_at)
+
+
 def is_due(study: Study) -> bool:
-    """Enough has changed, or something has and no more is coming."""
+    """Something must leave the corpus, or enough has changed, or something has and no more is coming."""
+    if _holds_removed(study):
+        return True
     if not (study.publish_every and study.unpublished_changes and study.count(Dialogue.State.ACCEPTED)):
         return False
     settled = (study.is_collected or study.state == Study.State.CLOSED) and not study.count("finished")
@@ -76,7 +87,13 @@ def was_just_tried(study: Study) -> bool:
 
 @job("collection.publish")
 def publish_job(run: Run, study_id: int, automatic: bool = False) -> dict[str, object]:
-    version = publish(Study.objects.get(pk=study_id), run.progress, automatic)
+    study = Study.objects.get(pk=study_id)
+    if study.corpus and _holds_removed(study) and not study.count(Dialogue.State.ACCEPTED):
+        settle(study.corpus)  # Or an erasure could still make a successor with the dialogues that left.
+        delete_all_versions(study.corpus)
+        _count_as_published(study)
+        return {"url": study.corpus.get_absolute_url(), "corpus": study.corpus.name, "version": None}
+    version = publish(study, run.progress, automatic)
     return {"url": version.get_absolute_url(), "corpus": version.corpus.name, "version": version.number}
 
 
@@ -85,7 +102,6 @@ def publish(study: Study, on_progress: OnProgress | None = None, automatic: bool
         with suppress(Overtaken):  # Someone withdrew meanwhile.
             study.refresh_from_db()
             _require_accepted(study)
-            changes = study.unpublished_changes
             version = create_version(
                 corpus_of(study),
                 _documents(study),
@@ -93,9 +109,15 @@ def publish(study: Study, on_progress: OnProgress | None = None, automatic: bool
                 progress=on_progress,
                 automatic=automatic,
             )
-            with locked(study.pk) as fresh:
-                fresh.unpublished_changes = max(fresh.unpublished_changes - changes, 0)
+            _count_as_published(study)
             return version
+
+
+def _count_as_published(study: Study) -> None:
+    """Changes that were made after `study` was read still wait."""
+    with locked(study.pk) as fresh:
+        fresh.unpublished_changes = max(fresh.unpublished_changes - study.unpublished_changes, 0)
+        fresh.unpublished_removals = max(fresh.unpublished_removals - study.unpublished_removals, 0)
 
 
 def _require_accepted(study: Study) -> None:
@@ -114,7 +136,7 @@ def corpus_of(study: Study) -> Corpus:
                 model_written=fresh.model_written,
             )
             fresh.save(update_fields=["corpus"])
-            fresh.corpus.shared_with.set(fresh.shared_with.all())
+            change_sharing(fresh.corpus, add=fresh.shared_with.all(), by=None)
         return fresh.corpus
 
 

@@ -1,6 +1,8 @@
 """Inviting, blocking and withdrawing participants."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 from django.utils import timezone
 
@@ -14,12 +16,14 @@ from collection.workflow import assignments, chains
 from collection.workflow.locking import locked
 from collection.workflow.wording import tidy
 from collection.workflow.write_ahead_log import empty_write_ahead_log
-from corpora.erasure import erase_documents
+from corpora import documents
+from corpora.erasure.erasing import erase_author, revoke_holders
 from foundation.errors import UserError
 from jobs.queue import enqueue
 
 MOST_INVITED_AT_ONCE = 10_000
 ERASED_REASON = "Erased when a participant withdrew."
+log = logging.getLogger(__name__)
 
 
 def invite(study: Study, labels: Iterable[str], actor: User | None) -> list[Participant]:
@@ -68,26 +72,51 @@ def unblock(participant: Participant, actor: User | None) -> None:
 
 
 def withdraw(participant: Participant) -> None:
-    """Erase a person's text, and revoke the versions that hold it. They keep their pay, so their id stays."""
+    """Erase a person's text, and revoke the versions that hold it. They keep their pay, so their id stays.
+
+    It is recorded without reading any stored file. The erasure's job sees to those, however long it takes.
+    """
     with locked(participant.study_id) as study:
         if not study.participants.filter(pk=participant.pk, withdrew_at=None).update(
             withdrew_at=timezone.now()
         ):
             return
+        published = list(participant.turns.filter(published=True).order_by("created_at"))
+        if published and study.corpus:
+            written = [document for turn in published for document in _documents_with(study, turn)]
+            reason = f"Participant {participant} withdrew"
+            participant.erasure = erase_author(
+                study.corpus, participant.pseudonym, written, published[0].created_at, reason
+            )
+            participant.save(update_fields=["erasure"])
         _remove_work(study, participant, Assignment.Ending.WITHDREW)
         participant.turns.update(text="", corrected_text="", fingerprint=None, gist=None)
         participant.items.update(reason="", unused_text="")
         _erase_remarks_on(participant)
         erase_remarks(participant)
         Flag.objects.filter(turn__author=participant).delete()
-        published = [document_id(turn.dialogue_id) for turn in participant.turns.filter(published=True)]
-        if published and study.corpus:
-            participant.erasure = erase_documents(
-                study.corpus, published, f"Participant {participant} withdrew"
-            )
-            participant.save(update_fields=["erasure"])
         enqueue(empty_write_ahead_log, key="collection.empty_write_ahead_log", again=True)
         audit.record(None, "participant.withdraw", participant, study=study.pk)
+    if participant.erasure:
+        try:
+            revoke_holders(participant.erasure)
+        except Exception:
+            log.exception("The versions that held withdrawn text are left for its job to revoke.")
+
+
+def _documents_with(study: Study, own: Turn) -> Iterator[documents.Document]:
+    """Each way in which the turn's dialogue was ever complete with it, as written and as corrected."""
+    turns = list(own.dialogue.turns.filter(published=True).select_related("author").order_by("pk"))
+    for last in (turn for turn in turns if turn.position == study.turns):
+        chain = {turn.position: turn for turn in turns if turn.pk <= last.pk}
+        if chain.get(own.position) != own:
+            continue
+        for wording in (attrgetter("text"), attrgetter("shown_text")):
+            said = [
+                documents.Turn(turn.speaker, wording(turn), turn.author and turn.author.pseudonym)
+                for _, turn in sorted(chain.items())
+            ]
+            yield documents.Document(document_id(own.dialogue_id), said)
 
 
 def _erase_remarks_on(participant: Participant) -> None:
@@ -95,6 +124,7 @@ def _erase_remarks_on(participant: Participant) -> None:
     for turn in participant.turns.select_related("dialogue"):
         objections = turn.dialogue.items.filter(plausible=False, position__gt=turn.position)
         objections.update(reason="", unused_text="")
+        turn.edits.all().delete()
         turn.dialogue.reviews.exclude(reason="").update(reason=ERASED_REASON)
     rejected = Dialogue.objects.filter(turns__author=participant).exclude(rejection_reason="")
     rejected.update(rejection_reason=ERASED_REASON)

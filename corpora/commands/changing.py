@@ -92,21 +92,26 @@ def tag(name: str, pipeline: str | None, as_json: bool) -> None:
 @click.argument("name")
 @click.argument("document_ids", nargs=-1, required=True)
 @click.option("--reason", required=True, help="For the audit trail.")
-@click.confirmation_option(prompt="Versions and models that hold this text are revoked for good. Go on?")
+@click.option("--yes", is_flag=True, help="Do not show the text and ask.")
 @json_option
-def erase(name: str, document_ids: tuple[str, ...], reason: str, as_json: bool) -> None:
-    """Erase documents from every version, and list who has copies."""
-    corpus = _find_corpus(name)
-    from corpora.erasure import check_erasable, clear_derived, erase_documents
+def erase(name: str, document_ids: tuple[str, ...], reason: str, yes: bool, as_json: bool) -> None:
+    """Erase documents' text from every version, and list who has copies. NAME@2 means that version's ids."""
+    corpus = _find_corpus(name.partition("@")[0])
+    from corpora.erasure import check_erasable
+    from corpora.erasure.erasing import erase_found, finish_now
+    from corpora.versions.sources import find_version
     from corpora.versions.summaries import erasure_summary
-    from jobs.running import run_now
 
-    check_erasable(corpus, document_ids)
-    erasure = erase_documents(corpus, document_ids, reason)
-    assert erasure.job
+    chosen = check_erasable(corpus, document_ids, version=find_version(name) if "@" in name else None)
+    if not yes:
+        for version, document in chosen.documents:
+            say(f"{document.id} in {version}: {' / '.join(turn.text for turn in document.turns)[:500]!r}")
+        click.confirm(
+            "Versions and models that hold this text are revoked for good. Go on?", abort=True, err=True
+        )
+    erasure = erase_found(corpus, chosen.places, reason)
     with progress(name) as report:
-        run_now(erasure.job, report)
-    clear_derived()
+        finish_now([erasure], report)
     show(erasure_summary(erasure), as_json)
 
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -12,20 +11,22 @@ from pydantic import BaseModel, ConfigDict, Field
 from accounts.models import User
 from corpora.cleaning import Cleaner
 from corpora.documents import Document
-from corpora.erasure import erasure_job
-from corpora.formats import Reading, ReadOptions, read
-from corpora.models import Corpus, CorpusVersion
+from corpora.erasure.erasing import follow, settle
+from corpora.erasure.marks import Sieve
+from corpora.formats import Reading, ReadOptions
+from corpora.models import Corpus, CorpusVersion, Erasure
 from corpora.provenance import Provenance
-from corpora.versions.copies import is_marked
+from corpora.versions.building import NoText
 from corpora.versions.creating import Overtaken, check_name, create_version
 from corpora.versions.splits import fingerprint, key_of
 from corpora.versions.store import open_version
 from foundation.console import OnProgress
 from foundation.errors import UserError
+from foundation.files import scratch_folder
 from jobs.models import Job
 from jobs.queue import enqueue
 from jobs.registry import job
-from jobs.running import Run, run_now
+from jobs.running import Run
 
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 MOST_NAMES_IN_SOURCE = 5
@@ -100,17 +101,26 @@ def import_files(
     corpus = target_of(request, user)
     earlier = _settled_version(corpus) if corpus.pk and not request.replace else None
     profile, provenance = profile_for(request, corpus), _provenance(paths, request, earlier)
-    with read(paths, request.read_options()) as reading:
+    finished = list(Erasure.objects.exclude(finished_at=None).values_list("pk", flat=True))
+    sieve = Sieve(corpus)
+    # Archives are unpacked in the site's scratch folder, which is cleared if this process is killed.
+    with scratch_folder() as scratch:
+        reading = Reading([Path(path) for path in paths], request.read_options(), scratch)
         notes: list[str] = []
-        documents = with_progress(reading, progress)
+        documents = sieve.kept(with_progress(reading, progress))
         if not keep_splits:
             documents = (replace(document, split=None) for document in documents)
-        if corpus.pk:
-            documents = _without_erased(corpus, documents, notes)
         if earlier:
             documents = _after_those_of(earlier, documents, notes)
-        version = create_version(corpus, documents, provenance, profile, progress=progress)
-        return Imported(version, reading.formats, reading.passed_over, [*reading.notes, *notes])
+        try:
+            version = create_version(corpus, documents, provenance, profile, progress=progress)
+        except NoText as error:
+            raise NoText(" ".join([str(error), *sieve.notes])) from None
+    # An erasure that ran meanwhile could not look into this version.
+    for erasure in Erasure.objects.exclude(pk__in=finished).exclude(corpus=corpus):
+        if not sieve.marks.values.issuperset(erasure.marks) and follow(erasure, [corpus]):
+            version = _settled_version(corpus) or version
+    return Imported(version, reading.formats, reading.passed_over, [*reading.notes, *sieve.notes, *notes])
 
 
 def clean_again(corpus: Corpus, profile: str, progress: OnProgress | None = None) -> CorpusVersion:
@@ -142,9 +152,7 @@ def with_progress(reading: Reading, progress: OnProgress | None) -> Iterator[Doc
 
 
 def _settled_version(corpus: Corpus) -> CorpusVersion | None:
-    """While an erasure is under way, the current version is an older one that lacks later additions."""
-    if corpus.is_being_erased:
-        run_now(erasure_job(corpus))
+    settle(corpus)
     return corpus.current
 
 
@@ -153,19 +161,6 @@ def _documents_of(version: CorpusVersion) -> Iterator[Document]:
     if version != version.corpus.current:
         raise Overtaken(f"{version.corpus} has just changed. Try again.")
     yield from open_version(version).documents()
-
-
-def _without_erased(corpus: Corpus, documents: Iterator[Document], notes: list[str]) -> Iterator[Document]:
-    """The file that a document was erased from may well be imported again."""
-    marks = set(chain.from_iterable(corpus.erasures.values_list("fingerprints", flat=True)))
-    skipped = 0
-    for document in documents:
-        if marks and is_marked(document, marks):
-            skipped += 1
-        else:
-            yield document
-    if skipped:
-        notes.append(f"Left out, since they were erased from {corpus}: {skipped:,} documents.")
 
 
 def _after_those_of(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
@@ -12,7 +11,8 @@ from django.utils import timezone
 from accounts.models import User
 from corpora.cleaning import Cleaner
 from corpora.documents import Document
-from corpora.formats import FORMATS, read
+from corpora.erasure.marks import Sieve
+from corpora.formats import FORMATS, Reading
 from corpora.importing.adding import (
     PRIORITY,
     ImportRequest,
@@ -24,7 +24,7 @@ from corpora.importing.adding import (
 from corpora.models import Upload
 from corpora.versions import folders
 from foundation.errors import UserError
-from foundation.files import local_path, scratch_folder, stored_names
+from foundation.files import scratch_folder
 from jobs.models import UNFINISHED, Job
 from jobs.queue import cancel, enqueue
 from jobs.registry import job
@@ -63,18 +63,22 @@ def request_preview(upload: Upload, request: ImportRequest) -> Job:
     with transaction.atomic():
         upload.request, upload.preview, upload.committed = request.model_dump(), None, False
         upload.job = enqueue(preview_upload, owner=upload.owner, upload_id=upload.pk)
-        upload.save()
+        upload.save(update_fields=["request", "preview", "committed", "job"])
     return upload.job
 
 
 @transaction.atomic
-def commit(upload: Upload) -> Job:
+def commit(upload: Upload, request: ImportRequest | None = None) -> Job:
+    """Imports it as `request` says, or else as it was last previewed."""
+    if request:
+        profile_for(request, target_of(request, upload.owner))
+        upload.request = request.model_dump()
     title = f"Import {upload.request['name']}"
     upload.job = enqueue(
         import_upload, title=title, owner=upload.owner, key=f"corpora.import.{upload.pk}", upload_id=upload.pk
     )
     upload.committed = True
-    upload.save(update_fields=["job", "committed"])
+    upload.save(update_fields=["request", "job", "committed"])
     return upload.job
 
 
@@ -96,7 +100,7 @@ def discard_abandoned() -> None:
 def import_upload(run: Run, upload_id: int) -> None:
     """Safe to run twice, since an import skips the documents that the corpus has."""
     upload = _waiting(upload_id)
-    imported = import_files(_paths(upload), ImportRequest(**upload.request), upload.owner, run.progress)
+    imported = import_files(upload.paths(), ImportRequest(**upload.request), upload.owner, run.progress)
     result = {
         "url": imported.version.corpus.get_absolute_url(),
         "corpus": imported.version.corpus.name,
@@ -115,13 +119,15 @@ def preview_upload(run: Run, upload_id: int) -> None:
     """Reads everything, so that a fault on the last line shows before the user commits."""
     upload = _waiting(upload_id)
     request = ImportRequest(**upload.request)
-    cleaner = Cleaner(profile_for(request, target_of(request, upload.owner)))
+    target = target_of(request, upload.owner)
+    cleaner, sieve = Cleaner(profile_for(request, target)), Sieve(target)
     mine = Upload.objects.filter(pk=upload_id, job=run.job)
     first: list[Document] = []
-    with read(_paths(upload), request.read_options()) as reading:
+    with scratch_folder() as scratch:
+        reading = Reading(upload.paths(), request.read_options(), scratch)
         documents = turns = 0
         try:
-            for document in with_progress(reading, run.progress):
+            for document in sieve.kept(with_progress(reading, run.progress)):
                 cleaner.learn(document)
                 documents, turns = documents + 1, turns + len(document.turns)
                 first += [document][: PREVIEW_DOCUMENTS - len(first)]
@@ -134,7 +140,7 @@ def preview_upload(run: Run, upload_id: int) -> None:
             ],
             "passed_over": reading.passed_over[:PREVIEW_PASSED_OVER],
             "passed_over_count": len(reading.passed_over),
-            "notes": reading.notes,
+            "notes": [*reading.notes, *sieve.notes],
             "document_count": documents,
             "turn_count": turns,
             "documents": [_excerpt(cleaner.clean(document)) for document in first],
@@ -147,10 +153,6 @@ def _waiting(upload_id: int) -> Upload:
     if upload := Upload.objects.filter(pk=upload_id).first():
         return upload
     raise UserError("These files have been discarded. Upload them again.")
-
-
-def _paths(upload: Upload) -> list[Path]:
-    return [local_path(name) for name in sorted(stored_names(upload.folder))]
 
 
 def _excerpt(document: Document) -> dict[str, Any]:

@@ -13,11 +13,14 @@ from corpora.documents import Document
 from corpora.explore.analysis import request_analysis
 from corpora.models import Corpus, CorpusVersion, Erasure
 from corpora.provenance import Provenance
+from corpora.releases.protection import exported_copies
 from corpora.tagging.chunks import request_tags
 from corpora.versions import folders
+from corpora.versions.authors import Authors
 from corpora.versions.building import Totals, build
+from corpora.versions.salvage import Salvage
 from corpora.versions.splits import Placement
-from corpora.versions.store import VersionFiles, open_version
+from corpora.versions.store import open_version
 from foundation.console import OnProgress
 from foundation.errors import UserError
 from foundation.files import scratch_folder
@@ -67,6 +70,9 @@ def create_version(
     before = _changes(corpus, sources)
     for parent in derived_from:
         open_version(parent)  # Its text may have been erased since the caller read it.
+    authors = Authors()
+    if provenance.is_from_study:
+        documents = authors.noted(documents)
     with scratch_folder() as scratch:
         totals, placement = build(documents, profile, _last_placement(corpus), scratch, progress or _quietly)
         provenance = _labelled(corpus, provenance, [*derived_from, *_labelled_originals(corpus, placement)])
@@ -77,6 +83,8 @@ def create_version(
             if overtaken and version.folder == folder:
                 raise Overtaken(f"{corpus} changed while this version was being made. Try again.")
             version.derived_from.add(*derived_from)
+            if provenance.is_from_study:
+                authors.store(version)
     if version.folder != folder:
         folders.discard(folder)
     return version
@@ -126,7 +134,7 @@ def _changes(corpus: Corpus, sources: list[int]) -> tuple[int, int]:
 
 def _last_placement(corpus: Corpus) -> Placement | None:
     last = CorpusVersion.objects.filter(corpus_id=corpus.pk).exclude(folder="").order_by("number").last()
-    return VersionFiles(last).placement if last else None
+    return Salvage(last).placement if last else None
 
 
 def _quietly(done: float, total: float, note: str) -> None:
@@ -164,8 +172,11 @@ def _labelled_originals(corpus: Corpus, placement: Placement) -> list[CorpusVers
     labelled = Corpus.objects.filter(Q(simulated=True) | Q(model_written=True)).exclude(pk=corpus.pk)
     copies = placement.copies
     if corpus.pk and (current := corpus.current):
-        copies = np.setdiff1d(copies, VersionFiles(current).placement.copies)
-    return [v for v in current_versions(labelled) if np.isin(VersionFiles(v).placement.copies, copies).any()]
+        copies = np.setdiff1d(copies, Salvage(current).placement.copies)
+    held = {version: Salvage(version).placement for version in current_versions(labelled)}
+    return [
+        v for v, its in held.items() if np.isin(np.append(its.copies, exported_copies(its)), copies).any()
+    ]
 
 
 def _labelled(corpus: Corpus, provenance: Provenance, originals: list[CorpusVersion]) -> Provenance:

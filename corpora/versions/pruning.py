@@ -4,12 +4,14 @@ A deleted version is revoked too. Once its files are gone, no erasure can tell w
 text, so nothing made from it may outlive it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from accounts.audit import record
 from accounts.models import User
@@ -17,28 +19,20 @@ from corpora.models import Corpus, CorpusVersion
 from corpora.tagging.chunks import forget_sentences
 from corpora.tagging.layers import sentence_keys
 from corpora.versions import folders
-from corpora.versions.store import VersionFiles
+from corpora.versions.salvage import Salvage
 from foundation.errors import UserError
 from jobs.models import Job
 from jobs.queue import enqueue
-from jobs.registry import job, kinds
+from jobs.registry import job
 from jobs.running import Run
 
 NEWEST_KEPT = 3
-_CLAIMS: list[Callable[[], Q]] = []
-
-
-def keeps_versions(claim: Callable[[], Q]) -> Callable[[], Q]:
-    """Marks the function with which another app names the versions that its work rests on."""
-    _CLAIMS.append(claim)
-    return claim
 
 
 def unused(versions: QuerySet[CorpusVersion]) -> QuerySet[CorpusVersion]:
     """Those on which no release, download, corpus, model or report rests."""
-    kinds()  # Imports each app's tasks, and with them its claim.
     own = [Q(releases__isnull=False), Q(downloads__isnull=False), Q(derivatives__folder__gt="")]
-    for used in (*own, *(claim() for claim in _CLAIMS)):
+    for used in (*own, *(import_string(name)() for name in settings.CORPUS_VERSION_CLAIMS)):
         versions = versions.exclude(pk__in=CorpusVersion.objects.filter(used).values("pk"))
     return versions
 
@@ -72,6 +66,14 @@ def delete_version(version: CorpusVersion, actor: User | None) -> Job:
         raise UserError(f"{version} cannot be deleted while {derived}, which is made from it, remains.")
     _revoke([version], actor)
     return _request_clearing(corpus)
+
+
+@transaction.atomic
+def delete_all_versions(corpus: Corpus) -> None:
+    """For a study that has no accepted dialogue left: a version cannot be empty, so it has none."""
+    corpus.lock()
+    _revoke(list(corpus.versions.filter(revoked_at=None)), None)
+    _request_clearing(corpus)
 
 
 @job("corpora.clear_versions", priority=-5)
@@ -111,4 +113,4 @@ def _request_clearing(corpus: Corpus) -> Job:
 
 
 def _sentences_of(version: CorpusVersion | None) -> np.ndarray:
-    return sentence_keys(VersionFiles(version).documents() if version else [])
+    return sentence_keys((each for _, each in Salvage(version).documents()) if version else [])

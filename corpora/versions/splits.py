@@ -36,7 +36,11 @@ def keys_of(texts: Iterable[str]) -> Keys:
 
 def fingerprint(document: Document) -> int:
     """Equal for documents that differ only in case, spacing or punctuation."""
-    text = "\n".join(turn.text for turn in document.turns).casefold()
+    return text_fingerprint("\n".join(turn.text for turn in document.turns))
+
+
+def text_fingerprint(text: str) -> int:
+    text = text.casefold()
     quickly_thinned = text.encode().translate(None, _ASCII_NOT_WORDS).decode()
     return key_of(_NOT_WORDS.sub("", quickly_thinned) or text)
 

@@ -4,10 +4,12 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from accounts.access import SignedInRequest, managed
+from accounts.models import OwnedQuerySet
 from corpora.models import Corpus, CorpusVersion
 from corpora.versions.sources import version_of
 
@@ -16,6 +18,10 @@ TABS = ("corpus", "documents", "cleaning", "explore", "search", "versions", "rel
 
 def visible_corpus(request: SignedInRequest, pk: int) -> Corpus:
     return get_object_or_404(Corpus.objects.visible_to(request.user), pk=pk)
+
+
+def deleted_corpora(request: SignedInRequest) -> QuerySet[Corpus]:
+    return OwnedQuerySet(Corpus).visible_to(request.user).exclude(deleted_at=None)
 
 
 def managed_corpus(request: SignedInRequest, pk: int) -> Corpus:

@@ -2,7 +2,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 
@@ -15,7 +15,7 @@ from corpora.tagging.status import tagging_status
 from corpora.versions.creating import current_versions
 from corpora.versions.splits import key_of
 from corpora.versions.store import VersionFiles
-from corpora.views import show, visible_corpus, with_text
+from corpora.views import deleted_corpora, show, visible_corpus, with_text
 from foundation.web import page_of
 
 TURNS_A_PAGE = 100
@@ -29,7 +29,10 @@ def corpus_list(request: SignedInRequest) -> HttpResponse:
     current = {version.corpus_id: version for version in current_versions(list(page))}
     rows = [(corpus, current.get(corpus.pk)) for corpus in page]
     uploads = Upload.objects.filter(owner=request.user).order_by("-pk")[:5]
-    return render(request, "corpora/list.html", {"page": page, "rows": rows, "uploads": uploads})
+    downloaded = Q(versions__downloads__isnull=False) | Q(erasures__revoked__downloads__isnull=False)
+    deleted = deleted_corpora(request).filter(downloaded).distinct().order_by("-deleted_at")
+    context = {"page": page, "rows": rows, "uploads": uploads, "deleted": deleted}
+    return render(request, "corpora/list.html", context)
 
 
 @role_required(Role.RESEARCHER)
@@ -106,6 +109,7 @@ def versions(request: SignedInRequest, pk: int) -> HttpResponse:
 
 @role_required(Role.RESEARCHER)
 def recalls(request: SignedInRequest, pk: int) -> HttpResponse:
-    corpus = visible_corpus(request, pk)
+    """The list outlasts its corpus, since the copies do."""
+    corpus = deleted_corpora(request).filter(pk=pk).first() or visible_corpus(request, pk)
     page = page_of(request, corpus.recalled_downloads.order_by("-pk"))
     return show(request, "recalls", corpus, corpus.current, page=page)

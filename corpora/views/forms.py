@@ -9,9 +9,9 @@ from accounts.models import User
 from accounts.sharing import SharingChange, SharingForm
 from corpora.cleaning import PROFILES
 from corpora.formats import FORMATS
-from corpora.formats.writers import WRITERS
 from corpora.models import Corpus
 from corpora.sharing import allow_shared_models
+from foundation.forms.shown import EditForm
 
 RECOGNISE = ("", "Recognise it")
 COLUMN_FIELDS = ("text_column", "speaker_column", "dialogue_column", "topic_column")
@@ -35,6 +35,10 @@ class FactsForm(forms.Form):
     url = forms.CharField(required=False, label="Web address")
 
 
+class DescribingForm(EditForm, FactsForm):
+    pass
+
+
 class UploadForm(FactsForm):
     files = _ManyFilesField(  # type: ignore[assignment]
         allow_empty_file=True,
@@ -45,7 +49,7 @@ class UploadForm(FactsForm):
     model_written = forms.BooleanField(required=False, label="A language model wrote this text")
 
 
-class ReadingForm(forms.Form):
+class ReadingForm(EditForm, forms.Form):
     format = forms.ChoiceField(
         required=False, choices=[RECOGNISE, *sorted(((f.name, f.title) for f in FORMATS.values()), key=str)]
     )
@@ -54,22 +58,11 @@ class ReadingForm(forms.Form):
 
     def __init__(self, *args: Any, columns: Sequence[str], adding: bool, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        choices = [RECOGNISE, *((column, column) for column in columns if column)]
+        choices = [RECOGNISE, *((column, column) for column in dict.fromkeys(columns) if column)]
         for name in COLUMN_FIELDS if columns else ():
             self.fields[name] = forms.ChoiceField(required=False, choices=choices)
         if adding:
             self.fields["replace"] = forms.BooleanField(required=False, label="Replace the present documents")
-
-
-class ReleaseForm(forms.Form):
-    format = forms.ChoiceField(
-        choices=[(name, f"{writer.title}. {writer.keeps}") for name, writer in WRITERS.items()],
-        initial="jsonl",
-        widget=forms.RadioSelect,
-    )
-    # Worded so that an unticked or missing box is the safe choice.
-    unmasked = forms.BooleanField(required=False, label="Leave addresses and phone numbers unmasked")
-    real_ids = forms.BooleanField(required=False, label="Keep authors' real ids instead of pseudonyms")
 
 
 class CorpusSharingForm(SharingForm):

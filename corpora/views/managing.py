@@ -8,14 +8,17 @@ from django.views.decorators.http import require_POST
 from accounts.access import SignedInRequest, role_required
 from accounts.models import Role
 from accounts.sharing import sharing_page
-from corpora.erasure import check_erasable, delete_corpus, erase_documents
+from corpora.erasure import delete_corpus
+from corpora.erasure.choosing import check_erasable, choose
+from corpora.erasure.erasing import erase_found
 from corpora.importing.adding import request_cleaning
 from corpora.models import CorpusVersion
 from corpora.tagging.chunks import choose_pipeline, request_tags
 from corpora.versions import creating, pruning
-from corpora.views import chosen_version, managed_corpus
-from corpora.views.forms import CorpusSharingForm, ErasureForm, FactsForm
-from foundation.errors import UserError
+from corpora.views import chosen_version, deleted_corpora, managed_corpus
+from corpora.views.forms import CorpusSharingForm, DescribingForm, ErasureForm
+from foundation.forms.refusals import refusals_on
+from foundation.forms.shown import Shown
 
 
 def _managed_version(request: SignedInRequest, pk: int) -> CorpusVersion:
@@ -27,10 +30,10 @@ def _managed_version(request: SignedInRequest, pk: int) -> CorpusVersion:
 @role_required(Role.RESEARCHER)
 def describe(request: SignedInRequest, pk: int) -> HttpResponse:
     version = _managed_version(request, pk)
-    form = FactsForm(request.POST if request.method == "POST" else None, initial=version.provenance)
+    form = DescribingForm(request.POST if request.method == "POST" else None, initial=version.provenance)
     if form.is_valid():
         creating.describe(version, version.facts.model_copy(update=form.cleaned_data))
-        messages.success(request, "Saved.")
+        messages.success(request, f"Saved the facts of {version}.")
         return redirect(version)
     return render(request, "corpora/describe.html", {"form": form, "version": version})
 
@@ -38,7 +41,10 @@ def describe(request: SignedInRequest, pk: int) -> HttpResponse:
 @role_required(Role.RESEARCHER)
 @require_POST
 def clean(request: SignedInRequest, pk: int) -> HttpResponse:
-    job = request_cleaning(managed_corpus(request, pk), request.POST.get("profile", ""), request.user)
+    corpus, profile = managed_corpus(request, pk), request.POST.get("profile", "")
+    Shown.sent(request.POST).check(cleaning=corpus.current.profile if corpus.current else "")
+    job = request_cleaning(corpus, profile, request.user)
+    messages.success(request, f"Queued the cleaning of {corpus} with the {profile} profile.")
     return redirect("jobs:job", job.pk)
 
 
@@ -46,8 +52,10 @@ def clean(request: SignedInRequest, pk: int) -> HttpResponse:
 @require_POST
 def tag(request: SignedInRequest, pk: int) -> HttpResponse:
     version = _managed_version(request, pk)
+    Shown.sent(request.POST).check(pipeline=version.corpus.pipeline)
     choose_pipeline(version.corpus, request.POST.get("pipeline", version.corpus.pipeline))
     request_tags(version)
+    messages.success(request, f"Queued the tagging of {version} with {version.corpus.pipeline}.")
     return redirect(version)
 
 
@@ -64,28 +72,36 @@ def share(request: SignedInRequest, pk: int) -> HttpResponse:
 
 @role_required(Role.RESEARCHER)
 def erase(request: SignedInRequest, pk: int) -> HttpResponse:
+    """Erases only what the page has shown. Other ids bring the page back with their text."""
     corpus = managed_corpus(request, pk)
+    version = chosen_version(request, corpus) if request.GET.get("version") else None
     posted = request.POST if request.method == "POST" else None
-    form = ErasureForm(posted, initial={"documents": request.GET.get("id")})
+    form = ErasureForm(posted, initial={"documents": request.GET.get("id", "")})
+    ids = [line.strip() for line in (form["documents"].value() or "").splitlines() if line.strip()]
     if form.is_valid():
-        ids = [line.strip() for line in form.cleaned_data["documents"].splitlines() if line.strip()]
-        try:
-            check_erasable(corpus, ids, request.user)
-        except UserError as error:
-            form.add_error("documents", str(error))
-        else:
-            erase_documents(corpus, ids, form.cleaned_data["reason"], request.user)
-            return redirect("corpora:versions", pk)
-    return render(request, "corpora/erase.html", {"form": form, "corpus": corpus})
+        with refusals_on(form, "documents"):
+            chosen = check_erasable(corpus, ids, request.user, version)
+            if not Shown.sent(request.POST).changed({"text": chosen.digest}):
+                erasure = erase_found(corpus, chosen.places, form.cleaned_data["reason"], request.user)
+                revoked = ", ".join(map(str, erasure.revoked.order_by("pk")))
+                messages.success(request, f"Revoked {revoked}. The text is being erased from the site.")
+                return redirect("corpora:versions", pk)
+            messages.warning(request, "Nothing is erased yet. Check the text below, then press Erase.")
+    is_gone = version and version.revoked_at
+    context = {"form": form, "corpus": corpus, "chosen": choose(corpus, [] if is_gone else ids, version)}
+    return render(request, "corpora/erase.html", context)
 
 
 @role_required(Role.RESEARCHER)
 def delete(request: SignedInRequest, pk: int) -> HttpResponse:
+    if request.method == "POST" and (gone := deleted_corpora(request).filter(pk=pk).first()):
+        messages.info(request, f"{gone} has been deleted already.")
+        return redirect("corpora:list")
     corpus = managed_corpus(request, pk)
     if request.method == "POST":
-        delete_corpus(corpus, request.user)
+        delete_corpus(corpus, request.user, Shown.sent(request.POST))
         messages.success(request, f"Deleted {corpus}.")
-        return redirect("corpora:list")
+        return redirect("corpora:recalls", pk) if corpus.recalled_downloads else redirect("corpora:list")
     return render(request, "corpora/delete.html", {"corpus": corpus})
 
 
@@ -93,9 +109,10 @@ def delete(request: SignedInRequest, pk: int) -> HttpResponse:
 def delete_version(request: SignedInRequest, pk: int, number: int) -> HttpResponse:
     versions = managed_corpus(request, pk).versions.filter(number=number)
     version = get_object_or_404(versions)
+    in_use = not pruning.unused(versions).exists()
     if request.method == "POST":
+        Shown.sent(request.POST).check(in_use=in_use)
         pruning.delete_version(version, request.user)
         messages.success(request, f"Deleted {version}.")
         return redirect("corpora:versions", pk)
-    context = {"version": version, "in_use": not pruning.unused(versions).exists()}
-    return render(request, "corpora/delete_version.html", context)
+    return render(request, "corpora/delete_version.html", {"version": version, "in_use": in_use})

@@ -1,3 +1,4 @@
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -7,8 +8,8 @@ from accounts.models import Role
 from corpora.importing import uploads
 from corpora.importing.adding import ImportRequest, profile_for, target_of
 from corpora.models import Upload
-from corpora.views.forms import ReadingForm, UploadForm
-from foundation.errors import UserError
+from corpora.views.forms import COLUMN_FIELDS, ReadingForm, UploadForm
+from foundation.forms.refusals import refusals_on
 
 
 @role_required(Role.RESEARCHER)
@@ -18,32 +19,60 @@ def upload(request: SignedInRequest) -> HttpResponse:
     if form.is_valid():
         files = form.cleaned_data.pop("files")
         choices = ImportRequest(**form.cleaned_data)
-        try:
-            received = uploads.receive(files, choices, request.user)
-        except UserError as error:
-            form.add_error(None, str(error))
-        else:
-            uploads.request_preview(received, choices)
-            return redirect("corpora:preview", received.pk)
+        with refusals_on(form, "name"):
+            target_of(choices, request.user)
+        if not form.errors:
+            with refusals_on(form, "files"):
+                received = uploads.receive(files, choices, request.user)
+                uploads.request_preview(received, choices)
+                messages.success(request, "Received. Nothing is imported until you press Import.")
+                return redirect("corpora:preview", received.pk)
     return render(request, "corpora/upload.html", {"form": form})
 
 
 @role_required(Role.RESEARCHER)
 def preview(request: SignedInRequest, pk: int) -> HttpResponse:
-    waiting = get_object_or_404(Upload, owner=request.user, pk=pk)
+    return _preview_page(request, pk, importing=False)
+
+
+@role_required(Role.RESEARCHER)
+@require_POST
+def commit(request: SignedInRequest, pk: int) -> HttpResponse:
+    return _preview_page(request, pk, importing=True)
+
+
+def _preview_page(request: SignedInRequest, pk: int, *, importing: bool) -> HttpResponse:
+    """Both buttons send one form, so what is chosen counts whether or not it was previewed."""
+    if (waiting := _own_upload(request, pk)) is None:
+        return redirect("corpora:list")
     if waiting.committed and waiting.job and not waiting.job.is_finished:
+        messages.info(request, "These files are being imported already.")
         return redirect("jobs:job", waiting.job.pk)
     choices = ImportRequest(**waiting.request)
     target = target_of(choices, request.user)
+    chosen_columns = [waiting.request[name] for name in COLUMN_FIELDS if waiting.request.get(name)]
+    sent_columns = [request.POST[name] for name in COLUMN_FIELDS if request.POST.get(name)]
     form = ReadingForm(
         request.POST if request.method == "POST" else None,
         initial=waiting.request | {"clean": profile_for(choices, target)},
-        columns=(waiting.preview or {}).get("columns", []),
+        # Without a preview they are not known, and reading the files will check them.
+        columns=(waiting.preview or {}).get(
+            "columns", [] if waiting.sifted else chosen_columns + sent_columns
+        ),
         adding=target.pk is not None,
     )
     if form.is_valid():
-        uploads.request_preview(waiting, choices.model_copy(update=form.cleaned_data))
-        return redirect("corpora:preview", pk)
+        with refusals_on(form):
+            chosen = choices.model_copy(update=form.cleaned_data)
+            if importing:
+                job = uploads.commit(waiting, chosen)
+                messages.success(request, f"Queued the import into {target}.")
+                return redirect("jobs:job", job.pk)
+            uploads.request_preview(waiting, chosen)
+            messages.success(request, "Your choices are kept, and the preview follows them.")
+            return redirect("corpora:preview", pk)
+    elif waiting.job is None:  # An erasure took its preview away.
+        uploads.request_preview(waiting, choices)
     context = {
         "upload": waiting,
         "job": waiting.job,
@@ -56,12 +85,16 @@ def preview(request: SignedInRequest, pk: int) -> HttpResponse:
 
 @role_required(Role.RESEARCHER)
 @require_POST
-def commit(request: SignedInRequest, pk: int) -> HttpResponse:
-    return redirect("jobs:job", uploads.commit(get_object_or_404(Upload, owner=request.user, pk=pk)).pk)
-
-
-@role_required(Role.RESEARCHER)
-@require_POST
 def discard(request: SignedInRequest, pk: int) -> HttpResponse:
-    uploads.discard(get_object_or_404(Upload, owner=request.user, pk=pk))
+    if waiting := _own_upload(request, pk):
+        uploads.discard(waiting)
+        messages.success(request, f"Discarded the files for {waiting.request['name']}.")
     return redirect("corpora:list")
+
+
+def _own_upload(request: SignedInRequest, pk: int) -> Upload | None:
+    """None, with a message, if a form was sent from a page whose upload has gone since."""
+    if request.method == "POST" and not Upload.objects.filter(pk=pk).exists():
+        messages.error(request, "Nothing was done: those files have been imported or discarded already.")
+        return None
+    return get_object_or_404(Upload, owner=request.user, pk=pk)

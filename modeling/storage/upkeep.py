@@ -7,9 +7,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from corpora.erasure import clears_derived
 from corpora.models import CorpusVersion
-from corpora.versions.pruning import keeps_versions
 from foundation.files import delete_file
 from foundation.repeating import repeat
 from modeling.experiments.running import checkpoints, held_plan
@@ -34,7 +32,6 @@ def drop_own_copies() -> None:
     live.close_deleted()
 
 
-@keeps_versions
 def versions_in_use() -> Q:
     """Pruning a version revokes it, which would take its models and its reports' words with it."""
     # A report that is being renewed still shows the replays of its earlier versions.
@@ -43,7 +40,6 @@ def versions_in_use() -> Q:
     return Q(reports__isnull=False) | Q(builds__file__gt="") | replayed | tried
 
 
-@clears_derived
 def erase_withdrawn() -> None:
     """Nothing here has been served or shown since its version was revoked. Figures stay."""
     checkpoints.sweep()

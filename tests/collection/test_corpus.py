@@ -14,14 +14,20 @@ from collection.review import verdicts
 from collection.studies import publishing
 from collection.workflow import decisions, people
 from corpora.erasure import delete_corpus
-from corpora.models import Corpus
+from corpora.models import Authorship, Corpus
+from corpora.provenance import Provenance
+from corpora.importing.adding import ImportRequest, import_files
+from foundation.files import delete_file
+from foundation.home import home
+from unittest.mock import Mock
+from tests.corpora.site.conftest import dialogue as document_of, dialogues, stored_bytes
 from corpora.releases.downloads import record_download
-from corpora.versions.creating import create_corpus
+from corpora.versions.creating import create_corpus, create_version
 from corpora.versions.store import VersionFiles
 from foundation.errors import UserError
 from jobs.models import Job
 from jobs.running import run_now
-from tests.collection.crowd import Worker, fill, fresh, open_study, texts
+from tests.collection.crowd import Visitor, Worker, fill, fresh, open_study, texts
 
 pytestmark = pytest.mark.django_db
 
@@ -206,3 +212,182 @@ def test_withdrawn_text_is_gone_from_the_bytes_of_the_database():
     people.withdraw(worker.participant)
     run_now(Job.objects.get(name="collection.empty_write_ahead_log"))
     assert not on_disk()
+
+
+def catch_up():
+    """What the workers would do, but for tagging, which is slow."""
+    for _ in range(2):
+        tasks.publish_when_due.work(None)
+        for job in Job.objects.unfinished().exclude(name="corpora.tag_version").order_by("pk"):
+            run_now(job)
+
+
+def held(study):
+    current = fresh(study).corpus.current
+    return set(documents(current)) if current else set()
+
+
+def accepted(study):
+    return {f"dialogue-{dialogue.pk}" for dialogue in study.dialogues.filter(state="accepted")}
+
+
+def withdraw_on_the_page(participant):
+    return Visitor(reverse("collection:withdraw", args=[participant.token])).post(confirm="yes")
+
+
+@pytest.mark.parametrize("leave", [people.withdraw, lambda person: people.block(person, None)])
+@pytest.mark.parametrize("target", [1, 3])
+def test_a_regrown_dialogue_stays_when_the_author_of_a_dropped_turn_withdraws(leave, target, admin):
+    study = fill(open_study(target=target, turns=2, items_per_assignment=1), accept=True)
+    first, second = (turn.author for turn in study.dialogues.earliest("pk").live_turns())
+    record_download(publishing.publish(study), admin, "the first release")
+    leave(first)
+    catch_up()
+    regrown = publishing.publish(fill(study, accept=True))
+    record_download(regrown, admin, "the second release")
+
+    for person in (second, first):
+        people.withdraw(person)
+        catch_up()
+        assert [copy.what for copy in fresh(person).erasure.downloads] == ["the first release"]
+        assert person.is_erased
+    assert fresh(study).corpus.current == regrown
+    assert held(study) == accepted(study) and regrown.documents == target
+
+
+def test_a_download_from_before_their_dialogue_was_accepted_is_not_listed(admin):
+    study = fill(open_study(target=2, turns=2, items_per_assignment=1))
+    early, late = study.dialogues.order_by("pk")
+    for dialogue, what in [(early, "the first release"), (late, "the second release")]:
+        decisions.accept(dialogue)
+        record_download(publishing.publish(study), admin, what)
+    leavers = [dialogue.live_turns()[0].author for dialogue in (early, late)]
+    for person in leavers:
+        people.withdraw(person)
+        catch_up()
+    assert [copy.what for copy in leavers[1].erasure.downloads] == ["the second release"]
+
+
+@pytest.mark.parametrize("target", [1, 3])
+@pytest.mark.parametrize(
+    "remove", [decisions.reopen, lambda d: decisions.reject(d, "Offensive"), lambda d: decisions.cut(d, 2)]
+)
+def test_a_dialogue_that_is_no_longer_accepted_leaves_the_corpus_at_once(remove, target):
+    study = fill(open_study(target=target, turns=2, publish_every=0), accept=True)
+    publishing.publish(study)
+    remove(study.dialogues.latest("pk"))
+    catch_up()
+    assert held(study) == accepted(study) and len(held(study)) == target - 1
+    assert not publishing.is_due(fresh(study))
+    assert publishing.publish(fill(study, accept=True)).documents == target
+
+
+def test_a_withdrawal_does_not_bring_back_an_older_version_with_a_rejected_dialogue():
+    study = fill(open_study(target=2, turns=2, items_per_assignment=1))
+    rejected, withdrawn = study.dialogues.order_by("pk")
+    decisions.accept(rejected)
+    publishing.publish(study)
+    decisions.reject(rejected, "Offensive")
+    decisions.accept(withdrawn)
+    publishing.publish(study)
+    people.withdraw(withdrawn.live_turns()[0].author)
+    catch_up()
+    assert held(study) == set()
+
+
+def test_a_removal_does_not_remake_a_deleted_corpus():
+    study = fill(open_study(target=2, turns=2, publish_every=0), accept=True)
+    delete_corpus(publishing.publish(study).corpus, None)
+    decisions.reopen(study.dialogues.latest("pk"))
+    catch_up()
+    assert not Corpus.objects.exists()
+
+
+def study_with_a_secret(*said):
+    study = open_study(target=3, turns=len(said), items_per_assignment=1)
+    workers = []
+    for text in said:
+        workers.append(Worker(study))
+        workers[-1].answer(text)
+    publishing.publish(fill(study, accept=True))
+    return fresh(study), [worker.participant for worker in workers]
+
+
+@pytest.mark.parametrize("name", ["index", "documents.jsonl"])
+@pytest.mark.parametrize("whose", ["unrelated", "own", "own, stored without its authors"])
+def test_no_lost_file_stops_a_withdrawal(whose, name):
+    study, (leaver, _) = study_with_a_secret("My xylophone secret", "Tell me more about it")
+    other = create_version(Corpus(name="other"), dialogues(), Provenance(model_written=True))
+    if whose.endswith("authors"):
+        Authorship.objects.all().delete()
+    delete_file(f"{(other if whose == 'unrelated' else study.corpus.current).folder}/{name}")
+
+    visitor = withdraw_on_the_page(leaver)
+    assert fresh(leaver).withdrew_at and str(home()) not in visitor.page
+    assert "being deleted" in visitor.page and "was erased" not in visitor.page
+    run_now(leaver.erasure.job)
+    assert "Your text was erased" in visitor.get().page
+    assert b"xylophone" not in stored_bytes()
+    run_now(publishing.request_version(fresh(study)))
+    assert held(study) == accepted(study) and fresh(other).revoked_at is None
+
+
+def test_a_withdrawal_is_recorded_while_storage_is_away(monkeypatch):
+    study, (leaver, _) = study_with_a_secret("My xylophone secret", "Tell me more about it")
+    Authorship.objects.all().delete()
+    with monkeypatch.context() as outage:
+        outage.setattr("corpora.versions.salvage.local_path", Mock(side_effect=OSError("/srv/files is away")))
+        page = withdraw_on_the_page(leaver).page
+    assert "being deleted" in page and "/srv" not in page and not rows_holding("xylophone")
+    run_now(fresh(leaver).erasure.job)
+    assert b"xylophone" not in stored_bytes()
+
+
+@pytest.mark.parametrize("secret", ["I have cancer, you know.", "Ring my xylophonist on 415-555-0134."])
+def test_withdrawn_text_does_not_come_back_by_an_old_export(secret, cli, tmp_path):
+    study, (_, leaver, _) = study_with_a_secret("How are you today?", secret, "I am so sorry to hear that.")
+    exports = [tmp_path / name for name in ("out.jsonl", "out.tsv", "out.txt")]
+    for path, format in zip(exports, ("jsonl", "turk", "text"), strict=True):
+        cli("corpus", "export", study.corpus.name, "--format", format, "-o", path)
+    copy = import_files(exports[2:], ImportRequest(name="made before")).version.corpus
+    people.withdraw(leaver)
+    catch_up()
+    delete_corpus(study.corpus, None)
+
+    assert copy.current.documents == 2
+    for path in exports:
+        assert import_files([path], ImportRequest(name=path.name)).version.documents == 2
+    lines = import_files(exports[2:], ImportRequest(name="lines", format="lines")).version
+    assert "how are you today" in everything_said(lines) and lines.documents == 8
+    assert b"cancer" not in stored_bytes() and b"xylophonist" not in stored_bytes()
+
+
+def test_withdrawn_text_stays_out_though_its_corpus_was_deleted_first(cli, tmp_path):
+    study, (leaver, _) = study_with_a_secret("My xylophone secret", "Tell me more about it")
+    cli("corpus", "export", study.corpus.name, "--format", "csv", "-o", tmp_path / "out.csv")
+    delete_corpus(study.corpus, None)
+    publishing.publish(study)
+    people.withdraw(leaver)
+    catch_up()
+    assert [copy.what for copy in leaver.erasure.downloads] == ["Export: csv"]
+    assert import_files([tmp_path / "out.csv"], ImportRequest(name="again")).version.documents == 2
+
+
+def test_a_withdrawal_spares_common_words_and_what_the_person_copied():
+    copied = "The walrus ate all of my marmalade."
+    older = create_version(Corpus(name="older"), [document_of("a", copied)], Provenance())
+    study, leavers = study_with_a_secret("Thank you very much.", copied)
+    lines = [document_of(str(n), text) for n, text in enumerate(["Hi.", "Thank you very much.", "Bye."])]
+    newer = create_version(Corpus(name="newer"), lines, Provenance())
+    for leaver in leavers:
+        people.withdraw(leaver)
+    catch_up()
+    assert (older.corpus.current, newer.corpus.current) == (older, newer)
+
+
+def test_an_owner_may_follow_the_version_that_a_colleague_asked_for(researcher, make_user, client_for):
+    study, colleague = fill(open_study(researcher, target=1, turns=2), accept=True), make_user("researcher")
+    study.shared_with.add(colleague)
+    queued = publishing.request_version(study, colleague)
+    response = client_for(researcher).post(reverse("collection:study_publish", args=[study.pk]), follow=True)
+    assert (response.status_code, response.context["job"]) == (200, queued)

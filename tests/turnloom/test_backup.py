@@ -25,7 +25,7 @@ from corpora.importing.adding import ImportRequest
 from corpora.importing.uploads import receive
 from corpora.models import Corpus, CorpusVersion
 from corpora.releases.downloads import record_download
-from corpora.search.stored import word_index
+from corpora.search.stored import INDEX_NAME, word_index
 from corpora.versions.pruning import delete_version
 from corpora.versions.store import VersionFiles
 from foundation.errors import UserError
@@ -174,7 +174,7 @@ def test_a_backup_leaves_out_search_indexes_but_no_upload(study, researcher, tmp
     files = set(stored_names(""))
     write_backup(tmp_path / "site.zip", quietly)
     with opened_backup(tmp_path / "site.zip") as backup:
-        assert files.difference(backup.file_names) == {f"{study.corpus.current.folder}/search"}
+        assert files.difference(backup.file_names) == {f"{study.corpus.current.folder}/{INDEX_NAME}"}
         assert f"{upload.folder}/search" in backup.file_names
 
 

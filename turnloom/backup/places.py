@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from corpora.models import CorpusVersion, TagChunk
+from corpora.search.stored import INDEX_NAME, UNMASKED_INDEX_NAME
 from turnloom.backup.rows import all_models
 
 
@@ -24,5 +25,6 @@ def files_at(places: set[str], names: Iterable[str]) -> set[str]:
 
 def search_indexes() -> set[str]:
     """They are large, and are made again when they are missing."""
+    names = (INDEX_NAME, UNMASKED_INDEX_NAME)
     folders = CorpusVersion.objects.values_list("folder", "tags_folder")
-    return {f"{folder}/search" for pair in folders for folder in pair}
+    return {f"{folder}/{name}" for pair in folders for folder in pair for name in names}

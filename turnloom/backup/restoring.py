@@ -5,20 +5,20 @@ from pathlib import Path
 from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.db import DEFAULT_DB_ALIAS, transaction
-from django.db.models import F
+from django.db.models import F, Q
+from django.utils import timezone
 
 from accounts.audit import record
-from accounts.keys import SIGNING
+from accounts.keys import PSEUDONYMS, SIGNING
 from accounts.models import ApiToken, AuditEntry, Invitation, ResetLink, SiteKey, User
 from collection.models import Participant, Study
 from collection.payments.ledger.debts import after_restore
 from collection.workflow.people import withdraw
-from corpora.erasure import clear_derived, erase_documents
+from corpora.erasure.erasing import finish_now, record_erasure, revoke_holders
 from corpora.models import Corpus, CorpusVersion, Download, Erasure
 from foundation.console import OnProgress
 from foundation.files import delete_file, scratch_folder, store_file, stored_names
-from jobs.models import Job, State
-from jobs.running import run_now
+from jobs.models import UNFINISHED, Job, State
 from turnloom.backup import rows
 from turnloom.backup.archive import DATABASE, FILES, Backup, opened_backup
 from turnloom.backup.places import files_at, places_named_in
@@ -48,9 +48,7 @@ def restore(path: Path, on_progress: OnProgress) -> dict[str, int | bool]:
         # Again, since a worker may have been sweeping away files that no row named.
         _add_missing_files(backup, on_progress)
         _delete_unnamed(earlier_files)
-    for job in Job.objects.unfinished().filter(pk__in=Erasure.objects.values("job")):
-        run_now(job, on_progress)
-    clear_derived()
+    finish_now(Erasure.objects.filter(job__state__in=UNFINISHED), on_progress)
     return {"withdrawals_repeated": withdrawn, "secret_key_changed": backup.secret_key != earlier_key}
 
 
@@ -73,7 +71,8 @@ def _replace_site(backup: Backup, title: str, on_progress: OnProgress) -> int:
     on_progress(0, 0, "the database")
     rows.lock_all()
     withdrawn = set(AuditEntry.objects.filter(action=WITHDRAWAL).values_list("subject", flat=True))
-    erasures = list(Erasure.objects.select_related("corpus"))
+    erasures = list(Erasure.objects.select_related("corpus").order_by("pk"))
+    key = SiteKey.objects.filter(name=PSEUDONYMS).first()
     if _is_from_this_sites_past():
         downloads = list(Download.objects.all())
         rows.load_snapshot(kept=NEVER_TURNED_BACK)
@@ -87,8 +86,13 @@ def _replace_site(backup: Backup, title: str, on_progress: OnProgress) -> int:
     Job.objects.unfinished().update(state=State.QUEUED, attempt=F("attempt") + 10_000)
     after_restore()
     record(None, "site.restore", title)
+    # Erasures' marks are made with this key, which the backup may be too old to have.
+    if key:
+        SiteKey.objects.get_or_create(name=PSEUDONYMS, defaults={"secret": key.secret})
+    marks_hold = key is None or SiteKey.objects.filter(name=PSEUDONYMS, secret=key.secret).exists()
     repeated = _withdraw_again(withdrawn)
-    _erase_again(erasures)
+    for erasure in erasures:
+        _erase_again(erasure, marks_hold)
     return repeated
 
 
@@ -118,10 +122,31 @@ def _withdraw_again(pseudonyms: set[str]) -> int:
     return repeated
 
 
-def _erase_again(erasures: list[Erasure]) -> None:
-    for erasure in erasures:
-        corpus = Corpus.objects.filter(pk=erasure.corpus_id, created_at=erasure.corpus.created_at).first()
-        # The backup may hold it already, or a repeated withdrawal may just have made it again.
-        done = Erasure.objects.filter(created_at__gte=erasure.created_at, document_ids=erasure.document_ids)
-        if corpus and not done.filter(corpus=corpus).exists():
-            erase_documents(corpus, erasure.document_ids, erasure.reason)
+def _erase_again(erasure: Erasure, marks_hold: bool) -> None:
+    """Also where the backup never had the text, since an export of it may be imported one day."""
+    was_in = erasure.corpus
+    corpus = Corpus._base_manager.filter(pk=was_in.pk, created_at=was_in.created_at).first()
+    if corpus is None and not marks_hold:
+        return
+    marks = erasure.marks if marks_hold else []
+    # The backup may hold it already, or a repeated withdrawal may just have made it again.
+    same = Erasure.objects.filter(reason=erasure.reason)
+    if erasure.author:
+        same = same.filter(author=erasure.author)
+    else:
+        repeated = Q(kind=Erasure.Kind.WITHDRAWAL) | Q(created_at=erasure.created_at)
+        same = same.filter(repeated, document_ids=erasure.document_ids)
+    if done := same.filter(corpus=corpus).first() if corpus else None:
+        done.marks = sorted({*done.marks, *marks})
+        done.save(update_fields=["marks"])
+        return
+    again = record_erasure(
+        corpus or Corpus.objects.create(name=was_in.name, owner=None, deleted_at=timezone.now()),
+        None,
+        kind=erasure.kind if marks_hold or erasure.author else Erasure.Kind.IDS,
+        marks=marks,
+        **{name: getattr(erasure, name) for name in ("document_ids", "author", "written_since", "reason")},
+    )
+    revoke_holders(again)
+    # With its own date, the next restore knows it again.
+    Erasure.objects.filter(pk=again.pk).update(created_at=erasure.created_at)

@@ -1,13 +1,17 @@
 import pytest
 
+from accounts.keys import PSEUDONYMS
+from accounts.models import SiteKey
 from corpora import tasks
 from corpora.erasure import check_erasable, delete_corpus, erase_documents
+from corpora.erasure.marks import Marks
 from corpora.importing.adding import ImportRequest, import_files
 from corpora.models import Analysis, Corpus, Release
 from corpora.provenance import Provenance
 from corpora.releases.archives import hand_over, request_release
 from corpora.releases.downloads import record_download
 from corpora.releases.exports import Choice
+from corpora.versions.splits import fingerprint
 from corpora.versions.store import load_text, open_version
 from foundation.errors import UserError
 from jobs.queue import cancel
@@ -79,7 +83,8 @@ def test_erasure_reaches_a_masked_export_that_was_imported_again(store, cli, tmp
     cli("corpus", "export", "chats", "--format", "jsonl", "-o", tmp_path / "out.jsonl")
     copy = import_files([tmp_path / "out.jsonl"], ImportRequest(name="copy")).version.corpus
     run_now(erase_documents(source.corpus, ["secret"], "withdrawn").job)
-    assert set(splits_of(copy.current)) == {"d0", "d1"}
+    assert copy.current.documents == 2
+    assert b"zebrafish" not in stored_bytes()
 
 
 def test_two_erasures_before_the_job_runs_give_one_successor_without_either(store):
@@ -128,7 +133,7 @@ def test_importing_the_same_file_again_does_not_bring_erased_text_back(db, tmp_p
     run_now(erase_documents(version.corpus, list(splits_of(version))[:2], "withdrawn").job)
     again = import_files([tmp_path / "a.txt"], request)
     assert list(load_text(again.version).utterances()) == [["thank", "you"]]
-    assert "erased from lines: 2 documents" in again.notes[0]
+    assert "erased from this site: 2 documents" in again.notes[0]
 
 
 def lines(folder, *texts, name="a.txt", **options):
@@ -170,13 +175,16 @@ def test_a_masked_export_from_before_an_erasure_does_not_bring_the_text_back(db,
     assert list(texts_of(again).values()) == ["Tea?"]
 
 
-def test_a_withdrawal_keeps_no_hash_against_which_to_check_a_guess_at_the_text(store):
-    corpus = store([*dialogues(2), SECRET], provenance=Provenance(participants=6)).corpus
-    assert erase_documents(corpus, ["secret"], "withdrawn").fingerprints == []
+def test_a_guess_at_erased_text_cannot_be_checked_without_the_sites_key(store):
+    erasure = erase_documents(store([*dialogues(2), SECRET]).corpus, ["secret"], "withdrawn")
+    assert fingerprint(SECRET) not in erasure.marks
+    assert Marks(erasure.marks).knows(fingerprint(SECRET))
+    SiteKey.objects.filter(name=PSEUDONYMS).update(secret="another site's")
+    assert not Marks(erasure.marks).knows(fingerprint(SECRET))
 
 
 def test_erasing_from_a_large_corpus_does_not_hold_up_quick_jobs(store, monkeypatch):
-    monkeypatch.setattr("corpora.erasure.MOST_WORDS_ON_THE_QUICK_QUEUE", 100)
+    monkeypatch.setattr("corpora.erasure.erasing.MOST_WORDS_ON_THE_QUICK_QUEUE", 100)
     small, large = store([SECRET], name="small"), store()
     assert [erase_documents(v.corpus, ["d1"], "asked").job.queue for v in (small, large)] == [
         "quick",

@@ -19,7 +19,11 @@ def standing(corpus):
     return sorted(corpus.versions.filter(revoked_at=None).values_list("number", flat=True))
 
 
-def test_only_old_automatic_versions_that_nothing_rests_on_are_pruned(store, monkeypatch):
+def sixth_version():
+    return Q(number=6)
+
+
+def test_only_old_automatic_versions_that_nothing_rests_on_are_pruned(store, settings):
     made = [store(dialogues(count), automatic=count != 2) for count in range(1, 8)]
     assert store(dialogues(7)) == made[6]
     corpus = made[0].corpus
@@ -28,7 +32,7 @@ def test_only_old_automatic_versions_that_nothing_rests_on_are_pruned(store, mon
     request_release(made[2], Choice("text"), None)
     record_download(made[3], None, "Export")
     store([dialogue("p", "Ask Maria.")], name="selection", derived_from=[made[4]])
-    monkeypatch.setattr(pruning, "_CLAIMS", [lambda: Q(pk=made[5].pk)])
+    settings.CORPUS_VERSION_CLAIMS = [f"{__name__}.sixth_version"]
     prune()
     assert standing(corpus) == [2, 3, 4, 5, 6, 7, 9, 10, 11]
     with pytest.raises(UserError, match="chats@1 has been deleted"):
@@ -73,7 +77,6 @@ def test_an_owner_deletes_any_version_but_the_current_one_or_a_source(store):
 
 def test_erasure_reaches_a_selection_whose_source_version_is_gone(store):
     source = store([SECRET, *dialogues(2)])
-    store([dialogue("secret", "Regrown by someone else."), *dialogues(2)])
     first = store([SECRET, *dialogues(2)], name="selection", derived_from=[source])
     run_now(erase_documents(source.corpus, ["d0"], "withdrawn").job)
     run_now(erase_documents(source.corpus, ["secret"], "withdrawn").job)

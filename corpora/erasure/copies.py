@@ -1,0 +1,93 @@
+"""Finds erased text in stored versions: its own corpus's, those of copies, and those made from it."""
+
+import logging
+from collections.abc import Collection, Iterable, Iterator
+
+import numpy as np
+
+from corpora.documents import SPLITS
+from corpora.erasure.marks import Marks, Place
+from corpora.erasure.wording import cleaned_lines_of, is_distinctive, lines_of, masked_forms, renderings
+from corpora.models import Corpus, CorpusVersion
+from corpora.versions.salvage import Salvage
+from corpora.versions.splits import text_fingerprint
+
+log = logging.getLogger(__name__)
+
+# The places of some documents in each of a corpus's versions.
+Found = dict[CorpusVersion, set[int]]
+
+
+def descendants_of(corpus: Corpus) -> set[Corpus]:
+    found, generation = {corpus}, {corpus}
+    while generation:
+        generation = set(Corpus.objects.filter(versions__derived_from__corpus__in=generation)) - found
+        found |= generation
+    return found - {corpus}
+
+
+def places_in(files: Salvage, numbers: Collection[int]) -> Iterator[tuple[int, Place]]:
+    """Each document twice: among its neighbours in the version, and in a release's files, one a split."""
+    splits = files.placement.splits
+    by_file_name = np.argsort(np.argsort(SPLITS))[splits]
+    trios = []
+    for order in (np.arange(len(splits)), np.argsort(by_file_name, kind="stable")):
+        padded = np.concatenate([[-1], order, [-1]])
+        trios += [padded[at : at + 3].tolist() for at in np.flatnonzero(np.isin(order, list(numbers)))]
+    read = dict(files.documents({number for trio in trios for number in trio}))
+    for before, number, after in trios:
+        if number in read:
+            yield number, Place(read.get(before), read[number], read.get(after))
+
+
+def mark_documents(marks: Marks, files: Salvage, numbers: Collection[int]) -> None:
+    for _, place in places_in(files, numbers):
+        marks.add_document(place)
+
+
+def mark_lines(marks: Marks, files: Salvage, numbers: Collection[int]) -> None:
+    """A signature or a "thank you" that a kept document has too is not erased text."""
+    erased = [document for _, document in files.documents(numbers)]
+    lines = {text_fingerprint(line) for each in erased for form in renderings(each) for line in form}
+    if any(len(form) > 1 for each in erased for form in renderings(each)):
+        for number, document in files.documents():
+            for line in () if number in numbers else (*lines_of(document), *cleaned_lines_of(document)):
+                if text_fingerprint(line) in lines:
+                    lines.difference_update(map(text_fingerprint, masked_forms(line)))
+    for document in erased:
+        marks.add_lines(document, lambda line: text_fingerprint(line) in lines)
+
+
+def copies_in(files: Salvage, marks: Marks) -> set[int]:
+    """Reads only the documents whose fingerprints are marked."""
+    texts = files.placement.fingerprints
+    known = np.fromiter(filter(marks.knows, np.unique(texts).tolist()), np.uint64)
+    suspects = np.flatnonzero(np.isin(texts, known)).tolist()
+    return (
+        {number for number, place in places_in(files, suspects) if marks.is_copy(place)}
+        if suspects
+        else set()
+    )
+
+
+def derived_in(files: Salvage, marks: Marks, ids: Collection[str]) -> set[int]:
+    """A selection keeps some of a document's lines, under its id."""
+    return {
+        number
+        for number, document in files.documents()
+        if (lines := marks.erased_lines(document)) and (document.id in ids or is_distinctive(*set(lines)))
+    }
+
+
+def search(versions: Iterable[CorpusVersion], marks: Marks, derived_ids: Collection[str] = ()) -> Found:
+    """With `derived_ids`, the versions were made from the documents that had those ids."""
+    found = {}
+    for files in map(Salvage, versions):
+        try:
+            numbers = derived_in(files, marks, derived_ids) if derived_ids else copies_in(files, marks)
+        except OSError as error:
+            log.error("Could not look for erased text in %s: %s", files.version, error)
+            continue
+        if numbers:
+            found[files.version] = numbers
+    return found

@@ -1,0 +1,302 @@
+"""Recording an erasure, revoking the versions that hold its text, and the job that finishes it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.audit import record
+from accounts.models import User
+from corpora.cleaning import Cleaner
+from corpora.documents import Document
+from corpora.erasure.choosing import choose
+from corpora.erasure.copies import Found, copies_in, descendants_of, mark_documents, mark_lines, search
+from corpora.erasure.deleting import clear_derived
+from corpora.erasure.marks import Marks, Place
+from corpora.erasure.uploads import request_sifting, sift_uploads
+from corpora.erasure.wording import renderings
+from corpora.models import Corpus, CorpusVersion, Erasure
+from corpora.tagging.chunks import forget_chunks, forget_sentences, request_tags
+from corpora.tagging.layers import sentence_keys
+from corpora.versions import folders
+from corpora.versions.authors import wrote_in
+from corpora.versions.building import NoText
+from corpora.versions.creating import Overtaken, create_version
+from corpora.versions.salvage import Salvage
+from corpora.versions.splits import copy_keys, fingerprint, keys_of
+from foundation.console import OnProgress
+from foundation.errors import UserError
+from foundation.files import drop_abandoned_scratch
+from jobs.models import UNFINISHED, Job, State
+from jobs.queue import enqueue
+from jobs.registry import job
+from jobs.running import Run, run_now
+
+# Making the successor of a larger corpus would keep payments waiting.
+MOST_WORDS_ON_THE_QUICK_QUEUE = 500_000
+Kind = Erasure.Kind
+
+
+def erase_documents(
+    corpus: Corpus,
+    ids: Iterable[str],
+    reason: str,
+    actor: User | None = None,
+    version: CorpusVersion | None = None,
+) -> Erasure:
+    """Revokes the versions that hold the text of these documents, and queues the rest as a job."""
+    return erase_found(corpus, choose(corpus, list(ids), version).places, reason, actor)
+
+
+def erase_found(
+    corpus: Corpus, found: Found, reason: str, actor: User | None = None, kind: str = Kind.DOCUMENTS
+) -> Erasure:
+    marks, ids = Marks(), set()
+    newest = corpus.stored_versions.order_by("number").last()
+    for version, numbers in found.items():
+        files = Salvage(version)
+        documents = [document for _, document in files.documents(numbers)]
+        twins = _twins(documents, files) | _twins(documents, Salvage(newest or version))
+        mark_documents(marks, files, numbers)
+        for document in documents:
+            marks.add_own(document, has_twin=fingerprint(document) in twins)
+            ids.add(document.id)
+    with transaction.atomic():
+        fields = {"kind": kind, "document_ids": sorted(ids), "marks": sorted(marks.values), "reason": reason}
+        erasure = record_erasure(corpus, actor, **fields)
+        revoke_holders(erasure)
+    return erasure
+
+
+def _twins(documents: Sequence[Document], files: Salvage) -> set[int]:
+    """The wording that both one of these and some other document have in this version."""
+    texts, is_erased = files.placement.fingerprints, np.isin(files.placement.copies, copy_keys(documents))
+    return set(np.intersect1d(texts[is_erased], texts[~is_erased]).tolist())
+
+
+def erase_author(
+    corpus: Corpus, author: str, documents: Sequence[Document], since: datetime, reason: str
+) -> Erasure:
+    """For a participant who began to write at `since`. It reads no file, so no file can stop it.
+
+    `documents` are the dialogues that they wrote in. Call `revoke_holders` after the commit.
+    """
+    marks = Marks()
+    for document in map(Cleaner().clean, [] if _is_rehearsed(Kind.WITHDRAWAL, corpus) else documents):
+        marks.add_document(Place(None, document, None))
+        _mark_turns(marks, document, author)
+    ids = sorted({document.id for document in documents})
+    fields = {"document_ids": ids, "marks": sorted(marks.values), "reason": reason}
+    return record_erasure(corpus, None, kind=Kind.WITHDRAWAL, author=author, written_since=since, **fields)
+
+
+def _is_rehearsed(kind: str, corpus: Corpus) -> bool:
+    """Simulated people quote real corpora, which must not lose text when one of them withdraws."""
+    return kind == Kind.WITHDRAWAL and corpus.simulated
+
+
+def _mark_turns(marks: Marks, document: Document, author: str) -> None:
+    """The other turns are other people's, and may be in dialogues that grew again."""
+    theirs = replace(document, turns=[turn for turn in document.turns if turn.author == author])
+    lines = {line for form in renderings(theirs) for line in form}
+    marks.add_lines(document, lines.__contains__, whole=True)
+
+
+@transaction.atomic
+def record_erasure(corpus: Corpus, actor: User | None, **fields: Any) -> Erasure:
+    corpus.lock()
+    erasure = corpus.erasures.create(job=erasure_job(corpus, actor), **fields)
+    record(actor, "corpus.erase", corpus, documents=len(erasure.document_ids), reason=erasure.reason)
+    request_sifting()
+    return erasure
+
+
+def revoke_holders(erasure: Erasure) -> None:
+    """Safe to repeat. No version that was begun before the erasure was recorded can be committed after it."""
+    corpus = erasure.corpus
+    if erasure.kind == Kind.WITHDRAWAL:
+        # A study whose corpus is deleted makes another.
+        versions = CorpusVersion.objects.filter(Q(corpus=corpus) | ~Q(corpus__deleted_at=None))
+        holders = [version for version in versions if _may_hold_author(erasure, version)]
+    else:
+        versions = corpus.stored_versions
+        if erasure.kind == Kind.IDS:  # A later version may give the ids to other text.
+            versions = versions.filter(created_at__lte=erasure.created_at)
+        holders = [version for version in versions if _numbers_in(Salvage(version), erasure)]
+    with transaction.atomic():
+        corpus.lock()
+        erasure.revoked.add(*holders)
+        corpus.versions.filter(erasures=erasure, revoked_at=None).update(revoked_at=timezone.now())
+
+
+def _may_hold_author(erasure: Erasure, version: CorpusVersion) -> bool:
+    if (wrote := wrote_in(version, erasure.author)) is not None:
+        return wrote
+    is_older = erasure.written_since and version.created_at < erasure.written_since
+    return version.corpus_id == erasure.corpus_id and not is_older
+
+
+def _numbers_in(files: Salvage, erasure: Erasure) -> set[int]:
+    """Where the erased documents are in a version of the erasure's own corpus."""
+    if erasure.kind == Kind.WITHDRAWAL:
+        return {n for n, each in files.documents() if any(t.author == erasure.author for t in each.turns)}
+    found = copies_in(files, Marks(erasure.marks, own=erasure.marks))
+    if erasure.kind == Kind.IDS:
+        found.update(np.flatnonzero(np.isin(files.placement.ids, keys_of(erasure.document_ids))).tolist())
+    return found
+
+
+def erasure_job(corpus: Corpus, owner: User | None = None) -> Job:
+    """One job finishes all of a corpus's erasures."""
+    title, key = f"Erase text from {corpus}", f"corpora.erase.{corpus.pk}"
+    is_large = corpus.stored_versions.filter(words__gt=MOST_WORDS_ON_THE_QUICK_QUEUE).exists()
+    kind = replace(finish_erasures, queue="heavy") if is_large else finish_erasures
+    return enqueue(kind, title=title, owner=owner or corpus.owner, key=key, again=True, corpus_id=corpus.pk)
+
+
+def resume_erasures() -> None:
+    """An erasure is owed to someone, so it outlasts a job that failed or was cancelled."""
+    for erasure in Erasure.objects.filter(finished_at=None).exclude(job__state__in=UNFINISHED):
+        erasure.job = erasure_job(erasure.corpus)
+        erasure.save(update_fields=["job"])
+
+
+def settle(corpus: Corpus) -> None:
+    """While an erasure is under way, the current version is an older one that lacks later changes."""
+    if corpus.is_being_erased:
+        run_now(erasure_job(corpus))
+
+
+def finish_now(erasures: Iterable[Erasure], progress: OnProgress) -> None:
+    """For a command, since there may be no worker to do it."""
+    for erasure in erasures:
+        if erasure.job and not erasure.finished_at:
+            run_now(erasure.job, progress)
+    for sifting in Job.objects.unfinished().filter(name=sift_uploads.name):
+        run_now(sifting, progress)
+    clear_derived()
+
+
+@job("corpora.erase", queue="quick", priority=20)
+def finish_erasures(run: Run, corpus_id: int) -> None:
+    corpus = Corpus._base_manager.get(pk=corpus_id)
+    while erasures := list(corpus.erasures.filter(finished_at=None)):
+        with suppress(Overtaken):  # A further erasure came, and the next round takes it in.
+            _finish(run, corpus, erasures)
+
+
+def _finish(run: Run, corpus: Corpus, erasures: list[Erasure]) -> None:
+    erased: Found = {}
+    elsewhere = []
+    for erasure in erasures:
+        revoke_holders(erasure)
+        versions = corpus.stored_versions.filter(erasures=erasure).order_by("number")
+        found = {version: _numbers_in(Salvage(version), erasure) for version in versions}
+        elsewhere += follow(erasure, Corpus.objects.exclude(pk=corpus.pk), _complete_marks(erasure, found))
+        for version, numbers in found.items():
+            erased.setdefault(version, set()).update(numbers)
+    newest = corpus.stored_versions.order_by("number").last()
+    if newest and newest in erased and not newest.deleted:
+        _make_successor(run, newest, erased[newest], erasures)
+    _forget_tags(corpus, erased)
+    drop_abandoned_scratch()
+    with transaction.atomic():
+        released = folders.cut_loose(erased)
+        Erasure.objects.filter(pk__in=[erasure.pk for erasure in erasures]).update(finished_at=timezone.now())
+        request_sifting()  # Again, since the marks are now complete.
+    folders.discard(*released)
+    for erasure in elsewhere:
+        if erasure.job and not _is_waiting_on_us(erasure):
+            with suppress(UserError):  # It is that corpus's job that has failed, and it is taken up again.
+                run_now(erasure.job)
+
+
+def _complete_marks(erasure: Erasure, found: Found) -> Marks:
+    """Adds what only the stored versions can tell, before they go. Returns the marks of single lines too."""
+    lines = Marks(erasure.marks)
+    documents = Marks(erasure.marks)
+    for version, numbers in found.items():
+        files = Salvage(version)
+        mark_documents(documents, files, numbers)
+        if erasure.kind == Kind.WITHDRAWAL:
+            for _, document in files.documents(numbers):
+                _mark_turns(lines, document, erasure.author)
+        else:
+            mark_lines(lines, files, numbers)
+    lines.values |= documents.values
+    if not _is_rehearsed(erasure.kind, erasure.corpus):
+        # A copy of a dialogue has other people's turns too, which must stay welcome elsewhere.
+        erasure.marks = sorted(
+            (lines if erasure.kind in (Kind.DOCUMENTS, Kind.WITHDRAWAL) else documents).values
+        )
+        erasure.save(update_fields=["marks"])
+    return lines
+
+
+def follow(erasure: Erasure, corpora: Iterable[Corpus], lines: Marks | None = None) -> list[Erasure]:
+    """Erases the text from those of these corpora that hold a copy, or that were made from it."""
+    marks, descendants, made = Marks(erasure.marks), descendants_of(erasure.corpus), []
+    for other in corpora:
+        versions = other.versions.filter(revoked_at=None)
+        if other in descendants:
+            found = search(versions, lines or marks, erasure.document_ids)
+        elif erasure.kind != Kind.WITHDRAWAL:
+            found = search(versions, marks)
+        else:  # Another study's turns have their own authors.
+            found = {} if other.is_from_study else _new_since(search(versions, marks), erasure)
+        if found:
+            with transaction.atomic():
+                reason = f"Copied or derived from text erased from {erasure.corpus}"
+                made.append(erase_found(other, found, reason, kind=Kind.COPIES))
+                erasure.revoked.add(*made[-1].revoked.all())
+    return made
+
+
+def _new_since(found: Found, erasure: Erasure) -> Found:
+    """Text that a corpus had before the participant wrote it is not theirs: they copied it."""
+    texts = {version: Salvage(version).placement.fingerprints for version in found}
+    older = [
+        version for version in found if erasure.written_since and version.created_at < erasure.written_since
+    ]
+    theirs = {texts[version][number] for version in older for number in found[version]}
+    left = {version: {n for n in found[version] if texts[version][n] not in theirs} for version in found}
+    return {version: numbers for version, numbers in left.items() if numbers}
+
+
+def _is_waiting_on_us(erasure: Erasure) -> bool:
+    """Two corpora can hold copies of each other's text, and their jobs must not wait for each other."""
+    return erasure.corpus.erasures.filter(job__state=State.RUNNING).exists()
+
+
+def _make_successor(run: Run, version: CorpusVersion, erased: set[int], erasures: list[Erasure]) -> None:
+    corpus = version.corpus
+
+    def kept() -> Iterator[Document]:
+        # Checked only once `create_version` is watching for further erasures, so that none slips between.
+        if corpus.erasures.filter(finished_at=None).count() > len(erasures):
+            raise Overtaken(f"More text is being erased from {corpus}.")
+        if corpus.stored_versions.filter(number__gt=version.number).exists():
+            raise Overtaken(f"{corpus} has a newer version.")
+        yield from (document for number, document in Salvage(version).documents() if number not in erased)
+
+    with suppress(NoText):
+        create_version(
+            corpus, kept(), version.facts, version.profile, progress=run.progress, automatic=version.automatic
+        )
+
+
+def _forget_tags(corpus: Corpus, erased: Found) -> None:
+    documents = [
+        each for version, numbers in erased.items() for _, each in Salvage(version).documents(numbers)
+    ]
+    forget_sentences(corpus, sentence_keys(documents))
+    if not all(erased.values()):  # A damaged version cannot say which sentences were erased.
+        forget_chunks(list(corpus.tag_chunks.defer("keys")))
+        if (current := corpus.current) and not current.tagged_at:
+            request_tags(current)

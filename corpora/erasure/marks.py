@@ -1,0 +1,159 @@
+"""What the site remembers of erased text, to know it again under any id and in any format.
+
+A mark is a 64-bit hash of some wording, keyed with a secret of the site's, so that a guess at erased
+text cannot be checked against the marks alone. Many people write "Thank you", so such wording counts
+only in the corpus that it was erased from, or between the neighbours that it had there.
+"""
+
+import hashlib
+import hmac
+import struct
+from collections.abc import Callable, Iterable, Iterator
+from enum import IntEnum
+from functools import cached_property
+from itertools import chain, tee
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from accounts.keys import PSEUDONYMS, site_key
+from corpora.documents import Document
+from corpora.erasure.wording import is_distinctive, lines_of, renderings
+from corpora.models import Corpus, Erasure
+from corpora.versions.splits import fingerprint, key_of, text_fingerprint
+
+
+class Kind(IntEnum):
+    """The numbers are part of stored marks."""
+
+    TEXT = 0  # A document or one of its lines.
+    WHOLE = 1  # A document, or a withdrawn turn.
+    FOLLOWS = 2  # Text, and what came before it.
+    PRECEDES = 3
+    OWN = 4  # Counts only in the corpus that it was erased from.
+
+
+class Place(NamedTuple):
+    """A document and its neighbours, of which the first and the last lack one."""
+
+    before: Document | None
+    document: Document
+    after: Document | None
+
+
+def places(documents: Iterable[Document]) -> Iterator[Place]:
+    before, here, after = tee(documents, 3)
+    following = chain(after, [None])
+    next(following)
+    return map(Place, chain([None], before), here, following)
+
+
+class Marks:
+    def __init__(self, values: Iterable[int] = (), own: Iterable[int] = ()) -> None:
+        """`own` are those of erasures from the very corpus that is being looked into."""
+        self.values, self._own = set(values), set(own)
+
+    @classmethod
+    def for_import(cls, corpus: Corpus) -> "Marks":
+        """Every erasure's. A corpus that takes a deleted one's name counts as the same."""
+        own = Erasure.objects.filter(Q(corpus=corpus.pk or 0) | Q(corpus__name=corpus.name))
+        stored = (erasures.values_list("marks", flat=True) for erasures in (Erasure.objects.all(), own))
+        return cls(*map(chain.from_iterable, stored))
+
+    def add_document(self, place: Place) -> None:
+        for before, lines, after in zip(*map(renderings, place), strict=True):
+            if lines:
+                self._add_between(*("\n".join(each) for each in (before, lines, after)), whole=True)
+
+    def add_lines(self, document: Document, is_erased: Callable[[str], bool], *, whole: bool = False) -> None:
+        """Plain text may be read back as a document a line, and a selection takes single lines."""
+        for lines in (form for form in renderings(document) if len(form) > 1):
+            for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+                if is_erased(line):
+                    self._add_between(before, line, after, whole=whole)
+
+    def add_own(self, document: Document, *, has_twin: bool) -> None:
+        """Wording that a kept document shares counts only under the erased one's id."""
+        text = fingerprint(document)
+        self.values.add(self._mark(Kind.OWN, _named(document, text) if has_twin else text))
+        self.values.add(self._mark(Kind.TEXT, text))
+
+    def knows(self, text: int) -> bool:
+        """A quick first look at a fingerprint, which an index holds."""
+        return self._has(Kind.TEXT, text)
+
+    def is_copy(self, place: Place) -> bool:
+        if not self.values:
+            return False
+        document, text = place.document, fingerprint(place.document)
+        if self._own and any(
+            self._mark(Kind.OWN, key) in self._own for key in (text, _named(document, text))
+        ):
+            return True
+        return (self.knows(text) and self._is_no_coincidence(place, text)) or self._quotes(document)
+
+    def erased_lines(self, document: Document) -> list[str]:
+        return [line for line in lines_of(document) if self.knows(text_fingerprint(line))]
+
+    def _is_no_coincidence(self, place: Place, text: int) -> bool:
+        sides = ((Kind.FOLLOWS, place.before), (Kind.PRECEDES, place.after))
+        same = [
+            lines_of(other) if other else []
+            for kind, other in sides
+            if self._has(kind, text, fingerprint(other) if other else text_fingerprint(""))
+        ]
+        return len(same) == len(sides) or is_distinctive(*lines_of(place.document), *chain(*same))
+
+    def _quotes(self, document: Document) -> bool:
+        """It is mostly erased lines, or has a whole erased document or turn in it."""
+        erased = self.erased_lines(document)
+        if 2 * sum(map(len, erased)) > sum(map(len, lines_of(document))) and is_distinctive(*set(erased)):
+            return True
+        paragraphs = [part for turn in document.turns for part in turn.text.split("\n\n") if "\n" in part]
+        return any(
+            self._has(Kind.WHOLE, text_fingerprint(part)) and is_distinctive(part)
+            for part in (*erased, *paragraphs)
+        )
+
+    def _add_between(self, before: str, erased: str, after: str, *, whole: bool) -> None:
+        first, text, last = map(text_fingerprint, (before, erased, after))
+        self.values.add(self._mark(Kind.TEXT, text))
+        if whole:
+            self.values.add(self._mark(Kind.WHOLE, text))
+        if text not in (first, last):  # A twin beside it is about to take its place.
+            self.values |= {self._mark(Kind.FOLLOWS, text, first), self._mark(Kind.PRECEDES, text, last)}
+
+    def _has(self, kind: Kind, *texts: int) -> bool:
+        return self._mark(kind, *texts) in self.values
+
+    def _mark(self, kind: Kind, *texts: int) -> int:
+        message = struct.pack(f"<B{len(texts)}Q", kind, *texts)
+        return int.from_bytes(hashlib.blake2b(message, key=self._key, digest_size=8).digest(), "little")
+
+    @cached_property
+    def _key(self) -> bytes:
+        return hmac.digest(site_key(PSEUDONYMS).encode(), b"\0erased text", "sha256")
+
+
+def _named(document: Document, text: int) -> int:
+    return key_of(f"{document.id}\n{text}")
+
+
+class Sieve:
+    """Keeps erased text out of what is read from files."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self.marks = Marks.for_import(corpus)
+        self.left_out = 0
+
+    def kept(self, documents: Iterable[Document]) -> Iterator[Document]:
+        for place in places(documents):
+            if self.marks.is_copy(place):
+                self.left_out += 1
+            else:
+                yield place.document
+
+    @property
+    def notes(self) -> list[str]:
+        count = f"{self.left_out:,} document{'s' * (self.left_out != 1)}"
+        return [f"Left out, since their text was erased from this site: {count}."] if self.left_out else []

@@ -1,0 +1,53 @@
+"""Takes erased text out of uploads that wait to be imported."""
+
+from contextlib import suppress
+from dataclasses import fields
+
+from django.db.models import QuerySet
+
+from corpora.erasure.marks import Sieve
+from corpora.formats import Reading, ReadOptions
+from corpora.formats.writers.records import write_jsonl
+from corpora.models import Corpus, Upload
+from corpora.versions import folders
+from foundation.errors import UserError
+from foundation.files import scratch_folder
+from jobs.models import UNFINISHED
+from jobs.queue import enqueue
+from jobs.registry import job
+from jobs.running import Run
+
+
+def waiting_uploads() -> QuerySet[Upload]:
+    """One that is being imported deletes its own files."""
+    return Upload.objects.exclude(committed=True, job__state__in=UNFINISHED)
+
+
+def request_sifting() -> None:
+    """Previews go at once, and are made again when they are next looked at."""
+    if waiting_uploads().update(preview=None, job=None):
+        enqueue(sift_uploads, key=sift_uploads.name, again=True)
+
+
+@job("corpora.sift_uploads", priority=20)
+def sift_uploads(run: Run) -> None:
+    for upload in waiting_uploads():
+        # What cannot be read cannot be imported either, and is deleted within a day.
+        with suppress(UserError, FileNotFoundError):
+            _sift(upload)
+
+
+def _sift(upload: Upload) -> None:
+    """Files of any format cannot be edited, so the other documents are kept as JSON Lines."""
+    how = {field.name: upload.request.get(field.name) or None for field in fields(ReadOptions)}
+    sieve = Sieve(Corpus(name=upload.request["name"]))
+    with scratch_folder() as unpacked, scratch_folder() as scratch:
+        with (scratch / f"{upload.paths()[0].stem}.jsonl").open("wb") as file:
+            file.writelines(write_jsonl(sieve.kept(Reading(upload.paths(), ReadOptions(**how), unpacked))))
+        if not sieve.left_out:
+            return
+        request = upload.request | dict.fromkeys(how, "")
+        with folders.stored(scratch) as folder:
+            unchanged = waiting_uploads().filter(pk=upload.pk, folder=upload.folder)
+            replaced = unchanged.update(folder=folder, request=request, preview=None, job=None, sifted=True)
+    folders.discard(upload.folder if replaced else folder)
