@@ -61,9 +61,10 @@ def _preview_page(request: SignedInRequest, pk: int, *, importing: bool) -> Http
         ),
         adding=target.pk is not None,
     )
-    if form.is_valid():
+    as_previewed = importing and not form.fields.keys() & request.POST.keys()
+    if as_previewed or form.is_valid():
         with refusals_on(form):
-            chosen = choices.model_copy(update=form.cleaned_data)
+            chosen = choices if as_previewed else choices.model_copy(update=form.cleaned_data)
             if importing:
                 job = uploads.commit(waiting, chosen)
                 messages.success(request, f"Queued the import into {target}.")

@@ -3,6 +3,7 @@
 import subprocess
 from decimal import Decimal
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from django.apps import apps
@@ -14,20 +15,20 @@ from collection.review import verdicts
 from collection.studies import publishing
 from collection.workflow import decisions, people
 from corpora.erasure import delete_corpus
+from corpora.importing.adding import ImportRequest, import_files
 from corpora.models import Authorship, Corpus
 from corpora.provenance import Provenance
-from corpora.importing.adding import ImportRequest, import_files
-from foundation.files import delete_file
-from foundation.home import home
-from unittest.mock import Mock
-from tests.corpora.site.conftest import dialogue as document_of, dialogues, stored_bytes
 from corpora.releases.downloads import record_download
 from corpora.versions.creating import create_corpus, create_version
 from corpora.versions.store import VersionFiles
 from foundation.errors import UserError
+from foundation.files import delete_file
+from foundation.home import home
 from jobs.models import Job
 from jobs.running import run_now
 from tests.collection.crowd import Visitor, Worker, fill, fresh, open_study, texts
+from tests.corpora.site.conftest import dialogue as document_of
+from tests.corpora.site.conftest import dialogues, stored_bytes
 
 pytestmark = pytest.mark.django_db
 
@@ -333,7 +334,7 @@ def test_no_lost_file_stops_a_withdrawal(whose, name):
 
 
 def test_a_withdrawal_is_recorded_while_storage_is_away(monkeypatch):
-    study, (leaver, _) = study_with_a_secret("My xylophone secret", "Tell me more about it")
+    _, (leaver, _) = study_with_a_secret("My xylophone secret", "Tell me more about it")
     Authorship.objects.all().delete()
     with monkeypatch.context() as outage:
         outage.setattr("corpora.versions.salvage.local_path", Mock(side_effect=OSError("/srv/files is away")))
@@ -376,7 +377,7 @@ def test_withdrawn_text_stays_out_though_its_corpus_was_deleted_first(cli, tmp_p
 def test_a_withdrawal_spares_common_words_and_what_the_person_copied():
     copied = "The walrus ate all of my marmalade."
     older = create_version(Corpus(name="older"), [document_of("a", copied)], Provenance())
-    study, leavers = study_with_a_secret("Thank you very much.", copied)
+    _, leavers = study_with_a_secret("Thank you very much.", copied)
     lines = [document_of(str(n), text) for n, text in enumerate(["Hi.", "Thank you very much.", "Bye."])]
     newer = create_version(Corpus(name="newer"), lines, Provenance())
     for leaver in leavers:

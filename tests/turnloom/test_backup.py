@@ -21,9 +21,10 @@ from accounts.pseudonyms import pseudonymiser
 from collection.models import Participant, Study, Turn
 from collection.studies import publishing
 from collection.workflow import people
-from corpora.importing.adding import ImportRequest
+from corpora.erasure import erase_documents
+from corpora.importing.adding import ImportRequest, import_files
 from corpora.importing.uploads import receive
-from corpora.models import Corpus, CorpusVersion
+from corpora.models import Corpus, CorpusVersion, Erasure
 from corpora.releases.downloads import record_download
 from corpora.search.stored import INDEX_NAME, word_index
 from corpora.versions.pruning import delete_version
@@ -132,6 +133,26 @@ def test_a_restore_keeps_later_withdrawals_downloads_and_losses_of_access(
         assert turn.text not in [
             said.text for kept in VersionFiles(current).documents() for said in kept.turns
         ]
+
+
+def test_a_restore_keeps_erased_text_out_even_of_a_corpus_that_it_never_had(site_env, researcher, tmp_path):
+    def lines(name, *texts):
+        (tmp_path / "a.txt").write_text("\n".join(texts))
+        return import_files(
+            [tmp_path / "a.txt"], ImportRequest(name=name, format="lines", replace=True)
+        ).version
+
+    def said(version):
+        return [document.turns[0].text for document in VersionFiles(version).documents()]
+
+    lines("kept", "I have cancer.", "Tea?")
+    write_backup(tmp_path / "site.zip", quietly)
+    run_now(erase_documents(lines("kept", "Milk?", "I have cancer.", "Tea?").corpus, ["a:2"], "asked").job)
+    run_now(erase_documents(lines("later", "My zebrafish is poorly.", "Hi.").corpus, ["a:1"], "asked").job)
+    for _ in range(2):
+        restore(tmp_path / "site.zip", quietly)
+        assert (said(Corpus.objects.get().current), Erasure.objects.count()) == (["Tea?"], 2)
+    assert said(lines("new", "My zebrafish is poorly.", "Bye.")) == ["Bye."]
 
 
 def quietly(*_):

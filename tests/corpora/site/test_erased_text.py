@@ -1,6 +1,7 @@
 """Erased text is known by what it says: on the page, in uploads, and in exports that come back."""
 
 import html
+import os
 import re
 import subprocess
 import sys
@@ -152,7 +153,9 @@ def test_wording_is_distinctive_if_it_is_long_or_rare(text, expected):
 @pytest.mark.parametrize("format", WRITERS)
 def test_an_old_release_brings_nothing_back_even_after_the_corpus_is_deleted(format, masked, store, tmp_path):
     secrets = [
-        dialogue("long", "Ring Zebedee on +44 20 7946 0958, @zeb.", "Or write to zeb@example.org :D", "Fine."),
+        dialogue(
+            "long", "Ring Zebedee on +44 20 7946 0958, @zeb.", "Or write to zeb@example.org :D", "Fine."
+        ),
         dialogue("short", "I have cancer."),
     ]
     version = store([*dialogues(6), *secrets, *dialogues(12)[6:]])
@@ -166,7 +169,7 @@ def test_an_old_release_brings_nothing_back_even_after_the_corpus_is_deleted(for
 
     later = import_files([tmp_path / "old.zip"], ImportRequest(name="later"))
     assert (earlier.current.documents, later.version.documents) == (12, 12)
-    assert "erased from this site: 2 documents" in later.notes[0]
+    assert "erased from this site: 2 documents" in later.notes[-1]
     assert b"Zebedee" not in stored_bytes() and b"cancer" not in stored_bytes()
 
 
@@ -226,7 +229,8 @@ from corpora.importing.adding import ImportRequest, import_files
 die = lambda done, total, note: note == "Cleaning" and os._exit(9)
 import_files([Path({str(tmp_path / "all.zip")!r})], ImportRequest(name="killed"), progress=die)
 """
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 9
+    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "turnloom.settings"}
+    assert subprocess.run([sys.executable, "-c", script], env=environment, check=False).returncode == 9
 
     def left():
         return [file for file in (home() / "scratch").rglob("*") if file.is_file()]
@@ -238,12 +242,15 @@ import_files([Path({str(tmp_path / "all.zip")!r})], ImportRequest(name="killed")
 
 def test_a_copy_is_found_in_a_corpus_that_has_lost_its_index(lines):
     corpus, copy = lines(*LIST).corpus, lines(*LIST, name="copy")
+    work()
     delete_file(f"{copy.folder}/index")
     assert erase(corpus, "a:2").revoked.count() == 2
     assert said(copy.corpus.current) == [LIST[0], *LIST[2:]]
 
 
-def test_who_has_copies_is_listed_after_the_corpus_is_deleted(store, researcher, admin, make_user, client_for):
+def test_who_has_copies_is_listed_after_the_corpus_is_deleted(
+    store, researcher, admin, make_user, client_for
+):
     version, client = store(owner=researcher), client_for(researcher)
     record_download(version, admin, "Release: csv")
     recalls = f"{version.corpus.get_absolute_url()}recalls/"
@@ -262,7 +269,9 @@ def test_erasures_stored_by_the_first_release_keep_their_force_and_finish(lines)
     try:
         stored = executor.loader.project_state(earlier).apps.get_model("corpora", "Erasure").objects
         hashes = [fingerprint(dialogue("", text)) for text in ("My zebrafish is poorly.", "I am sad.")]
-        stored.create(corpus_id=corpus.pk, document_ids=["b:1"], fingerprints=hashes, finished_at=timezone.now())
+        stored.create(
+            corpus_id=corpus.pk, document_ids=["b:1"], fingerprints=hashes, finished_at=timezone.now()
+        )
         stored.create(corpus_id=corpus.pk, document_ids=["a:2"]).revoked.set([corpus.current.pk])
         corpus.versions.update(revoked_at=timezone.now())
     finally:

@@ -1,4 +1,5 @@
 import io
+import re
 import zipfile
 from datetime import timedelta
 
@@ -8,11 +9,17 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
 
-from accounts.models import Role
+from accounts.models import AuditEntry, Role
 from corpora.importing import uploads
 from corpora.models import Corpus, Download, Upload
 from corpora.provenance import Provenance
+from corpora.releases.downloads import record_download
+from corpora.sharing import allow_shared_models
+from corpora.versions.creating import describe
+from corpora.versions.store import open_version
 from foundation.files import stored_names
+from jobs.models import Job
+from jobs.running import run_now
 from tests.corpora.site.conftest import dialogue, dialogues
 
 READING_PAGES = ["", "documents/", "documents/1/?tags=1", "cleaning/", "search/?q=*", "versions/", "explore/"]
@@ -90,6 +97,79 @@ def test_a_table_whose_text_is_unclear_offers_its_columns(client_for, researcher
     assert (Corpus.objects.get().owner, Corpus.objects.get().current.words) == (researcher, 11)
     assert not Upload.objects.exists()
     assert not [name for name in stored_names("corpora") if name.endswith("chat.csv")]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_previews_choices_count_without_previewing_again(
+    live_server, page_for, researcher, client_for, store, run_jobs, assert_accessible
+):
+    corpus, client = store(owner=researcher).corpus, client_for(researcher)
+    url = send(client).url
+    client.post(url, {"clean": "aac", "text_column": "left"})
+    run_jobs()
+    page = page_for(researcher, live_server.url)
+    page.goto(url)
+    page.get_by_label("Cleaning").select_option("none")
+    page.get_by_label("Text column").select_option("right")
+    page.get_by_label("Replace the present documents").check()
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("Queued the import")).to_be_visible()
+    run_now(Upload.objects.get().job)
+    assert [document.utterances()[0].text for document in open_version(corpus.current).documents()] == [
+        "Is the bus late again today?",
+        "I left it at home.",
+    ]
+    assert corpus.current.profile == "none"
+
+    page.goto(f"{corpus.get_absolute_url()}documents/1/")
+    page.get_by_role("link", name="Erase").click()
+    expect(page.get_by_text("Is the bus late again today?")).to_be_visible()
+    assert_accessible(page)
+    page.get_by_label("Reason").fill("Asked")
+    page.get_by_role("button", name="Erase").click()
+    expect(page.get_by_text("Revoked chats@2. The text")).to_be_visible()
+    assert "imported or discarded already" in client.post(f"{url}commit/", follow=True).text
+
+
+@pytest.mark.parametrize(
+    ("page", "action", "fields", "change"),
+    [
+        ("delete/", "delete/", {}, "current version changed from “2” to “3”"),
+        ("versions/1/delete/", "versions/1/delete/", {}, "in use changed"),
+        ("cleaning/", "clean/", {"profile": "aac"}, "cleaning changed from “aac” to “none”"),
+        ("describe/?version=1", "describe/?version=1", {"credit": "Us"}, "to “CC0”"),
+        ("share/", "share/", {"models_shared": "on"}, "Meanwhile"),
+    ],
+)
+def test_a_form_from_an_old_page_does_nothing_and_says_what_changed(
+    page, action, fields, change, store, researcher, client_for
+):
+    first, client = store(dialogues(3), owner=researcher), client_for(researcher)
+    corpus = store().corpus
+    allow_shared_models(corpus, True, None)
+    drawn = client.get(corpus.get_absolute_url() + page).text.partition("<main")[2]
+    hidden = dict(re.findall(r'name="(shown|form_token)" value="([^"]*)"', drawn))
+    store(profile="none")
+    record_download(first, None, "Export")
+    describe(first, Provenance(licence="CC0"))
+    allow_shared_models(corpus, False, None)
+
+    assert change in client.post(corpus.get_absolute_url() + action, hidden | fields, follow=True).text
+    first.refresh_from_db()
+    assert (first.revoked_at, first.facts.licence, first.corpus.models_shared) == (None, "CC0", False)
+    assert not Job.objects.filter(name="corpora.clean").exists()
+
+
+def test_an_owner_allows_models_to_be_shared_by_page_and_api(store, researcher, client_for, api_for):
+    corpus, api = store(owner=researcher).corpus, api_for(researcher)
+    sent = client_for(researcher).post(
+        f"{corpus.get_absolute_url()}share/", {"models_shared": "on"}, follow=True
+    )
+    assert "anyone they are shared with" in sent.text
+    assert api.get("/api/v1/corpora/chats").json()["models_shared"] is True
+    api.put("/api/v1/corpora/chats/sharing", {"models_shared": False}, content_type="application/json")
+    assert not Corpus.objects.get().models_shared
+    assert AuditEntry.objects.filter(action__endswith="_models").count() == 2
 
 
 def test_uploads_are_private_and_deleted_when_discarded_or_abandoned(

@@ -5,7 +5,6 @@ from corpora.erasure import erase_documents
 from corpora.releases.archives import request_release
 from corpora.releases.downloads import record_download
 from corpora.releases.exports import Choice
-from corpora.versions import pruning
 from corpora.versions.pruning import delete_version, prune
 from corpora.versions.store import load_text
 from foundation.errors import UserError
