@@ -28,9 +28,11 @@ services:
   tls:
     image: caddy:2
     restart: unless-stopped
-    command: caddy reverse-proxy --from ${DOMAIN} --to web:8000
+    environment:
+      DOMAIN: ${DOMAIN}
+      UPSTREAM: web:8000
     ports: ["80:80", "443:443"]
-    volumes: ["certificates:/data"]
+    volumes: ["./Caddyfile:/etc/caddy/Caddyfile:ro", "certificates:/data"]
   postgres:
     image: postgres:17
     restart: unless-stopped

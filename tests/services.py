@@ -42,10 +42,13 @@ class Server:
     folder: Path
     user: str | None = None
     stop_signal: int = signal.SIGKILL
+    environment: dict | None = None
 
     def start(self):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        self.process = subprocess.Popen(self.command, user=self.user, cwd=self.folder, **quiet)
+        self.process = subprocess.Popen(
+            self.command, user=self.user, cwd=self.folder, env=self.environment, **quiet
+        )
         wait_for(self.answers)
 
     def answers(self):
