@@ -27,8 +27,9 @@ _KINDS: dict[str, Kind] = {}
 def job(name: str, *, queue: Queue = "heavy", priority: int = 0) -> Callable[[Work], Kind]:
     """Declare `def work(run: Run, **arguments)`, which must be safe to run twice.
 
-    What it returns, as JSON, becomes the job's result. A UserError fails the job with that message;
-    an outage is waited out; any other error is retried a few times. Higher priorities start first.
+    What it returns, as JSON, becomes the job's result; one that uses `run.finishing` passes it there instead.
+    A UserError fails the job with that message; an outage is waited out; any other error is retried a few
+    times. Higher priorities start first.
     """
     return lambda work: _register(Kind(name, work, queue, priority))
 

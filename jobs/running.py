@@ -37,6 +37,7 @@ class Run:
         self.job = job
         self._on_progress = on_progress
         self._next_write = 0.0
+        self._has_finished = False
 
     def progress(self, done: float, total: float, note: str = "") -> None:
         """Cheap enough to call often. A cancelled job stops here."""
@@ -54,15 +55,17 @@ class Run:
             if not self._finish(result):
                 raise Superseded
             yield
+        self._has_finished = True
 
     def perform(self, *, retry: bool) -> None:
         """Do the work and record how it ended. An error is raised again once it is recorded."""
         try:
             with self._lease_renewed():
                 result = self._work()
-            with transaction.atomic():
+            if not self._has_finished:
                 self._finish(result)
-                self._this_attempt().filter(state=State.DONE, result__isnull=True).update(result=result)
+            elif result is not None:
+                raise RuntimeError("The job has already ended. Pass its result to `finishing`.")
         except Superseded:
             pass
         except Exception as error:
@@ -103,11 +106,8 @@ class Run:
         kind = kinds().get(self.job.name)
         return kind.every if kind else None
 
-    def _this_attempt(self) -> QuerySet[Job]:
-        return Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt)
-
     def _own_row(self) -> QuerySet[Job]:
-        return self._this_attempt().filter(state=State.RUNNING)
+        return Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=State.RUNNING)
 
     @contextmanager
     def _lease_renewed(self) -> Iterator[None]:

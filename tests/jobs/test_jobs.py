@@ -29,6 +29,13 @@ def killed(run):
     raise SystemExit
 
 
+@job("test.late")
+def late(run):
+    with run.finishing():
+        pass
+    return {"url": "/corpora/"}
+
+
 @job("test.urgent", priority=5)
 def urgent(run):
     record(None, "noted", "urgent")
@@ -64,6 +71,11 @@ def test_a_job_that_is_done_has_its_result_even_if_its_worker_dies_at_once():
     with pytest.raises(SystemExit):
         run_now(queue.enqueue(killed))
     assert list(Job.objects.values_list("state", "result")) == [(State.DONE, {"url": "/corpora/"})]
+
+
+def test_a_result_cannot_follow_the_jobs_end():
+    with pytest.raises(RuntimeError, match="already ended"):
+        run_now(queue.enqueue(late))
 
 
 def test_cancel_says_whether_it_stopped_the_job(researcher, client_for):
