@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def keep_uploaded_topics(apps, schema_editor):
+def keep_uploaded_topics(apps: Any, schema_editor: Any) -> None:
     dialogues = apps.get_model("collection", "Dialogue").objects.using(schema_editor.connection.alias)
     turns = apps.get_model("collection", "Turn").objects.filter(dialogue=models.OuterRef("pk"), author=None)
     dialogues.filter(models.Exists(turns)).exclude(topic="").update(uploaded_topic=models.F("topic"))

@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def note_stale_versions(apps, schema_editor):
+def note_stale_versions(apps: Any, schema_editor: Any) -> None:
     database = schema_editor.connection.alias
     published = apps.get_model("collection", "Turn").objects.using(database).filter(published=True)
     stale = published.exclude(state="live", dialogue__state="accepted")

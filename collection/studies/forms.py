@@ -3,9 +3,10 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from django import forms
 from django.core import signing
@@ -80,7 +81,8 @@ class BeginningsField(forms.FileField):
                 raise forms.ValidationError(str(error)) from None
 
 
-class Upload(NamedTuple):
+@dataclass(frozen=True)
+class Upload:
     name: str
     beginnings: list[Beginning]
 

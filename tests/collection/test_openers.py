@@ -1,8 +1,11 @@
 """Uploaded openers: reading them, giving them scenarios, and cutting them."""
 
 from collections import Counter
+from importlib import import_module
 
 import pytest
+from django.apps import apps
+from django.db import connection
 
 from collection.studies import beginnings, definition, lifecycle
 from collection.studies.beginnings import Beginning
@@ -136,3 +139,11 @@ def test_a_cut_opener_that_is_put_back_has_its_topic():
     Worker(study)
     decisions.undo_cut(dialogue)
     assert (texts(dialogue)[0], fresh(dialogue).topic) == ("Tea?", "Drinks")
+
+
+def test_an_upgrade_keeps_the_topics_of_stored_uploads():
+    study = fill(seeded(TEA, scenarios=["Travel"]))
+    study.dialogues.update(uploaded_topic="")
+    migration = import_module("collection.migrations.0003_uploaded_labels")
+    migration.keep_uploaded_topics(apps, connection.schema_editor())
+    assert list(study.dialogues.order_by("pk").values_list("uploaded_topic", flat=True)) == ["Drinks", ""]

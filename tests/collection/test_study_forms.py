@@ -135,6 +135,9 @@ def test_a_refused_budget_stays_in_its_field_with_the_reason(web, researcher):
     again = button(web, study.get_absolute_url(), "Change", page)
     assert (again.values["target"], again.values["budget"]) == ("7", "0.50")
     assert "cannot be less" in page.context["limits"].errors["budget"][0]
+    here = {"HX-Current-URL": f"http://testserver{again.action}"}
+    moved = web.get(f"{study.get_absolute_url()}live/", {"status": "paused"}, headers=here)
+    assert moved["HX-Redirect"] == study.get_absolute_url()
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,9 @@ def _remembered(request: HttpRequest, study: Study) -> Participant | None:
 def _admit_newcomer(request: HttpRequest, study: Study) -> HttpResponse:
     open_link.count_attempt(study, client_address(request))
     if not open_link.code_is_right(study, code := request.POST.get("access_code", "")):
-        return page(study, "welcome", 422, wrong_code=True, typed_code=code)
+        response = page(study, "welcome", 422, wrong_code=True, typed_code=code)
+        response.did_nothing = False  # type: ignore[attr-defined]  # It used a try; a second click must not.
+        return response
     assignment = arrivals.begin(study.pk)
     _tie_to_account(request, assignment.participant)
     response = redirect(assignment.get_absolute_url(limited=True))

@@ -47,8 +47,8 @@ def edit(request: SignedInRequest, study: Study) -> HttpResponse:
 
 
 def _form_page(request: SignedInRequest, study: Study) -> HttpResponse:
-    sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-    form = StudyForm(study, *sent, user=request.user)
+    data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+    form = StudyForm(study, data, files, request.user)
     if fixed := ", ".join(form.too_late):
         messages.warning(request, f"The study was launched meanwhile, so these stay unchanged: {fixed}.")
     if form.is_valid():

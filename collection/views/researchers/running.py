@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
 from accounts.access import SignedInRequest, role_required
 from accounts.models import Role
@@ -20,6 +20,7 @@ from collection.views.researchers.access import study_view
 from corpora.models import Corpus
 from foundation.forms.refusals import refusals_on
 from foundation.forms.shown import Shown
+from foundation.forms.tokens import page_address
 from foundation.web import page_of, public_url
 
 NEWEST_SHOWN = 2
@@ -55,6 +56,8 @@ def _overview_page(request: SignedInRequest, study: Study, limits: LimitsForm) -
 def live(request: SignedInRequest, study: Study) -> HttpResponse:
     """The part of the overview that keeps itself current. A change of status reloads the rest."""
     if request.GET.get("status", study.status) != study.status:
+        if page_address(request) == reverse("collection:study_limits", args=[study.pk]):
+            return HttpResponseClientRedirect(study.get_absolute_url())  # A reload would send a form again.
         return HttpResponseClientRefresh()
     return render(request, "collection/researchers/live.html", _live_context(study))
 
