@@ -59,7 +59,7 @@ class ActOnce:
 
     def _act(self, request: HttpRequest, sent: SentForm, cipher: Fernet) -> HttpResponseBase:
         response = self.get_response(request)
-        did_nothing = response.status_code >= 400 or getattr(response, "did_nothing", False)
+        did_nothing = getattr(response, "did_nothing", response.status_code >= 400)
         if did_nothing or not isinstance(response, HttpResponse):
             sent.delete()  # It may be sent again once the cause is mended, and a download may be repeated.
         else:
