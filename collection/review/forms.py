@@ -25,7 +25,7 @@ REASONS = [
 ]
 
 
-def _text_field(key: str, required: bool = False, **attributes: str) -> forms.CharField:
+def _text_field(key: str, attributes: dict[str, str], required: bool = False) -> forms.CharField:
     widget = forms.TextInput({"data-key": key, "dir": "auto", **attributes})
     return forms.CharField(widget=widget, required=required)
 
@@ -37,8 +37,8 @@ class ReviewForm(EditForm, forms.Form):
     use_required_attribute = False
 
     finished_at = forms.DateTimeField(widget=forms.HiddenInput)
-    topic = _text_field("t", list="topics")
-    reason = _text_field("o", **{"data-enter": "reject"})
+    topic = _text_field("t", {"list": "topics"})
+    reason = _text_field("o", {"data-enter": "reject"})
     # The rest are buttons. With none of them, what was typed is only saved.
     verdict = forms.ChoiceField(choices=Verdict.choices, required=False)
     listed_reason = forms.ChoiceField(choices=[(reason, reason) for reason in REASONS], required=False)
@@ -58,9 +58,9 @@ class ReviewForm(EditForm, forms.Form):
         super().__init__(data, initial=initial, auto_id="%s")
         self.initial["finished_at"] = dialogue.finished_at and dialogue.finished_at.isoformat()
         for turn in self.turns:
-            self.fields[f"text-{turn.pk}"] = _text_field("e", required=True)
+            self.fields[f"text-{turn.pk}"] = _text_field("e", {}, required=True)
             self.fields[f"words-{turn.pk}"] = _text_field(
-                "h", placeholder="Any address or number, or these words", **{"data-enter": f"mask-{turn.pk}"}
+                "h", {"placeholder": "Any address or number, or these words", "data-enter": f"mask-{turn.pk}"}
             )
         if is_ruling:
             self.reviews = dialogue.reviews.current().decided().select_related("reviewer").order_by("at")
