@@ -2,6 +2,7 @@ import pytest
 
 from collection.review import verdicts
 from collection.review.masking import mask
+from collection.review.models import Edit
 from collection.studies import beginnings, lifecycle
 from collection.workflow import decisions, people
 from tests.collection.crowd import Worker, draft_study, fill, fresh, open_study, texts
@@ -92,3 +93,11 @@ def test_an_uploaded_opener_that_is_put_back_has_its_scenario(db):
     assert fresh(dialogue).scenario == ""
     decisions.undo_cut(dialogue)
     assert (fresh(dialogue).scenario, fresh(study).scenario_counts) == ("In a cafe", {"In a cafe": 1})
+
+
+def test_a_withdrawal_erases_what_undo_would_put_back(make_study, finish, annotator, queue_page):
+    dialogue = finish(study := make_study(), PRIVATE)
+    queue_page(annotator, study).press("Mask", 1)
+    assert Edit.objects.get().before == PRIVATE[0]
+    people.withdraw(dialogue.live_turns()[0].author)
+    assert not Edit.objects.exists()
