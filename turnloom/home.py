@@ -10,6 +10,7 @@ from django.urls import reverse
 from accounts.access import public
 from accounts.models import User
 from collection.models import Dialogue, Study
+from collection.payments.needs import needs_among
 from corpora.models import Corpus, having_text
 from jobs.models import Job
 from modeling.models import Follow, Report
@@ -38,6 +39,7 @@ def home(request: HttpRequest) -> HttpResponse:
     finished = Report.objects.visible_to(user).filter(published_at__isnull=False)
     reports = list(finished.defer("content").order_by("-published_at")[:SHOWN])
     context = {
+        "needs": needs_among(Study.objects.visible_to(user)),
         "next": _study_in_need(studies) or _go_further(user, studies, corpora, reports),
         "studies": [(study, study.count(Dialogue.State.ACCEPTED)) for study in studies[:SHOWN]],
         "corpora": corpora,
@@ -50,13 +52,6 @@ def home(request: HttpRequest) -> HttpResponse:
 def _study_in_need(studies: list[Study]) -> Next | None:
     for study in studies:
         page = study.get_absolute_url()
-        if study.paused_by == Study.Pause.BUDGET:
-            return Next(
-                f"“{study}” has run short of budget",
-                "It is paused until you add to it.",
-                "See how much",
-                page,
-            )
         if study.paused_by == Study.Pause.ROUND:
             return Next(
                 f"“{study}” has finished a round",

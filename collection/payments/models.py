@@ -55,6 +55,10 @@ class Recruitment(models.Model):
     vacant = models.PositiveIntegerField(default=0)
     working = models.PositiveIntegerField(default=0)
     halt = models.CharField(max_length=10, choices=Halt, default=Halt.NONE)
+    # Whether, for all we know, the platform may be offering places now.
+    offering = models.BooleanField(default=False)
+    # When it last paused for want of money: the least confirmed amount that would have opened a place.
+    amount_needed = money()
     median_seconds = models.PositiveIntegerField(null=True)
     resting = models.BooleanField(default=False)
     synced_at = models.DateTimeField(null=True)
@@ -84,6 +88,8 @@ class Submission(models.Model):
     changed_at = models.DateTimeField(default=timezone.now)
     # Null until it has been read, which takes a call for each submission.
     bonus_total = models.DecimalField(max_digits=12, decimal_places=2, null=True)
+    # What the platform added when the reward was raised after its approval. It may list that as a bonus.
+    adjustment = money()
     # Settled, and the ledger agrees. Syncs and pages pass over it until it or one of its payments changes.
     reconciled = models.BooleanField(default=False)
 
@@ -156,11 +162,21 @@ class Method(models.TextChoices):
     BY_HAND = "by hand", "another way"
 
 
+class Stage(models.TextChoices):
+    """What a payment's state alone does not say. A change of state clears it."""
+
+    ON_OFFER = "on offer"  # A make-up HIT is known to be waiting for them.
+    OFFER_EXPIRED = "offer expired"
+    MARKED_PAID = "marked paid"  # On a person's word, which they may take back.
+    RETURN_ASKED = "return asked"  # It was paid, and then submitted after all.
+
+
 class Decision(models.TextChoices):
     PAY = "pay"
     REJECT = "reject"
 
 
+BONUS_GIVEN = "payment.bonus"  # The audit trail's action, whose entries hold what the bonus was for.
 IN_FLIGHT = (State.SENDING, State.UNKNOWN)
 NOT_SENT = (State.HELD, State.OWED, State.FAILED)
 UNPAID = (*NOT_SENT, *IN_FLIGHT)
@@ -191,6 +207,7 @@ class Payment(models.Model):
     message = models.TextField(blank=True)  # For the person paid.
 
     state = models.CharField(max_length=10, choices=State, default=State.OWED)
+    stage = models.CharField(max_length=15, choices=Stage, blank=True)
     note = models.TextField(blank=True)  # For the researcher.
     method = models.CharField(max_length=10, choices=Method, blank=True)
     # How many bonuses of this amount the submission had before this one was sent.
@@ -236,6 +253,15 @@ class Payment(models.Model):
     @property
     def earned(self) -> Decimal:
         return self.assignment.earned if self.assignment else Decimal(0)
+
+    @property
+    def audit_detail(self) -> dict[str, object]:
+        return {
+            "study": self.study_id,
+            "person": self.person,
+            "amount": self.amount,
+            "currency": self.currency,
+        }
 
     @property
     def is_bonus_in_flight(self) -> bool:

@@ -65,14 +65,16 @@ class VisitStatus(StrEnum):
     REJECTED = "rejected"
     RETURNED = "returned"
     TIMED_OUT = "timed out"
-    OTHER = "other"
+    OTHER = "other"  # It is over, and the platform may have paid part of the reward.
+    UNCLEAR = "unclear"  # A status that we do not know. It may be on its way to any of the others.
 
 
 # The platform has paid the reward for these, or will unless it is told not to.
 HANDED_IN = (VisitStatus.SUBMITTED, VisitStatus.APPROVED)
 # Someone who timed out can still submit, so nothing but the reward may pay for their work either.
 PAID_BY_APPROVAL = (*HANDED_IN, VisitStatus.TIMED_OUT)
-UNDECIDED = (VisitStatus.WORKING, VisitStatus.SUBMITTED)
+MAY_BE_AT_WORK = (VisitStatus.WORKING, VisitStatus.UNCLEAR)
+UNDECIDED = (*MAY_BE_AT_WORK, VisitStatus.SUBMITTED)
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,7 @@ class ListingState(StrEnum):
     OPEN = "open"
     PAUSED = "paused"
     CLOSED = "closed"  # Full or stopped; more places open it again.
+    UNCLEAR = "unclear"  # A status that we do not know, which may soon pass.
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,7 @@ class Standing:
     visits: list[Visit]
     state: ListingState
     cut_short: bool = False  # If it is closed, something shows that it did not close by filling.
+    reward: Decimal | None = None  # Where it can be raised on the platform's own site.
 
 
 @dataclass(frozen=True)
@@ -158,6 +162,8 @@ class Platform(Recruiter):
     closes_when_full: ClassVar[bool]
     # Whether it keeps people to the listing's `visits_per_person` by itself.
     limits_visits: ClassVar[bool]
+    # How long after its submission a visit that nobody has reviewed is paid.
+    approves_unasked_after: ClassVar[timedelta]
     rejection_lengths: ClassVar[tuple[int, int]]
 
     def __init__(self, listing: Listing, connection: Connection) -> None:
@@ -191,18 +197,29 @@ class Platform(Recruiter):
 
     @abstractmethod
     def add_places(self, opened: int, more: int) -> None:
-        """Commits money for up to `more` places. Repeating it with the same `opened` adds nothing."""
+        """Commits money for up to `more` places. Repeating it with the same `opened` adds nothing.
+
+        It may set a paused listing running.
+        """
+
+    def add_spare_place(self, opened: int) -> bool:
+        """Give a full, paused listing a place that nobody is offered, and say whether it is still paused.
+
+        Asked only if it `closes_when_full`, and while someone is at work in it.
+        """
+        raise NotImplementedError
 
     @abstractmethod
     def pause(self) -> bool:
-        """Let nobody new in; those inside can finish. False if the listing had closed first."""
+        """Let nobody new in; those inside can finish. False unless the listing is now seen to be paused."""
 
     @abstractmethod
-    def resume(self) -> None: ...
+    def resume(self) -> bool:
+        """False unless the listing is now seen to be running."""
 
     @abstractmethod
-    def stop(self) -> None:
-        """Give up the vacant places; those inside can finish."""
+    def stop(self) -> bool:
+        """Give up the vacant places; those inside can finish. False unless that is seen to be done."""
 
     def exclude(self, person: str) -> None:
         """Stop offering the listing to someone who may take no more places. Not asked if `limits_visits`."""
@@ -218,6 +235,14 @@ class Platform(Recruiter):
 
     @abstractmethod
     def reject(self, visit: str, reason: str) -> VisitStatus: ...
+
+    def return_visit(self, visit: str) -> VisitStatus:
+        """Take a submitted visit out of review, unpaid and with no mark against the person."""
+        raise Refused(f"{self.name} cannot return a submission.")
+
+    def request_return(self, visit: str, reason: str) -> None:
+        """Ask the person to return it themselves."""
+        raise Refused(f"{self.name} cannot ask for a return.")
 
     @abstractmethod
     def bonuses(self, visit: str) -> list[Decimal]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from accounts.models import User
 from collection.models import Assignment, Dialogue, Study
+from collection.payments.recruiting.publishing import budget_to_resume, set_budget
 from collection.simulation.crowd import Crowd, OpenLink, Panel
 from collection.simulation.scripts import SAMPLES, Playbook, read_scripts
 from collection.studies import lifecycle, progress, publishing
@@ -134,7 +135,7 @@ def _supervise(plan: Rehearsal, study: Study, crowd: Crowd, on_progress: OnProgr
         assignments.sweep(study.pk)
         study.refresh_from_db()
         if study.paused_by == Study.Pause.BUDGET:
-            lifecycle.update_study(study, budget=None)
+            set_budget(study, budget_to_resume(study), None)
         elif study.paused_by == Study.Pause.ROUND:
             lifecycle.launch(study)
         # By items, since in rounds no dialogue is finished until the last.

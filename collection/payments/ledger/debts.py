@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from collection.models import Assignment, Participant, Study
 from collection.payments.ledger import entries
-from collection.payments.models import UNPAID, Decision, Kind, Payment, State
+from collection.payments.models import NOT_SENT, UNPAID, Decision, Kind, Payment, State
 from collection.payments.platforms import recruitment_of
 from collection.workflow.locking import locked
 
@@ -57,6 +57,12 @@ def _debt(study: Study, assignment: Assignment) -> Payment:
     if restored_at and assignment.started_at < restored_at and not study.is_on_a_platform:
         debt.state, debt.note = State.HELD, RESTORED
     return debt
+
+
+def cancel_top_ups(study_id: int, among: QuerySet[Payment], why: str) -> None:
+    """Those not yet sent, when the pay that they were worked out from has changed."""
+    unsent = among.filter(kind=Kind.TOP_UP, state__in=NOT_SENT)
+    entries.change(study_id, unsent, state=State.REJECTED, note=f"{why} Top up again if more is due.")
 
 
 def after_restore() -> None:

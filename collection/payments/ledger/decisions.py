@@ -1,16 +1,21 @@
 """What only a person may decide about a debt: to reject it, to pay regardless, or to settle a doubt."""
 
+from decimal import Decimal
+
 from accounts import audit
 from accounts.models import User
 from collection.models import Study
-from collection.payments.ledger import entries, spending
-from collection.payments.models import NOT_SENT, Decision, Kind, Method, Payment, State
+from collection.payments.ledger import debts, entries, spending
+from collection.payments.ledger.totals import Totals
+from collection.payments.models import NOT_SENT, Decision, Kind, Method, Payment, Stage, State
 from collection.payments.paying import bonus_sending
+from collection.payments.paying.outcomes import Step, next_step
 from collection.payments.platforms import PLATFORMS, platform_of
 from collection.payments.tasks import request_sync
 from collection.recruiters.base import UNDECIDED, VisitStatus
 from collection.workflow.locking import locked
 from foundation.errors import UserError
+from foundation.forms.shown import NOTHING_SHOWN, Shown
 
 MOVED_ON = "This payment has moved on since you opened it. Look at it again."
 
@@ -50,63 +55,109 @@ def reason_lengths(payment: Payment) -> tuple[int, int]:
     return platform.rejection_lengths if platform and payment.kind == Kind.WORK else (1, 2000)
 
 
-def reject(payment: Payment, reason: str, actor: User | None) -> None:
+def may_undo_paid(payment: Payment) -> bool:
+    on_someones_word = payment.stage == Stage.MARKED_PAID or payment.method == Method.BY_HAND
+    return payment.state == State.CONFIRMED and on_someones_word
+
+
+def amount_due(payment: Payment) -> Decimal:
+    """What paying it now would send. A platform approves the whole reward, even for part of the work."""
+    if payment.kind != Kind.WORK or not payment.submission or payment.state == State.CONFIRMED:
+        return payment.amount
+    step = next_step(VisitStatus(payment.submission.status), True, Decision.PAY)
+    if step == Step.SEND_AS_BONUS:
+        return payment.earned or payment.amount
+    return payment.amount if step == Step.WAIT else payment.study.reward
+
+
+def reject(payment: Payment, reason: str, actor: User | None, shown: Shown = NOTHING_SHOWN) -> bool:
+    """This and the other decisions return False if they had been made already."""
     least, most = reason_lengths(payment)
     if not least <= len(reason.strip()) <= most:
         raise UserError(f"Give a reason of {least} to {most:,} characters.")
-    if payment.state != State.REJECTED:
-        fields = {"decision": Decision.REJECT, "reason": reason.strip()}
-        _decide(payment, may_reject(payment), State.REJECTED, "payment.reject", actor, **fields)
+    if payment.state == State.REJECTED:
+        return False
+    with locked(payment.study_id) as study:
+        _check(payment, may_reject(payment), shown)
+        if payment.kind == Kind.WORK and not study.is_on_a_platform:
+            own = study.payments.filter(person=payment.person)
+            debts.cancel_top_ups(study.pk, own, "Some of the work that this was for has been rejected.")
+        _decide(payment, State.REJECTED, "reject", actor, decision=Decision.REJECT, reason=reason.strip())
+    return True
 
 
-def pay(payment: Payment, actor: User | None) -> None:
+def pay(payment: Payment, actor: User | None, shown: Shown = NOTHING_SHOWN) -> bool:
     """Pay what is held, waiting or failed, or undo a rejection."""
     if payment.state == State.CONFIRMED or (payment.decision == Decision.PAY and not may_pay(payment)):
-        return
+        return False
     with locked(payment.study_id) as study:
+        _check(payment, may_pay(payment), shown)
+        price = entries.priced(study, amount_due(payment))
         if payment.state == State.REJECTED:
-            spending.require_room(study, payment.cost)
-        _decide(payment, may_pay(payment), State.OWED, "payment.pay", actor, decision=Decision.PAY)
+            spending.require_room(study, price["cost"])
+        _decide(payment, State.OWED, "pay", actor, decision=Decision.PAY, **price)
+    return True
 
 
-def pay_all_held(study: Study, actor: User | None) -> None:
+def pay_all_held(study: Study, actor: User | None, shown: Shown = NOTHING_SHOWN) -> int:
     """For the debts that a restore held back, once a person has marked those that were paid."""
     if study.is_on_a_platform:
         raise UserError("Decide each of this study's payments on its own page.")
-    count = entries.change(
-        study.pk, study.payments.filter(state=State.HELD), state=State.OWED, note="", decided_by=actor
-    )
-    audit.record(actor, "payment.release", study, payments=count)
+    with locked(study.pk):
+        amount = Totals(study).held
+        shown.check(amount_held=amount)
+        held = study.payments.filter(state=State.HELD)
+        if count := entries.change(study.pk, held, state=State.OWED, note="", decided_by=actor):
+            audit.record(actor, "payment.release", study, payments=count, amount=amount)
+    return count
 
 
-def mark_paid(payment: Payment, actor: User | None) -> None:
+def mark_paid(payment: Payment, actor: User | None, shown: Shown = NOTHING_SHOWN) -> bool:
+    if payment.state == State.CONFIRMED:
+        return False
+    _check(payment, may_mark_paid(payment), shown)
+    in_doubt = payment.method == Method.BONUS and payment.state in (State.UNKNOWN, State.HELD)
+    method = Method.BONUS if in_doubt else Method.BY_HAND
+    _decide(payment, State.CONFIRMED, "mark_paid", actor, method=method, stage=Stage.MARKED_PAID)
+    return True
+
+
+def undo_paid(payment: Payment, actor: User | None, shown: Shown = NOTHING_SHOWN) -> bool:
+    """Take back `mark_paid`. A bonus that was in doubt is sent only if the platform does not show it."""
     if payment.state != State.CONFIRMED:
-        in_doubt = payment.method == Method.BONUS and payment.state in (State.UNKNOWN, State.HELD)
-        method = Method.BONUS if in_doubt else Method.BY_HAND
-        _decide(payment, may_mark_paid(payment), State.CONFIRMED, "payment.mark_paid", actor, method=method)
+        return False
+    _check(payment, may_undo_paid(payment), shown)
+    state, method = (State.HELD, Method.BONUS) if payment.method == Method.BONUS else (State.OWED, "")
+    _decide(payment, state, "undo_paid", actor, method=method, decision="", confirmed_at=None)
+    return True
 
 
-def send_again(payment: Payment, actor: User | None) -> None:
+def send_again(payment: Payment, actor: User | None, shown: Shown = NOTHING_SHOWN) -> bool:
     """Only after the platform has had time to show the first attempt, and still does not."""
-    if not may_send_again(payment):
-        raise UserError(MOVED_ON)
+    _check(payment, may_send_again(payment), shown)
     platform = platform_of(payment.study)
     if not bonus_sending.is_overdue(platform, payment):
         minutes = platform.connection.settles_in.total_seconds() / 60
         raise UserError(
             f"{platform.name} may still be paying this. Wait {minutes:.0f} minutes from when it was sent."
         )
-    audit.record(actor, "payment.send_again", payment, amount=payment.amount, study=payment.study_id)
+    audit.record(actor, "payment.send_again", payment, **payment.audit_detail)
     bonus_sending.send_again(platform, payment)
     request_sync(payment.study)
+    return True
 
 
-def _decide(
-    payment: Payment, allowed: bool, state: State, action: str, actor: User | None, **fields: object
-) -> None:
+def _check(payment: Payment, allowed: bool, shown: Shown) -> None:
+    """`entries.move` then makes sure that the row is still as it was read."""
+    shown.check(state=payment.get_state_display(), amount=amount_due(payment))
+    if not allowed:
+        raise UserError(MOVED_ON)
+
+
+def _decide(payment: Payment, state: State, action: str, actor: User | None, **fields: object) -> None:
     with locked(payment.study_id) as study:
-        if not (allowed and entries.move(payment, state, decided_by=actor, note="", **fields)):
+        if not entries.move(payment, state, decided_by=actor, note="", **fields):
             raise UserError(MOVED_ON)
-        audit.record(actor, action, payment, amount=payment.amount, study=study.pk)
+        audit.record(actor, f"payment.{action}", payment, **payment.audit_detail)
         spending.balance_budget(study)
         request_sync(study)

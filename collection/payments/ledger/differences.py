@@ -29,9 +29,7 @@ RULES = {
     "Confirmed here, but no longer approved on the platform.": CONFIRMED
     & Q(method=Method.APPROVAL)
     & ~APPROVED_THERE,
-    "Paid by other means, and also submitted. An approval pays it twice: review it on the platform.": (
-        HANDED_IN_TOO_LATE
-    ),
+    "Paid by other means, and also submitted. An approval pays it twice.": (HANDED_IN_TOO_LATE),
     "Rejected here, but approved and paid on the platform.": Q(decision=Decision.REJECT) & APPROVED_THERE,
     "Rejected here, but not yet on the platform.": Q(
         state=State.REJECTED, submission__status=VisitStatus.SUBMITTED
@@ -112,4 +110,6 @@ def _in_bonuses(submissions: QuerySet[Submission]) -> QuerySet[Any]:
         ours=Round(money_sum("payments__amount", as_bonus & Q(payments__state=State.CONFIRMED)), 2),
         in_flight=Count("payments", filter=as_bonus & Q(payments__state__in=IN_FLIGHT)),
     )
-    return read.filter(in_flight=0).exclude(ours=F("bonus_total"))
+    return read.filter(in_flight=0).exclude(
+        Q(ours=F("bonus_total")) | Q(ours=Round(F("bonus_total") - F("adjustment"), 2))
+    )

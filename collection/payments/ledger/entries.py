@@ -72,6 +72,8 @@ def move(payment: Payment, state: str, **fields: object) -> bool:
     """Change the row only if nobody has moved it since it was read. Whoever wins may act on it."""
     if state == State.CONFIRMED:
         fields = {"confirmed_at": timezone.now(), "note": "", **fields}
+    if state != payment.state:
+        fields = {"stage": "", **fields}
     fields["state"] = state
     as_read = Payment.objects.filter(
         pk=payment.pk, state=payment.state, sent_at=payment.sent_at, decision=payment.decision

@@ -2,8 +2,10 @@
 
 from django.db.models import Case, F, QuerySet, TextField, Value, When
 
+from accounts.models import AuditEntry
 from collection.models import Item, Participant
-from collection.payments.models import Kind, Payment, State
+from collection.payments.ledger.debts import payee
+from collection.payments.models import BONUS_GIVEN, Kind, Payment, State
 
 # Long enough for Prolific, and fit to be read there, since the rejection may not have been sent yet.
 ERASED_REASON = (
@@ -14,13 +16,17 @@ ERASED_REASON = (
 
 def erase_remarks(participant: Participant) -> None:
     """Erase what researchers wrote about this person, or about work that answered their turns."""
-    own = participant.study.payments.filter(person=participant.platform_id or participant.pseudonym)
+    own = participant.study.payments.filter(person=payee(participant))
     replies = Item.objects.filter(
         dialogue__turns__author=participant, position__gt=F("dialogue__turns__position")
     )
     for payments in (own, Payment.objects.filter(assignment__in=replies.values("assignment"))):
         _erase(payments.exclude(reason=""), reason=ERASED_REASON)
     _erase(own.filter(kind=Kind.BONUS), message="")
+    # Not found by their payments, since a restore can take those away and leave the audit trail.
+    for entry in AuditEntry.objects.filter(action=BONUS_GIVEN, detail__study=participant.study_id):
+        if entry.detail["person"] == payee(participant) and entry.detail.pop("reason", None):
+            entry.save(update_fields=["detail"])
 
 
 def _erase(payments: QuerySet[Payment], **blanked: str) -> None:

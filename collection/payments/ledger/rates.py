@@ -35,18 +35,22 @@ def reward_at(hourly: Decimal, seconds: int) -> Decimal:
     return (hourly * seconds / 3600).quantize(CENT, ROUND_CEILING)
 
 
-def hourly_rate(study: Study) -> Rate:
-    """By the median time once there are submissions, and by the estimate until then."""
-    median, totals = recruitment_of(study).median_seconds, Totals(study)
-    pay = study.reward + totals.topped_up / max(totals.approvals, 1)
-    seconds = median or study.assignment_minutes * 60
-    platform = PLATFORMS[study.recruiter]
+def hourly_rate(study: Study, totals: Totals | None = None) -> Rate:
+    """By the time that people took, once some have worked, and by the estimate until then."""
+    totals, platform = totals or Totals(study), PLATFORMS.get(study.recruiter)
+    if platform:
+        measured = recruitment_of(study).median_seconds
+        pay = study.reward + totals.topped_up / max(totals.approvals, 1)
+    else:
+        measured = round(study.seconds_worked * study.items_per_assignment / max(study.items_answered, 1))
+        pay = study.reward * (1 + totals.topped_up / (totals.for_work or 1))
+    seconds = measured or study.assignment_minutes * 60
     return Rate(
         seconds=seconds,
-        measured=median is not None,
+        measured=bool(measured),
         hourly=(pay * 3600 / seconds).quantize(CENT, ROUND_FLOOR),
-        minimum=platform.minimum_hourly.get(study.currency),
-        recommended=platform.recommended_hourly.get(study.currency),
+        minimum=platform.minimum_hourly.get(study.currency) if platform else None,
+        recommended=platform.recommended_hourly.get(study.currency) if platform else None,
     )
 
 

@@ -1,6 +1,9 @@
 """Paying by other means: a sheet takes what is owed, and a person says when it has been paid."""
 
+import re
+from collections import UserString
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
 from django.db.models import Count
@@ -11,10 +14,11 @@ from accounts.models import User
 from collection.models import Study
 from collection.models.studies import CENT
 from collection.payments.ledger import debts, entries
-from collection.payments.ledger.totals import money_sum
+from collection.payments.ledger.totals import Totals, money_sum
 from collection.payments.models import Method, Sheet, State
 from collection.workflow.locking import locked
 from foundation.errors import UserError
+from foundation.forms.shown import NOTHING_SHOWN, Shown
 
 LEDGER_COLUMNS = (
     "id",
@@ -30,14 +34,19 @@ LEDGER_COLUMNS = (
     "reason",
     "created_at",
     "confirmed_at",
+    "message",
+    "decided_by__email",
 )
+# A phone number, or a handle or address. A spreadsheet may misread one, but it can call no function.
+HARMLESS_ID = re.compile(r"\+[\d ()./-]+|[+@-][\w.@+-]*")
 
 
-def make_sheet(study: Study, actor: User | None) -> Sheet:
+def make_sheet(study: Study, actor: User | None, shown: Shown = NOTHING_SHOWN) -> Sheet:
     if study.is_on_a_platform:
         raise UserError("This study's platform pays its participants, so it has no payment sheets.")
     debts.record_work(study)
     with locked(study.pk):
+        shown.check(total=Totals(study).unsent)
         sheet = study.sheets.create(number=study.sheets.count() + 1)
         owed = study.payments.filter(state=State.OWED)
         if not entries.change(
@@ -47,31 +56,47 @@ def make_sheet(study: Study, actor: User | None) -> Sheet:
         sums = sheet.payments.aggregate(total=money_sum("amount"), people=Count("person", distinct=True))
         sheet.total, sheet.people = sums["total"].quantize(CENT), sums["people"]
         sheet.save()
-        audit.record(actor, "sheet.make", sheet, study=study.pk)
+        audit.record(actor, "sheet.make", sheet, **_audit_detail(sheet))
     return sheet
 
 
-def mark_sheet_paid(sheet: Sheet, actor: User | None) -> None:
+def mark_sheet_paid(sheet: Sheet, actor: User | None) -> bool:
+    """False if it was marked already."""
+    return _set_paid(sheet, timezone.now(), State.CONFIRMED, "sheet.paid", actor)
+
+
+def undo_sheet_paid(sheet: Sheet, actor: User | None) -> bool:
+    """Its debts stay on this sheet, so they cannot reach another. False if it was not marked."""
+    return _set_paid(sheet, None, State.SENDING, "sheet.undo_paid", actor)
+
+
+def _set_paid(sheet: Sheet, at: datetime | None, state: State, action: str, actor: User | None) -> bool:
     with locked(sheet.study_id):
-        if Sheet.objects.filter(pk=sheet.pk, paid_at=None).update(paid_at=timezone.now()):
-            entries.change(
-                sheet.study_id,
-                sheet.payments.all(),
-                state=State.CONFIRMED,
-                confirmed_at=timezone.now(),
-                decided_by=actor,
-            )
-            audit.record(actor, "sheet.paid", sheet, study=sheet.study_id)
+        if not Sheet.objects.filter(pk=sheet.pk, paid_at__isnull=at is not None).update(paid_at=at):
+            return False
+        entries.change(sheet.study_id, sheet.payments.all(), state=state, confirmed_at=at, decided_by=actor)
+        audit.record(actor, action, sheet, **_audit_detail(sheet))
+    return True
 
 
-def sheet_rows(sheet: Sheet) -> Iterator[tuple[Any, ...]]:
-    """One row a person, id and amount first, as panels' bulk-payment forms take them."""
+def _audit_detail(sheet: Sheet) -> dict[str, object]:
+    return {"study": sheet.study_id, "amount": sheet.total, "people": sheet.people}
+
+
+def sheet_rows(sheet: Sheet, for_upload: bool = True) -> Iterator[tuple[Any, ...]]:
+    """One row a person, id and amount first, as panels' bulk-payment forms take them.
+
+    A CSV download puts an apostrophe before any `str` that starts as a formula does. An upload would take
+    that for part of the id, so harmless ids are passed as a `UserString`, which is written as it is.
+    """
     yield "person", "amount", "currency", "payments"
     people = sheet.payments.values("person").annotate(total=money_sum("amount"), rows=Count("pk"))
     for each in people.order_by("person").iterator(entries.BATCH):
-        yield each["person"], each["total"].quantize(CENT), sheet.study.currency, each["rows"]
+        is_exact = for_upload and HARMLESS_ID.fullmatch(each["person"])
+        person = UserString(each["person"]) if is_exact else each["person"]
+        yield person, each["total"].quantize(CENT), sheet.study.currency, each["rows"]
 
 
 def ledger_rows(study: Study) -> Iterator[tuple[Any, ...]]:
-    yield tuple(column.removesuffix("__number") for column in LEDGER_COLUMNS)
+    yield tuple(column.partition("__")[0] for column in LEDGER_COLUMNS)
     yield from study.payments.order_by("pk").values_list(*LEDGER_COLUMNS).iterator(entries.BATCH)

@@ -11,7 +11,7 @@ from collection.payments.ledger.differences import unreconciled_payments
 from collection.payments.ledger.totals import NOTHING, Totals, money_sum
 from collection.payments.models import HANDED_IN_TOO_LATE, NOT_SENT, Kind, Recruitment, State
 from collection.payments.platforms import recruitment_of
-from collection.recruiters.base import VisitStatus
+from collection.recruiters.base import MAY_BE_AT_WORK, VisitStatus
 from collection.workflow import budget
 from collection.workflow.locking import locked
 from foundation.errors import UserError
@@ -20,18 +20,23 @@ from foundation.errors import UserError
 def balance_budget(study: Study) -> None:
     """Charge the budget for bonuses and whole rewards for part work, and give back what was rejected."""
     with locked(study.pk) as fresh:
-        recruitment, totals = _as_stored(fresh), Totals(fresh)
-        missing = totals.cost + _rest_if_timed_out(fresh) - totals.reserved - recruitment.committed
+        recruitment = _as_stored(fresh)
         # A debt stands whether or not the budget has room; `headroom` then keeps further places shut.
-        if change := min(missing, fresh.budget - fresh.committed):
+        if change := min(uncharged(fresh), fresh.budget - fresh.committed):
             budget.spend(fresh.pk, change)
             recruitment.update(committed=recruitment.committed + change)
+
+
+def uncharged(study: Study) -> Decimal:
+    """What the ledger costs beyond what the budget holds for it. Call it under the lock."""
+    totals = Totals(study)
+    return totals.cost + _rest_if_timed_out(study) - totals.reserved - _as_stored(study).committed
 
 
 def _rest_if_timed_out(study: Study) -> Decimal:
     """Someone who stopped part-way may time out instead of returning, and is then approved in full."""
     parts = unreconciled_payments(study).filter(
-        kind=Kind.WORK, state__in=NOT_SENT, submission__status=VisitStatus.WORKING, amount__lt=study.reward
+        kind=Kind.WORK, state__in=NOT_SENT, submission__status__in=MAY_BE_AT_WORK, amount__lt=study.reward
     )
     return sum((study.place_cost - cost for cost in parts.values_list("cost", flat=True)), NOTHING)
 
@@ -49,14 +54,17 @@ def headroom(study: Study) -> Decimal:
         working=Count("pk", filter=at_work), cost=money_sum("cost", ~at_work)
     )
     places = recruitment.vacant + max(recruitment.working, awaited["working"]) + at_risk["late"]
-    limit = min(study.budget, recruitment.confirmed_amount) if recruitment.published_at else study.budget
     promised = Totals(study).cost + at_risk["cost"] + awaited["cost"] + places * study.place_cost
-    return (limit - promised).quantize(CENT)
+    return (limit(study, recruitment) - promised).quantize(CENT)
+
+
+def limit(study: Study, recruitment: Recruitment) -> Decimal:
+    return min(study.budget, recruitment.confirmed_amount) if recruitment.published_at else study.budget
 
 
 def require_room(study: Study, cost: Decimal) -> None:
     if (missing := cost - headroom(study)) > 0:
-        confirm = ", and confirm it on the recruiting page" if study.is_on_a_platform else ""
+        confirm = ", and confirm it on the study's Overview" if study.is_on_a_platform else ""
         raise UserError(f"That would pass the budget. Raise it by {missing} {study.currency}{confirm}.")
 
 

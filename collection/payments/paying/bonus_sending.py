@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from collection.payments.ledger.entries import move
 from collection.payments.models import IN_FLIGHT, Decision, Kind, Method, Payment, State, Submission
-from collection.recruiters.base import PAID_BY_APPROVAL, Bonus, Platform
+from collection.recruiters.base import PAID_BY_APPROVAL, Bonus, Platform, VisitStatus
 from collection.recruiters.errors import OutcomeUnknown, PlatformError, Refused, Unavailable
 from collection.workflow.locking import locked
 
@@ -51,6 +51,9 @@ def explained_bonuses(platform: Platform, payment: Payment) -> list[Decimal] | N
         return None
     paid = read_bonuses(platform, payment.submission)
     unexplained = sum(paid) - sum(earlier.filter(state=State.CONFIRMED).values_list("amount", flat=True))
+    # What a raised reward added may be listed too. If this debt would explain it as well, a person decides.
+    if unexplained == payment.submission.adjustment != payment.amount:
+        return paid
     # A decision to pay that answered some other question does not answer this one.
     if unexplained <= 0 or (payment.decision == Decision.PAY and payment.method == Method.BONUS):
         return paid
@@ -65,7 +68,12 @@ def send_again(platform: Platform, payment: Payment) -> None:
     pay = platform.prepare_bonus(as_bonus(platform, payment))
     if confirm_if_shown(platform, payment):
         return
-    if payment.kind == Kind.WORK and platform.status(payment.visit) in PAID_BY_APPROVAL:
+    status = platform.status(payment.visit) if payment.kind == Kind.WORK else None
+    if status == VisitStatus.UNCLEAR:
+        raise Unavailable(
+            f"{platform.name} is changing this submission, so nothing was sent. Try again later."
+        )
+    if status in PAID_BY_APPROVAL:
         move(payment, State.OWED, method="", note="An approval now pays for this instead.")
     elif _claim(payment):
         _attempt(payment, pay, if_refused=State.UNKNOWN, if_not_sent=State.UNKNOWN)

@@ -3,7 +3,7 @@
 from django.utils import timezone
 
 from collection.payments.ledger.entries import move
-from collection.payments.models import Decision, Kind, Method, Payment, State
+from collection.payments.models import Decision, Kind, Method, Payment, Stage, State
 from collection.payments.paying.bonus_sending import as_bonus, is_overdue
 from collection.recruiters.base import MakeUp, Platform
 from collection.recruiters.errors import Refused
@@ -23,16 +23,16 @@ def offer(platform: Platform, payment: Payment) -> None:
 
 
 def follow_up(platform: Platform, payment: Payment) -> None:
-    if payment.note == ON_OFFER and not is_overdue(platform, payment):
+    if payment.stage == Stage.ON_OFFER and not is_overdue(platform, payment):
         return
     try:
         standing = platform.offer_make_up(as_bonus(platform, payment))
     except Refused as refusal:
         move(payment, State.FAILED, note=str(refusal), sent_at=timezone.now())
         return
-    state, note = {
-        MakeUp.ON_OFFER: (State.SENDING, ON_OFFER),
-        MakeUp.PAID: (State.CONFIRMED, ""),
-        MakeUp.EXPIRED: (State.FAILED, EXPIRED),
+    state, stage, note = {
+        MakeUp.ON_OFFER: (State.SENDING, Stage.ON_OFFER, ON_OFFER),
+        MakeUp.PAID: (State.CONFIRMED, "", ""),
+        MakeUp.EXPIRED: (State.FAILED, Stage.OFFER_EXPIRED, EXPIRED),
     }[standing]
-    move(payment, state, note=note, sent_at=timezone.now())
+    move(payment, state, stage=stage, note=note, sent_at=timezone.now())

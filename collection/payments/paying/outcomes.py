@@ -26,6 +26,8 @@ STEPS = {
     # Never a bonus: it can still be submitted, and the platform would then pay the reward as well.
     VisitStatus.TIMED_OUT: (Step.APPROVE, Step.OWE_NOTHING, Step.APPROVE),
     VisitStatus.OTHER: (Step.ASK, Step.ASK, Step.SEND_AS_BONUS),
+    # Never a bonus either, since it may be on its way to an approval.
+    VisitStatus.UNCLEAR: (Step.ASK, Step.ASK, Step.APPROVE),
 }
 AFTER_REJECTION = {VisitStatus.SUBMITTED: Step.REJECT, VisitStatus.APPROVED: Step.CONFIRM}
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from collection.models import Study
 from collection.payments.ledger.differences import unreconciled_payments
 from collection.payments.ledger.entries import move, priced
-from collection.payments.models import IN_FLIGHT, UNPAID, Kind, Method, Payment, State
+from collection.payments.models import IN_FLIGHT, UNPAID, Kind, Method, Payment, Stage, State
 from collection.payments.paying import bonus_sending, make_ups
 from collection.payments.paying.outcomes import Step, next_step
 from collection.payments.platforms import recruitment_of
@@ -25,6 +25,7 @@ QUESTIONS = {
     VisitStatus.SUBMITTED: "No work is on record for this. {0} approves it in time unless you decide.",
     VisitStatus.REJECTED: "This was rejected on {0}, but the work is on record.",
     VisitStatus.OTHER: "Its status on {0} does not say whether it was paid. Look at it there.",
+    VisitStatus.UNCLEAR: "{0} gives it a status that Turnloom does not know. Look at it there.",
 }
 
 
@@ -39,7 +40,7 @@ def unsettled(study: Study) -> QuerySet[Payment]:
 
 def under_way(study: Study) -> QuerySet[Payment]:
     """What will move without waiting for a researcher to decide, or a leaver to collect."""
-    return unsettled(study).exclude(Q(state=State.HELD) | Q(note__in=(make_ups.ON_OFFER, make_ups.EXPIRED)))
+    return unsettled(study).exclude(Q(state=State.HELD) | Q(stage__in=(Stage.ON_OFFER, Stage.OFFER_EXPIRED)))
 
 
 @dataclass
@@ -83,7 +84,8 @@ class Payout:
             # A status can change again just after someone leaves, and a bonus cannot be taken back.
             recent = payment.submission.changed_at + self.platform.connection.settles_in > timezone.now()
             status = VisitStatus(payment.submission.status)
-            return VisitStatus.WORKING if status == VisitStatus.RETURNED and recent else status
+            may_pass = status in (VisitStatus.RETURNED, VisitStatus.UNCLEAR)
+            return VisitStatus.WORKING if may_pass and recent else status
         gone = payment.assignment and payment.assignment.started_at < self.unlisted_before
         return VisitStatus.RETURNED if gone else VisitStatus.WORKING
 
@@ -153,7 +155,7 @@ class Payout:
             submissions.note_status(payment.submission, status)
             if status == VisitStatus.APPROVED:
                 move(payment, State.CONFIRMED)
-            else:
+            elif status != VisitStatus.UNCLEAR:  # The next reading says how that came out.
                 move(payment, State.FAILED, note=f"{self.platform.name} answered that it is {status}.")
 
     def _send_as_bonus(self, payment: Payment) -> None:

@@ -15,8 +15,6 @@ from collection.workflow import schedule
 from collection.workflow.locking import locked
 from foundation.errors import UserError
 
-NO_MONEY = "There is work for more people than the confirmed amount covers. Raise the budget and confirm it."
-
 
 def affordable(study: Study) -> int:
     """A place can be left part-done, paid for and taken again, so each open one is covered twice."""
@@ -26,6 +24,11 @@ def affordable(study: Study) -> int:
 
 
 def adjust(study: Study, platform: Platform, standing: Standing) -> None:
+    if standing.state == ListingState.UNCLEAR:
+        raise UserError(
+            f"{platform.name} gives the study a status that Turnloom does not know. "
+            "Its places are left as they are until that passes."
+        )
     recruitment = recruitment_of(study)
     halts.note(recruitment, standing)
     with locked(study.pk) as fresh:
@@ -36,15 +39,16 @@ def adjust(study: Study, platform: Platform, standing: Standing) -> None:
     if fresh.state == Study.State.CLOSED:
         halts.stop(recruitment, platform, standing)
     elif not wanted or overdrawn:
+        if wanted:
+            _pause_if_short_of_money(study, standing)
         # Where the work is only all handed out, a returned place may as well find a taker at once.
         waits_for_returns = fresh.state == Study.State.OPEN and not (
             standing.vacant or overdrawn or fresh.is_collected
         )
         if platform.closes_when_full or not waits_for_returns:
             _pause(study, platform, standing)
-        if wanted:
-            raise UserError(NO_MONEY)
     elif standing.state == ListingState.UNPUBLISHED:
+        recruitment.update(offering=True)
         platform.publish()
     elif recruitment.halt != Halt.THERE:
         _offer(study, platform, standing, wanted - on_their_way)
@@ -62,18 +66,23 @@ def _offer(study: Study, platform: Platform, standing: Standing, wanted: int) ->
 
 
 def _add_places(study: Study, platform: Platform, standing: Standing, wanted: int) -> int:
-    # Only a rise in places reopens a stopped study, and its old vacant places open with it.
-    revived = standing.vacant if standing.state == ListingState.CLOSED else 0
+    revived = _revived(standing)
     needed = max(wanted - standing.vacant, min(revived, 1))
     if not needed:
         return 0
     if more := _reserve(study, standing, needed, revived):
+        recruitment_of(study).update(offering=True)
         platform.add_places(standing.places, more)
         if standing.state == ListingState.CLOSED:
             halts.mark(recruitment_of(study), Halt.NONE)
-    elif revived or not (standing.vacant or standing.working):
-        raise UserError(NO_MONEY)
+    elif revived or not standing.vacant:
+        _pause_if_short_of_money(study, standing)
     return more
+
+
+def _revived(standing: Standing) -> int:
+    """Only a rise in places reopens a stopped study, and its old vacant places open with it."""
+    return standing.vacant if standing.state == ListingState.CLOSED else 0
 
 
 def _reserve(study: Study, standing: Standing, needed: int, revived: int = 0) -> int:
@@ -85,14 +94,27 @@ def _reserve(study: Study, standing: Standing, needed: int, revived: int = 0) ->
     return more
 
 
+def _pause_if_short_of_money(study: Study, standing: Standing) -> None:
+    """There is work, but no place can be offered. People at work may yet leave some of their money."""
+    if standing.working:
+        return
+    with locked(study.pk) as fresh:
+        recruitment = recruitment_of(fresh)
+        covers = recruitment.vacant + 2 * (_revived(standing) + 1)
+        missing = covers * fresh.place_cost - spending.headroom(fresh)
+        if missing > 0 and fresh.state == Study.State.OPEN:
+            recruitment.update(amount_needed=spending.limit(fresh, recruitment) + missing)
+            fresh.state, fresh.paused_by = Study.State.PAUSED, Study.Pause.BUDGET
+
+
 def _pause(study: Study, platform: Platform, standing: Standing) -> None:
-    """A listing that closes when full is left a vacant place, so that only a stop can close it."""
+    """A full listing gets a spare place, so that only a stop can close it when its people finish."""
     recruitment = recruitment_of(study)
     halts.pause(recruitment, platform, standing)
-    is_full = platform.closes_when_full and not standing.vacant
-    if is_full and recruitment.halt == Halt.PAUSED and _reserve(study, standing, 1):
+    would_close = platform.closes_when_full and standing.working and not standing.vacant
+    if would_close and recruitment.halt == Halt.PAUSED and _reserve(study, standing, 1):
         with suppress(Refused):  # Without the place, a closing is left to the researcher to explain.
-            platform.add_places(standing.places, 1)
+            halts.add_spare_place(recruitment, platform, standing)
 
 
 def exclude_finished_people(study: Study, platform: Platform) -> None:

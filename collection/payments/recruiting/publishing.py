@@ -13,15 +13,16 @@ from collection.models import Study
 from collection.models.studies import CENT
 from collection.payments.ledger import rates
 from collection.payments.models import new_completion_code
-from collection.payments.platforms import platform_of, recruitment_of
+from collection.payments.platforms import listing_of, platform_of, recruitment_of
 from collection.payments.recruiting import places
 from collection.payments.tasks import request_sync
 from collection.recruiters.base import Account, Platform
 from collection.recruiters.prolific.audience import Project
 from collection.studies import lifecycle
-from collection.workflow import schedule
+from collection.workflow import budget, schedule
 from collection.workflow.locking import locked
 from foundation.errors import UserError
+from foundation.forms.shown import NOTHING_SHOWN, Shown
 
 
 def check_account(study: Study) -> Account:
@@ -55,13 +56,17 @@ def choose_project(study: Study, project: Project) -> None:
     check_account(study)
 
 
-def set_filter(study: Study, filter_id: str, chosen: dict[str, Any] | None) -> None:
-    """Add a filter or replace it; `None` removes it."""
-    recruitment = recruitment_of(study)
-    others = [
-        each for each in recruitment.options.get("filters", []) if each["filter"]["filter_id"] != filter_id
-    ]
-    recruitment.update(options=recruitment.options | {"filters": [*others, chosen] if chosen else others})
+def set_filter(study: Study, filter_id: str, chosen: dict[str, Any] | None) -> bool:
+    """Add a filter or replace it; `None` removes it. Say whether that changed anything."""
+    with locked(study.pk) as fresh:
+        require_unpublished(fresh)
+        recruitment = recruitment_of(fresh)
+        before = recruitment.options.get("filters", [])
+        others = [each for each in before if each["filter"]["filter_id"] != filter_id]
+        after = [*others, chosen] if chosen else others
+        recruitment.update(options=recruitment.options | {"filters": after})
+    study.refresh_from_db()
+    return after != before
 
 
 def first_places(study: Study) -> int:
@@ -103,12 +108,15 @@ def _check_reward(study: Study, platform: Platform) -> None:
         )
 
 
-def publish(study: Study, join_url: str, amount: Decimal, actor: User | None) -> None:
+def publish(
+    study: Study, join_url: str, amount: Decimal, actor: User | None, shown: Shown = NOTHING_SHOWN
+) -> None:
     """Open the study. The sync job then publishes the listing, however many attempts that takes."""
     if not recruitment_of(study).published_at:
         _check_amount(study, amount)
         # Saved again, so that what is published is the study as it is now.
         cost = save_draft(study, join_url) * study.place_cost
+        shown.check(title=listing_of(study).title, reward=study.reward, cost_of_the_first_places=cost)
         if cost > recruitment_of(study).balance:
             raise UserError(
                 f"The first places cost {cost} {study.currency}, but the account holds "
@@ -120,8 +128,24 @@ def publish(study: Study, join_url: str, amount: Decimal, actor: User | None) ->
         if not recruitment.published_at:
             _check_unchanged(study, fresh)
             lifecycle.launch(study, actor)
-        recruitment.update(confirmed_amount=amount, published_at=recruitment.published_at or timezone.now())
-        audit.record(actor, "recruitment.confirm", study, amount=amount, currency=study.currency)
+            recruitment.update(published_at=timezone.now())
+        set_budget(study, amount, actor)
+
+
+def budget_to_resume(study: Study) -> Decimal:
+    """For a study that has paused for want of money: enough to reach its target, and to open a place."""
+    return max(budget.needed(study), study.budget, recruitment_of(study).amount_needed).quantize(CENT)
+
+
+def set_budget(study: Study, amount: Decimal, actor: User | None, shown: Shown = NOTHING_SHOWN) -> None:
+    """Set the budget and confirm it in one step. A study that paused for want of money goes on."""
+    with locked(study.pk) as fresh:
+        shown.check(budget=fresh.budget, state=fresh.state)
+        recruitment = recruitment_of(fresh)
+        if recruitment.published_at:
+            recruitment.update(confirmed_amount=amount, amount_needed=0)
+            audit.record(actor, "recruitment.confirm", study, amount=amount, currency=study.currency)
+        lifecycle.update_study(study, actor, budget=amount)
     study.refresh_from_db()
     request_sync(study)
 

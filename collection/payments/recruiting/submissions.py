@@ -13,6 +13,7 @@ from collection.payments.models import NOT_SENT, UNPAID, Kind, Payment, State, S
 from collection.payments.platforms import recruitment_of
 from collection.recruiters.base import (
     HANDED_IN,
+    MAY_BE_AT_WORK,
     PAID_BY_APPROVAL,
     Known,
     Platform,
@@ -89,7 +90,7 @@ def _has_left(assignment: Assignment, status: str | None, unlisted_before: datet
     # Someone who timed out, or submitted too early, may still be writing: their lease decides.
     idle = assignment.expires_at < timezone.now()
     return idle and (
-        assignment.started_at < unlisted_before if status is None else status != VisitStatus.WORKING
+        assignment.started_at < unlisted_before if status is None else status not in MAY_BE_AT_WORK
     )
 
 

@@ -7,24 +7,20 @@ from django.utils import timezone
 
 from collection.models import Study
 from collection.payments.ledger import debts, differences, spending
-from collection.payments.models import HANDED_IN_TOO_LATE, Recruitment
-from collection.payments.paying import bonus_sending, payouts
+from collection.payments.models import Recruitment
+from collection.payments.paying import bonus_sending, late_submissions, payouts
 from collection.payments.platforms import platform_of, recruitment_of
-from collection.payments.recruiting import places, submissions
-from collection.recruiters.base import Known, ListingState, Standing, VisitStatus
+from collection.payments.recruiting import places, rewards, submissions
+from collection.recruiters.base import Known, ListingState, Standing
 from collection.studies import lifecycle
 from collection.workflow import schedule
 from foundation.errors import UserError
 
 RESTING_POLL = timedelta(hours=1)
-PAID_ALREADY = (
-    "Someone has submitted work that was already paid for, and will be paid twice when the platform approves "
-    "it by itself. Find them under Differences, and ask them to return the submission."
-)
 
 
 def sync(study_id: int) -> None:
-    """A problem is shown on the recruiting page, and the next pass tries again."""
+    """A problem is shown to the researcher, and the next pass tries again."""
     study = Study.objects.select_related("recruitment").get(pk=study_id)
     recruitment, platform, read_at = recruitment_of(study), platform_of(study), timezone.now()
     if study.simulated and not recruitment.stand_in_url:
@@ -47,7 +43,7 @@ def sync(study_id: int) -> None:
         _problem_in(lambda: places.adjust(study, platform, standing)),
         _problem_in(payouts.Payout(study, platform, unlisted_before).pay_due),
         _problem_in(lambda: places.exclude_finished_people(study, platform)),
-        _late_hand_ins(study),
+        _problem_in(lambda: late_submissions.prevent_second_payments(study, platform)),
     ]
     spending.balance_budget(study)
     differences.reconcile(study)
@@ -56,12 +52,21 @@ def sync(study_id: int) -> None:
 
 
 def _take_in(study: Study, standing: Standing, unlisted_before: datetime) -> None:
+    rewards.follow_raise(study, standing.reward)
     submissions.store(study, standing.visits)
     submissions.release_leavers(study, unlisted_before)
     debts.record_work(study)
     submissions.match_debts(study)
     vacant = 0 if standing.state == ListingState.CLOSED else standing.vacant
-    recruitment_of(study).update(places=standing.places, vacant=vacant, working=standing.working)
+    recruitment_of(study).update(
+        places=standing.places, vacant=vacant, working=standing.working, offering=_is_offering(standing)
+    )
+
+
+def _is_offering(standing: Standing) -> bool:
+    """The place of someone at work is offered again if they leave."""
+    running = standing.state in (ListingState.OPEN, ListingState.UNCLEAR)
+    return running and bool(standing.vacant or standing.working)
 
 
 def _problem_in(step: Callable[[], None]) -> str:
@@ -72,17 +77,12 @@ def _problem_in(step: Callable[[], None]) -> str:
     return ""
 
 
-def _late_hand_ins(study: Study) -> str:
-    late = differences.unreconciled_payments(study).filter(
-        HANDED_IN_TOO_LATE, submission__status=VisitStatus.SUBMITTED
-    )
-    return PAID_ALREADY if late.exists() else ""
-
-
 def _is_quiet(study: Study, standing: Standing) -> bool:
-    on_offer = standing.state == ListingState.OPEN and standing.vacant
     return not (
-        on_offer or standing.working or debts.awaited(study).exists() or payouts.under_way(study).exists()
+        _is_offering(standing)
+        or standing.working
+        or debts.awaited(study).exists()
+        or payouts.under_way(study).exists()
     )
 
 

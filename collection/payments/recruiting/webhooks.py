@@ -8,6 +8,7 @@ from django.urls import reverse
 from collection.models import Study
 from collection.payments.platforms import prolific_of, recruitment_of
 from collection.payments.tasks import request_sync
+from collection.recruiters.errors import Refused
 from collection.recruiters.prolific import webhooks
 
 SECRET_SECONDS = 300
@@ -18,7 +19,11 @@ def path_for(study: Study) -> str:
 
 
 def subscribe(study: Study, target_url: str) -> None:
-    webhooks.subscribe(prolific_of(study), target_url)
+    try:
+        webhooks.subscribe(prolific_of(study), target_url)
+    except Refused:
+        recruitment_of(study).update(subscribed=False)
+        raise
     recruitment_of(study).update(subscribed=True)
 
 

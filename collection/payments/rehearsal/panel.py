@@ -13,10 +13,10 @@ from django.db import connection
 
 from collection.models import Study
 from collection.payments.ledger import decisions, extras
-from collection.payments.models import Halt, Kind, Recruitment, State
+from collection.payments.models import Halt, Kind, Method, Recruitment, State
 from collection.payments.paying import bonus_sending, payouts
 from collection.payments.platforms import connection_of, platform_of, recruitment_of
-from collection.payments.recruiting import halts, places, publishing, webhooks
+from collection.payments.recruiting import halts, publishing, webhooks
 from collection.payments.rehearsal.books import audit_books
 from collection.payments.rehearsal.crowd import Crowd
 from collection.payments.rehearsal.doomed_worker import kill_in_mid_payment
@@ -95,22 +95,15 @@ class Panel(Crowd):
             while not self._stopping.wait(rest):
                 started = time.thread_time()
                 self._sync()
-                self._keep_funded()
+                self._recruit_again()
                 # A sync reads every submission, so a large study's must leave time for its people.
                 rest = max(SECONDS_BETWEEN_SYNCS, 4 * (time.thread_time() - started))
         finally:
             connection.close()
 
-    def _keep_funded(self) -> None:
-        """Do what a stalled study asks for: raise its budget, confirm a raise, or say to carry on."""
+    def _recruit_again(self) -> None:
         study = Study.objects.select_related("recruitment").get(pk=self.study.pk)
-        recruitment = study.recruitment
-        if study.budget > recruitment.confirmed_amount:
-            with suppress(UserError):  # It has just changed again.
-                publishing.publish(study, recruitment.join_url, study.budget, None)
-        elif places.NO_MONEY in recruitment.problem and not recruitment.working:
-            lifecycle.update_study(study, budget=study.budget + SPARE_PLACES * study.place_cost)
-        elif recruitment.halt == Halt.THERE:
+        if study.recruitment.halt == Halt.THERE:
             halts.carry_on(study, None)
             self._decisions += 1
 
@@ -138,6 +131,7 @@ class Panel(Crowd):
         lifecycle.close(self.study)
         self._pay_everyone()
         self.submit_late()
+        self._undo_returns()
         self._give_bonuses()
         if self.careless and self._bonus_cents:
             kill_in_mid_payment(self.study.pk, self.stand_in)
@@ -150,6 +144,19 @@ class Panel(Crowd):
             **audit_books(self.study, self.stand_in, self._bonus_cents),
             "decided_by_a_person": self._decisions,
         }
+
+    def _undo_returns(self) -> None:
+        """Prolific undoes the returns that were paid as bonuses, and later approves what awaits review."""
+        if not (self.careless and isinstance(self.stand_in, ProlificStandIn)):
+            return
+        paid = self.study.payments.filter(kind=Kind.WORK, state=State.CONFIRMED, method=Method.BONUS)
+        visits = list(paid.values_list("visit", flat=True))
+        for visit in visits:
+            self.stand_in.undo_return(visit)
+            self.stand_in.faults.injected["return undone"] += 1
+        self._sync()
+        for visit in visits:
+            self.stand_in.approve_on_site(visit)
 
     def _give_bonuses(self) -> None:
         approved = self.study.payments.filter(kind=Kind.WORK, state=State.CONFIRMED, submission__isnull=False)

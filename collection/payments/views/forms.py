@@ -9,7 +9,8 @@ from django.core.validators import RegexValidator, URLValidator
 from collection.models import Study
 from collection.payments.platforms import listing_of, recruitment_of
 from collection.recruiters.link import ID_PLACEHOLDER
-from collection.recruiters.prolific.audience import Filter
+from collection.recruiters.prolific.audience import Filter, Project
+from foundation.forms.shown import EditForm
 
 REVIEW_CHOICES = [(0, "As soon as it is submitted"), (24, "After a day"), (72, "After three days")]
 
@@ -20,7 +21,11 @@ def amount_field(label: str, help_text: str = "") -> forms.DecimalField:
     )
 
 
-class SettingsForm(forms.Form):
+def new_nonce() -> str:
+    return secrets.token_hex(8)
+
+
+class SettingsForm(EditForm, forms.Form):
     """A field named after one of the recruitment's columns is saved there, and any other in its options."""
 
     COLUMNS = ("code", "review_hours")
@@ -29,7 +34,7 @@ class SettingsForm(forms.Form):
         self.recruitment, listing = recruitment_of(study), listing_of(study)
         columns = {name: getattr(self.recruitment, name) for name in self.COLUMNS}
         initial = {**listing.options, **columns, "title": listing.title, "description": listing.description}
-        super().__init__(data, initial=initial)
+        super().__init__(data, initial=initial | {"countries": ", ".join(listing.options["countries"])})
 
     def save(self) -> None:
         values = dict(self.cleaned_data)
@@ -81,9 +86,6 @@ class ListingForm(SettingsForm):
 
 
 class CountriesField(forms.CharField):
-    def prepare_value(self, value: Any) -> Any:
-        return ", ".join(value) if isinstance(value, list) else value
-
     def clean(self, value: Any) -> list[str]:
         codes = list(dict.fromkeys(re.findall(r"[^\s,;]+", super().clean(value).upper())))
         if len(codes) > 30 or not all(re.fullmatch("[A-Z]{2}", code) for code in codes):
@@ -100,6 +102,22 @@ class MTurkForm(ListingForm):
     qualification = forms.RegexField(
         r"^[A-Z0-9]{1,64}\Z", label="Id of a qualification that workers must hold", required=False, strip=True
     )
+
+
+class ProjectForm(forms.Form):
+    project = forms.ChoiceField(
+        label="Workspace and project",
+        help_text="The study is filed in the project, and paid for from its workspace.",
+        widget=forms.RadioSelect,
+    )
+
+    def __init__(self, projects: list[Project], current: str | None, data: Any = None) -> None:
+        self.projects = {project.id: project for project in projects}
+        super().__init__(data, initial={"project": current or next(iter(self.projects), None)})
+        self.fields["project"].choices = [(each.id, each.title) for each in projects]  # type: ignore[attr-defined]
+
+    def chosen(self) -> Project:
+        return self.projects[self.cleaned_data["project"]]
 
 
 class FilterForm(forms.Form):
@@ -142,8 +160,12 @@ class ConfirmForm(forms.Form):
     amount = amount_field("Type the budget to confirm it")
 
 
+class BudgetForm(forms.Form):
+    amount = amount_field("Budget")
+
+
 class TopUpForm(forms.Form):
-    total = amount_field("New pay for each approved submission", "Earlier top-ups count towards it.")
+    total = amount_field("New reward", "Earlier top-ups count towards it.")
 
 
 class RejectForm(forms.Form):
@@ -153,4 +175,8 @@ class RejectForm(forms.Form):
 class BonusForm(forms.Form):
     amount = amount_field("Amount")
     message = forms.CharField(label="What it is for", max_length=1000)
-    nonce = forms.CharField(max_length=32, widget=forms.HiddenInput, initial=lambda: secrets.token_hex(8))
+    nonce = forms.CharField(max_length=32, widget=forms.HiddenInput, initial=new_nonce)
+
+    def renew(self) -> None:
+        """After a refusal, what is sent next is another attempt and not a repeat."""
+        self.data = {**{name: self.data.get(name) for name in self.fields}, "nonce": new_nonce()}

@@ -11,20 +11,23 @@ from django.views.decorators.http import require_POST
 from accounts import audit
 from accounts.access import SignedInRequest
 from collection.models import Study
-from collection.payments.ledger import debts, decisions, extras, sheets
+from collection.payments.ledger import debts, decisions, earnings, extras, rates, sheets, top_ups
 from collection.payments.ledger.differences import count_unlisted, differences
 from collection.payments.ledger.totals import Totals
 from collection.payments.models import NEEDS_A_PERSON, Payment, State
 from collection.payments.platforms import platform_of, recruitment_of
 from collection.payments.tasks import request_comparison
-from collection.payments.views.forms import BonusForm, RejectForm
-from collection.payments.views.refusals import cleaned, refusals_shown
+from collection.payments.views.forms import BonusForm, RejectForm, TopUpForm
+from collection.payments.views.responses import report
 from collection.views.researchers.access import study_view
+from foundation.forms.refusals import refusals_on
+from foundation.forms.shown import Shown
 from foundation.web import csv_download, page_of
 
-DECISIONS: dict[str, Callable[..., None]] = {
+DECISIONS: dict[str, Callable[..., bool]] = {
     "pay": decisions.pay,
     "mark_paid": decisions.mark_paid,
+    "undo_paid": decisions.undo_paid,
     "send_again": decisions.send_again,
 }
 
@@ -40,6 +43,7 @@ def _page(
         "view": view,
         "page": page_of(request, rows, 50, totals.rows(states) if states else None),
         "totals": totals,
+        "pending": earnings.pending(study),
         "on_platform": study.is_on_a_platform,
         "recruitment": recruitment_of(study),
     }
@@ -72,7 +76,9 @@ def entries(request: SignedInRequest, study: Study) -> HttpResponse:
 def compare(request: SignedInRequest, study: Study) -> HttpResponse:
     platform = platform_of(study)
     if request.method == "POST":
-        return redirect("jobs:job", request_comparison(study, request.user).pk)
+        job = request_comparison(study, request.user)
+        messages.success(request, f"Every submission on {platform.name} is being read.")
+        return redirect("jobs:job", job.pk)
     return _page(
         request, study, "differences", differences(study), platform=platform, unlisted=count_unlisted(study)
     )
@@ -88,40 +94,75 @@ def export(request: SignedInRequest, study: Study) -> StreamingHttpResponse:
 @study_view
 @require_POST
 def release_held(request: SignedInRequest, study: Study) -> HttpResponse:
-    decisions.pay_all_held(study, request.user)
+    count = decisions.pay_all_held(study, request.user, Shown.sent(request.POST))
+    report(request, count, f"Debts that can now go on a sheet: {count:,}.", "No debt was being held.")
     return redirect("payments:sheets", study.pk)
 
 
 @study_view
 def payment(request: SignedInRequest, study: Study, payment_id: int) -> HttpResponse:
-    row = get_object_or_404(study.payments, pk=payment_id)
-    if request.method == "POST":
-        with refusals_shown(request):
-            _decide(request, row)
-            messages.success(request, "Recorded.")
+    row, action = get_object_or_404(study.payments, pk=payment_id), request.POST.get("action")
+    reject = RejectForm(request.POST if action == "reject" else None)
+    bonus = BonusForm(request.POST if action == "bonus" else None)
+    if action in DECISIONS:
+        _report_decision(request, row, DECISIONS[action](row, request.user, Shown.sent(request.POST)))
+        return redirect(row)
+    if reject.is_valid():
+        with refusals_on(reject, "reason"):
+            reason = reject.cleaned_data["reason"]
+            _report_decision(
+                request, row, decisions.reject(row, reason, request.user, Shown.sent(request.POST))
+            )
             return redirect(row)
-        row.refresh_from_db()
+    if bonus.is_valid():
+        with refusals_on(bonus, "amount"):
+            given = extras.give_bonus(row, actor=request.user, **bonus.cleaned_data)
+            what = f"A bonus of {bonus.cleaned_data['amount']:,.2f} {row.currency} for {row.person}"
+            report(request, given, f"{what} is in the ledger.", f"{what} had already been added.")
+            return redirect(row)
+        bonus.renew()
+    row.refresh_from_db()
     context = {
         "study": study,
         "tab": "payments",
         "payment": row,
+        "due": decisions.amount_due(row),
         "platform": platform_of(study) if study.is_on_a_platform else None,
         "may": {name: getattr(decisions, f"may_{name}")(row) for name in ("reject", *DECISIONS)},
         "least_reason": decisions.reason_lengths(row)[0],
-        "reject": RejectForm(initial={"reason": request.POST.get("reason")}),
-        "bonus": BonusForm() if extras.may_give_bonus(row) else None,
+        "reject": reject,
+        "bonus": bonus if bonus.is_bound or extras.may_give_bonus(row) else None,
     }
     return render(request, "payments/payment.html", context)
 
 
-def _decide(request: SignedInRequest, row: Payment) -> None:
-    action = request.POST.get("action", "")
-    if action in DECISIONS:
-        DECISIONS[action](row, request.user)
-    elif action == "reject":
-        decisions.reject(row, cleaned(RejectForm(request.POST))["reason"], request.user)
-    else:
-        extras.give_bonus(row, actor=request.user, **cleaned(BonusForm(request.POST)))
+def _report_decision(request: SignedInRequest, row: Payment, acted: bool) -> None:
+    outcome = f"The payment of {row.amount:,} {row.currency} to {row.person}: {row.get_state_display()}."
+    report(request, acted, f"Recorded. {outcome}", f"There was nothing to change. {outcome}")
+
+
+@study_view
+def top_up(request: SignedInRequest, study: Study) -> HttpResponse:
+    """Shows what a top-up would cost before it can be confirmed."""
+    if not study.reward:
+        return redirect(study)
+    debts.record_work(study)
+    rate = rates.hourly_rate(study)
+    form = TopUpForm(
+        request.POST or request.GET or None, initial={"total": max(rate.fair_reward, study.reward)}
+    )
+    context: dict[str, Any] = {"study": study, "tab": "payments", "rate": rate, "form": form}
+    if form.is_valid():
+        total = form.cleaned_data["total"]
+        if request.method == "POST":
+            with refusals_on(form, "total"):
+                count = top_ups.top_up(study, total, request.user, Shown.sent(request.POST))
+                added = f"Top-ups added to the ledger: {count:,}."
+                report(request, count, added, "Nobody has been paid less than that, so nothing was added.")
+                return redirect("payments:ledger", study.pk)
+        count, cost = top_ups.price_top_up(study, total)
+        context |= {"total": total, "count": count, "cost": cost}
+    return render(request, "payments/top_up.html", context)
 
 
 @study_view
@@ -129,8 +170,8 @@ def sheet_list(request: SignedInRequest, study: Study) -> HttpResponse:
     if study.is_on_a_platform:
         return redirect("payments:ledger", study.pk)
     if request.method == "POST":
-        with refusals_shown(request):
-            messages.success(request, f"{sheets.make_sheet(study, request.user)} is ready to download.")
+        made = sheets.make_sheet(study, request.user, Shown.sent(request.POST))
+        messages.success(request, f"{made}, of {made.total:,} {study.currency}, is ready to download.")
         return redirect(request.path)
     debts.record_work(study)
     return _page(request, study, "sheets", study.sheets.order_by("-number"))
@@ -140,7 +181,11 @@ def sheet_list(request: SignedInRequest, study: Study) -> HttpResponse:
 def sheet(request: SignedInRequest, study: Study, number: int) -> HttpResponse | StreamingHttpResponse:
     chosen = get_object_or_404(study.sheets, number=number)
     if request.method == "POST":
-        sheets.mark_sheet_paid(chosen, request.user)
+        undo = "undo" in request.POST
+        changed = (sheets.undo_sheet_paid if undo else sheets.mark_sheet_paid)(chosen, request.user)
+        marked = f"marked as {'not paid' if undo else 'paid'}"
+        report(request, changed, f"{chosen} is now {marked}.", f"{chosen} was already {marked}.")
         return redirect("payments:sheets", study.pk)
     audit.record(request.user, "sheet.download", chosen, study=study.pk)
-    return csv_download(f"payments-{study.pk}-sheet-{number}.csv", sheets.sheet_rows(chosen))
+    rows = sheets.sheet_rows(chosen, for_upload=request.GET.get("for") != "spreadsheet")
+    return csv_download(f"payments-{study.pk}-sheet-{number}.csv", rows)

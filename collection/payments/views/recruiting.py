@@ -9,16 +9,19 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import SignedInRequest
 from collection.models import Study
-from collection.payments.ledger import extras, rates, spending
+from collection.payments.ledger import rates, spending
 from collection.payments.ledger.totals import Totals
+from collection.payments.needs import needs_of
 from collection.payments.platforms import listing_of, platform_of, recruitment_of
 from collection.payments.recruiting import halts, publishing, webhooks
 from collection.payments.tasks import request_sync
 from collection.payments.views import forms
-from collection.payments.views.refusals import cleaned, refusals_shown
+from collection.payments.views.responses import report, sent_data
 from collection.views.researchers.access import study_view
 from collection.workflow import budget
 from foundation.errors import UserError
+from foundation.forms.refusals import back_to_page, refusals_on
+from foundation.forms.shown import Shown
 from foundation.web import public_url
 
 SETTINGS_FORMS: dict[str, type[forms.SettingsForm]] = {
@@ -31,23 +34,27 @@ SETTINGS_FORMS: dict[str, type[forms.SettingsForm]] = {
 
 @study_view
 def recruiting(request: SignedInRequest, study: Study) -> HttpResponse:
-    form = SETTINGS_FORMS[study.recruiter](study, request.POST if request.method == "POST" else None)
+    form = SETTINGS_FORMS[study.recruiter](study, sent_data(request))
+    if form.is_bound:
+        publishing.require_unpublished(study)
     if form.is_valid():
-        with refusals_shown(request):
-            publishing.require_unpublished(study)
-            form.save()
-            if "draft" in request.POST:
-                publishing.save_draft(study, public_url(request, study.join_path))
-                messages.success(
-                    request, "The draft is saved. Nobody can see it, and nothing has been spent."
-                )
-            else:
-                messages.success(request, "Saved.")
-        return redirect(request.path)
+        form.save()
+        messages.success(request, "The listing is saved." if study.is_on_a_platform else "Saved.")
+        if "draft" in request.POST:
+            publishing.save_draft(study, public_url(request, study.join_path))
+            messages.success(request, "The draft is saved. Nobody can see it, and nothing has been spent.")
+        return _back(study)
+    return _page(request, study, form, forms.ConfirmForm())
+
+
+def _page(
+    request: SignedInRequest, study: Study, form: forms.SettingsForm, confirm: forms.ConfirmForm
+) -> HttpResponse:
     context = {
         "study": study,
         "tab": "recruiting",
         "form": form,
+        "confirm": confirm,
         "recruitment": recruitment_of(study),
         "listing": listing_of(study),
     }
@@ -66,7 +73,6 @@ def _platform_context(study: Study) -> dict[str, Any]:
         "rate": rate,
         "fee": study.place_cost - study.reward,
         "shortfall": budget.shortfall(study),
-        "confirm": forms.ConfirmForm(),
     }
     if not recruitment_of(study).published_at:
         places = publishing.first_places(study)
@@ -79,72 +85,72 @@ def _back(study: Study) -> HttpResponse:
 
 
 @study_view
-@require_POST
-def check_account(request: SignedInRequest, study: Study) -> HttpResponse:
-    with refusals_shown(request):
-        account = publishing.check_account(study)
-        messages.success(request, f"The account works, and holds {account.balance:,} {account.currency}.")
-    return _back(study)
+def needs(request: SignedInRequest, study: Study) -> HttpResponse:
+    return render(request, "payments/needs.html", {"study": study, "needs": needs_of(study)})
 
 
 @study_view
 @require_POST
-def publish(request: SignedInRequest, study: Study) -> HttpResponse:
-    with refusals_shown(request):
-        amount = cleaned(forms.ConfirmForm(request.POST))["amount"]
-        publishing.publish(study, public_url(request, study.join_path), amount, request.user)
-        messages.success(
-            request, f"Confirmed. Places open as work appears, up to {amount:,.2f} {study.currency}."
-        )
+def check_account(request: SignedInRequest, study: Study) -> HttpResponse:
+    account = publishing.check_account(study)
+    messages.success(request, f"The account works, and holds {account.balance:,} {account.currency}.")
     return _back(study)
+
+
+@study_view
+def publish(request: SignedInRequest, study: Study) -> HttpResponse:
+    if request.method != "POST":  # The browser is left at this address after a refusal.
+        return _back(study)
+    if recruitment_of(study).published_at:
+        return back_to_page(request, "This study has already been published, so nothing was done.")
+    form = forms.ConfirmForm(request.POST)
+    if form.is_valid():
+        with refusals_on(form, "amount"):
+            amount, join_url = form.cleaned_data["amount"], public_url(request, study.join_path)
+            publishing.publish(study, join_url, amount, request.user, Shown.sent(request.POST))
+            messages.success(
+                request, f"Confirmed. Places open as work appears, up to {amount:,.2f} {study.currency}."
+            )
+            return _back(study)
+    study.refresh_from_db()
+    return _page(request, study, SETTINGS_FORMS[study.recruiter](study), form)
+
+
+@study_view
+@require_POST
+def set_budget(request: SignedInRequest, study: Study) -> HttpResponse:
+    form = forms.BudgetForm(request.POST)
+    if not form.is_valid():
+        raise UserError("That is not an amount, so the budget has not changed.")
+    publishing.set_budget(study, form.cleaned_data["amount"], request.user, Shown.sent(request.POST))
+    messages.success(
+        request, f"The budget is now {study.budget:,} {study.currency}, and the study is {study.status}."
+    )
+    return redirect(study)
 
 
 @study_view
 @require_POST
 def subscribe(request: SignedInRequest, study: Study) -> HttpResponse:
-    with refusals_shown(request):
-        if not recruitment_of(study).published_at:
-            raise UserError("Publish the study first.")
-        webhooks.subscribe(study, public_url(request, webhooks.path_for(study)))
-        messages.success(request, "Prolific will now tell this site when a submission changes.")
+    if not recruitment_of(study).published_at:
+        raise UserError("Publish the study first.")
+    webhooks.subscribe(study, public_url(request, webhooks.path_for(study)))
+    messages.success(request, "Prolific will now tell this site when a submission changes.")
     return _back(study)
 
 
 @study_view
 @require_POST
 def sync(request: SignedInRequest, study: Study) -> HttpResponse:
-    if request_sync(study):
-        messages.info(request, "The platform will be read again in a moment.")
+    asked = request_sync(study)
+    report(request, asked, "The platform will be read again in a moment.", "The study is not published yet.")
     return _back(study)
 
 
 @study_view
 @require_POST
 def carry_on(request: SignedInRequest, study: Study) -> HttpResponse:
-    halts.carry_on(study, request.user)
+    was_halted = halts.carry_on(study, request.user)
     request_sync(study)
-    messages.success(request, "Places will open again as work appears.")
+    report(request, was_halted, "Places will open again as work appears.", "Recruiting had already resumed.")
     return _back(study)
-
-
-@study_view
-def top_up(request: SignedInRequest, study: Study) -> HttpResponse:
-    """Shows what a top-up would cost before it can be confirmed."""
-    platform, form = platform_of(study), forms.TopUpForm(request.POST or request.GET or None)
-    context: dict[str, Any] = {
-        "study": study,
-        "tab": "payments",
-        "platform": platform,
-        "rate": rates.hourly_rate(study),
-    }
-    form.initial["total"] = max(context["rate"].fair_reward, study.reward)
-    if form.is_valid():
-        total = form.cleaned_data["total"]
-        if request.method == "POST":
-            with refusals_shown(request):
-                count = extras.top_up(study, total, request.user)
-                messages.success(request, f"Top-ups added to the ledger: {count}.")
-                return redirect("payments:ledger", study.pk)
-        count, cost = extras.price_top_up(study, total)
-        context |= {"total": total, "count": count, "cost": cost}
-    return render(request, "payments/top_up.html", {**context, "form": form})

@@ -17,6 +17,7 @@ form.assignmentId.value = query.get("assignmentId");</script></html>
 ]]></HTMLContent><FrameHeight>0</FrameHeight></HTMLQuestion>"""
 DAY = 24 * 60 * 60
 LOCALE = "00000000000000000071"
+AUTO_APPROVAL_SECONDS = 7 * DAY
 HITS_APPROVED = "00000000000000000040"
 APPROVAL_RATE = "000000000000000000L0"
 # Mechanical Turk refuses control characters and four-byte UTF-8, such as emoji.
@@ -36,7 +37,7 @@ def hit_parameters(listing: Listing) -> dict[str, Any]:
         "AssignmentDurationInSeconds": listing.allowed_minutes * 60,
         # Short, so that places stop being offered soon after a server stops looking after them.
         "LifetimeInSeconds": DAY,
-        "AutoApprovalDelayInSeconds": 7 * DAY,
+        "AutoApprovalDelayInSeconds": AUTO_APPROVAL_SECONDS,
         "RequesterAnnotation": listing.token,
         "QualificationRequirements": _requirements(listing),
     }

@@ -27,7 +27,7 @@ from collection.recruiters.base import (
 from collection.recruiters.connections import Connection
 from collection.recruiters.errors import NotFound, Refused
 from collection.recruiters.mturk import make_up
-from collection.recruiters.mturk.hits import hit_parameters, plain
+from collection.recruiters.mturk.hits import AUTO_APPROVAL_SECONDS, hit_parameters, plain
 from foundation.errors import UserError
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ class MTurk(Platform):
     # A HIT's token lasted a day. How long a bonus's lasted was never documented.
     deduplicates_bonuses_for = timedelta(hours=23)
     pays_leavers = closes_when_full = limits_visits = False
+    approves_unasked_after = timedelta(seconds=AUTO_APPROVAL_SECONDS)
     rejection_lengths = (10, 1024)
 
     @cached_property
@@ -101,11 +102,12 @@ class MTurk(Platform):
                 self.api.call("update_expiration_for_hit", HITId=hit["HITId"], ExpireAt=LONG_AGO)
         return True
 
-    def resume(self) -> None:
+    def resume(self) -> bool:
         """Expired HITs stay expired; the places that are wanted open as new ones."""
+        return True
 
-    def stop(self) -> None:
-        self.pause()
+    def stop(self) -> bool:
+        return self.pause()
 
     def _hits(self) -> list[dict[str, Any]]:
         return list(filter(self._is_ours, self.api.pages("list_hits", "HITs")))

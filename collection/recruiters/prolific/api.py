@@ -21,14 +21,14 @@ class ProlificApi:
         self.http = _client(connection)
 
     def get(self, path: str, **query: str | int) -> Any:
-        return self.connection.retrying(lambda: _json(self.send("GET", path, query=query)))
+        return self.connection.retrying(lambda: self.read(self.send("GET", path, query=query)))
 
     def write(self, method: str, path: str, body: dict[str, Any]) -> Any:
         """A write that does no harm when repeated."""
         return self.connection.retrying(partial(self.write_once, method, path, body))
 
     def write_once(self, method: str, path: str, body: dict[str, Any]) -> Any:
-        return _json(self.send(method, path, body=body))
+        return self.read(self.send(method, path, body=body))
 
     def send(
         self, method: str, path: str, body: dict[str, Any] | None = None, query: dict[str, Any] | None = None
@@ -42,6 +42,13 @@ class ProlificApi:
         if not response.is_success:
             self._raise_failure(response)
         return response
+
+    @staticmethod
+    def read(response: httpx.Response) -> Any:
+        try:
+            return response.json(parse_float=Decimal)
+        except ValueError:
+            raise OutcomeUnknown("Prolific's answer could not be read.") from None
 
     def numbered_pages(self, path: str, **query: str) -> Iterator[list[dict[str, Any]]]:
         for number in count(1):
@@ -88,13 +95,6 @@ def _client(connection: Connection) -> httpx.Client:
         verify=connection.url.startswith("https:"),
         trust_env=connection.use_proxies,
     )
-
-
-def _json(response: httpx.Response) -> Any:
-    try:
-        return response.json(parse_float=Decimal)
-    except ValueError:
-        raise OutcomeUnknown("Prolific's answer could not be read.") from None
 
 
 def _has_next(page: dict[str, Any]) -> bool:

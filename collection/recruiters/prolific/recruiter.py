@@ -12,17 +12,19 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from collection.recruiters.base import (
+    MAY_BE_AT_WORK,
     Account,
     Arrival,
     Bonus,
     HandBack,
     Known,
+    ListingState,
     Platform,
     Standing,
     VisitStatus,
 )
 from collection.recruiters.errors import NotFound, Refused
-from collection.recruiters.prolific.standing import read_standing, status_of
+from collection.recruiters.prolific.standing import from_cents, read_standing, state_of, status_of
 from foundation.errors import UserError
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ ID = re.compile(r"[0-9A-Za-z]{1,64}")
 APPROVE_THERE = "Approve the submission on Prolific's site; the ledger will follow."
 # Large enough that the calculator's rounding to a cent does not show in the rate.
 FEE_PROBE_CENTS = 10_000
+NO_LIMIT = -1
 
 
 class Prolific(Platform):
@@ -41,6 +44,7 @@ class Prolific(Platform):
     recommended_hourly = {"GBP": Decimal(9), "USD": Decimal(12)}
     deduplicates_bonuses_for = timedelta(0)
     pays_leavers = closes_when_full = limits_visits = True
+    approves_unasked_after = timedelta(days=21)
     rejection_lengths = (100, 2000)
 
     @cached_property
@@ -79,7 +83,7 @@ class Prolific(Platform):
             raise UserError(
                 "Prolific has no record of this visit. Please open the study from Prolific again."
             )
-        if status_of(submission) != VisitStatus.WORKING:
+        if status_of(submission) not in MAY_BE_AT_WORK:
             raise UserError("Prolific says that this submission has ended, so no work can be started on it.")
 
     def hand_back(self, arrival: Arrival) -> HandBack:
@@ -93,7 +97,7 @@ class Prolific(Platform):
         cost = self.api.write("POST", "study-cost-calculator/", probe)["total_cost"]
         fee_rate = Decimal(cost) / FEE_PROBE_CENTS - 1
         return Account(
-            user["email"], _from_cents(funds["available_balance"]), funds["currency_code"], fee_rate
+            user["email"], from_cents(funds["available_balance"]), funds["currency_code"], fee_rate
         )
 
     def draft(self, places: int) -> str:
@@ -108,7 +112,7 @@ class Prolific(Platform):
                 return self.api.write_once("PATCH", f"studies/{study['id']}/", fields)["id"]
             # It was published on Prolific's own site, so it is frozen. It will do if it pays the same.
             if study["reward"] != fields["reward"]:
-                reward = _from_cents(study["reward"])
+                reward = from_cents(study["reward"])
                 raise Refused(
                     f"This study is already published on Prolific. Set its reward here to {reward}."
                 )
@@ -137,30 +141,39 @@ class Prolific(Platform):
             "maximum_allowed_time": max(listing.allowed_minutes, least_allowed),
             "reward": int(listing.reward * 100),
             "filters": self.filters,
-            "submissions_config": {"max_submissions_per_participant": listing.visits_per_person},
+            **self._limits(),
+        }
+
+    def _limits(self, at_once: int = NO_LIMIT) -> dict[str, Any]:
+        return {
+            "submissions_config": {
+                "max_submissions_per_participant": self.listing.visits_per_person,
+                "max_concurrent_submissions": at_once,
+            }
         }
 
     def publish(self) -> None:
         self._transition("PUBLISH", "UNPUBLISHED")
 
     def pause(self) -> bool:
-        return self._transition("PAUSE", "ACTIVE") == "PAUSED"
+        return self._transition("PAUSE", "ACTIVE") == ListingState.PAUSED
 
-    def resume(self) -> None:
-        self._transition("START", "PAUSED")
+    def resume(self) -> bool:
+        self._change(self._limits())
+        return self._transition("START", "PAUSED") == ListingState.OPEN
 
-    def stop(self) -> None:
-        self._transition("STOP", "ACTIVE", "PAUSED")
+    def stop(self) -> bool:
+        return self._transition("STOP", "ACTIVE", "PAUSED") == ListingState.CLOSED
 
-    def _transition(self, action: str, *allowed_from: str) -> str:
-        """Returns the study's status afterwards."""
+    def _transition(self, action: str, *allowed_from: str) -> ListingState:
+        """Returns the study's state afterwards."""
         path = f"studies/{self.listing.id}/"
 
-        def attempt() -> str:
+        def attempt() -> ListingState:
             study = self.api.get(path)
             if study["status"] in allowed_from:
                 study = self.api.write_once("POST", f"{path}transition/", {"action": action})
-            return study["status"]
+            return state_of(study)
 
         return self.connection.retrying(attempt)
 
@@ -168,7 +181,20 @@ class Prolific(Platform):
         return read_standing(self.api, self.listing.id, known)
 
     def add_places(self, opened: int, more: int) -> None:
-        self.api.write("PATCH", f"studies/{self.listing.id}/", {"total_available_places": opened + more})
+        self._change({"total_available_places": opened + more, **self._limits()})
+
+    def add_spare_place(self, opened: int) -> bool:
+        """A new place may set the study running, so until it is paused again it takes one person at a time.
+
+        Someone is at work already, so that lets nobody in. If a call fails, resuming lifts the limit.
+        """
+        self._change({"total_available_places": opened + 1, **self._limits(at_once=1)})
+        if paused := self.pause():
+            self._change(self._limits())
+        return paused
+
+    def _change(self, fields: dict[str, Any]) -> None:
+        self.api.write("PATCH", f"studies/{self.listing.id}/", fields)
 
     def status(self, visit: str) -> VisitStatus:
         return status_of(self.api.get(f"submissions/{visit}/"))
@@ -189,19 +215,25 @@ class Prolific(Platform):
     def reject(self, visit: str, reason: str) -> VisitStatus:
         return self._review(visit, {"action": "REJECT", "rejection_category": "OTHER", "message": reason})
 
+    def return_visit(self, visit: str) -> VisitStatus:
+        return self._review(visit, {"action": "RETURN"})
+
+    def request_return(self, visit: str, reason: str) -> None:
+        self.api.write("POST", f"submissions/{visit}/request-return/", {"request_return_reasons": [reason]})
+
     def _review(self, visit: str, body: dict[str, str]) -> VisitStatus:
         return status_of(self.api.write("POST", f"submissions/{visit}/transition/", body))
 
     def bonuses(self, visit: str) -> list[Decimal]:
         return [
-            _from_cents(paid) for paid in self.api.get(f"submissions/{visit}/").get("bonus_payments") or []
+            from_cents(paid) for paid in self.api.get(f"submissions/{visit}/").get("bonus_payments") or []
         ]
 
     def prepare_bonus(self, bonus: Bonus) -> Callable[[], None]:
         # The request is in pounds or dollars and the reply in cents, unlike everywhere else.
         request = {"study_id": self.listing.id, "csv_bonuses": f"{bonus.visit},{bonus.amount:.2f}"}
         batch = self.api.write("POST", "submissions/bonus-payments/", request)
-        understood = _from_cents(batch.get("amount", 0))
+        understood = from_cents(batch.get("amount", 0))
         if understood != bonus.amount:
             raise Refused(f"Prolific read a bonus of {bonus.amount} as {understood}, so it was not sent.")
 
@@ -209,7 +241,3 @@ class Prolific(Platform):
             self.api.send("POST", f"bulk-bonus-payments/{batch['id']}/pay/")
 
         return send
-
-
-def _from_cents(cents: int | Decimal) -> Decimal:
-    return Decimal(cents).scaleb(-2)

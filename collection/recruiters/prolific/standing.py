@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
+from decimal import Decimal
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -21,12 +22,16 @@ STATUSES = {
     "REJECTED": VisitStatus.REJECTED,
     "RETURNED": VisitStatus.RETURNED,
     "TIMED-OUT": VisitStatus.TIMED_OUT,
+    "PARTIALLY APPROVED": VisitStatus.OTHER,
+    "SCREENED OUT": VisitStatus.OTHER,
 }
 STUDY_STATES = {
     "UNPUBLISHED": ListingState.UNPUBLISHED,
     "PUBLISHING": ListingState.OPEN,
     "ACTIVE": ListingState.OPEN,
     "PAUSED": ListingState.PAUSED,
+    "AWAITING REVIEW": ListingState.CLOSED,
+    "COMPLETED": ListingState.CLOSED,
 }
 FREES_ITS_PLACE = (VisitStatus.REJECTED, VisitStatus.RETURNED, VisitStatus.TIMED_OUT)
 # More old submissions than this are quicker to find by paging on.
@@ -34,7 +39,15 @@ MOST_READ_SINGLY = 10
 
 
 def status_of(submission: Mapping[str, Any]) -> VisitStatus:
-    return STATUSES.get(submission["status"], VisitStatus.OTHER)
+    return STATUSES.get(submission["status"], VisitStatus.UNCLEAR)
+
+
+def state_of(study: Mapping[str, Any]) -> ListingState:
+    return STUDY_STATES.get(study["status"], ListingState.UNCLEAR)
+
+
+def from_cents(cents: int | Decimal) -> Decimal:
+    return Decimal(cents).scaleb(-2)
 
 
 def read_standing(api: "ProlificApi", study_id: str, known: Known) -> Standing:
@@ -51,16 +64,20 @@ def read_standing(api: "ProlificApi", study_id: str, known: Known) -> Standing:
         vacant=places - taken,
         working=counts[VisitStatus.WORKING],
         visits=[_visit(row, study_id) for row in _submissions(api, study_id, known)],
-        state=STUDY_STATES.get(study["status"], ListingState.CLOSED),
+        state=state_of(study),
         cut_short=places > taken or counts[VisitStatus.WORKING] > 0 or completed_early,
+        reward=from_cents(study["reward"]),
     )
 
 
 def _counts(api: "ProlificApi", study_id: str) -> Counter[VisitStatus]:
     counts: Counter[VisitStatus] = Counter()
-    for status, count in api.get(f"studies/{study_id}/submissions/counts/").items():
-        if status != "TOTAL":
-            counts[STATUSES.get(status, VisitStatus.OTHER)] += int(count)
+    by_status = api.get(f"studies/{study_id}/submissions/counts/")
+    total = int(by_status.pop("TOTAL", 0))
+    for status, count in by_status.items():
+        counts[STATUSES.get(status, VisitStatus.UNCLEAR)] += int(count)
+    # A passing status may have no count of its own, though its submission holds a place.
+    counts[VisitStatus.UNCLEAR] += max(total - counts.total(), 0)
     return counts
 
 

@@ -2,10 +2,13 @@
 
 import base64
 import hmac
+from typing import Any
 
+from collection.recruiters.errors import Refused
 from collection.recruiters.prolific.recruiter import Prolific
 
 EVENT = "submission.status.change"
+SUBSCRIPTIONS = "hooks/subscriptions/"
 
 
 def read_secret(prolific: Prolific) -> str:
@@ -25,19 +28,24 @@ def _subscribe(prolific: Prolific, target_url: str) -> None:
         api.write_once("POST", "hooks/secrets/", {"workspace_id": workspace})
     wanted = {"workspace_id": workspace, "event_type": EVENT, "target_url": target_url}
 
-    def ours() -> list[dict[str, str]]:
-        rows = api.linked_pages("hooks/subscriptions/", workspace_id=workspace)
-        return [row for row in rows if wanted.items() <= row.items()]
+    def ours(rows: list[dict[str, Any]], enabled: bool) -> list[str]:
+        matching = [row for row in rows if wanted.items() <= row.items()]
+        return [row["id"] for row in matching if bool(row.get("is_enabled")) == enabled]
 
-    for subscription in ours():
-        if subscription.get("is_enabled"):
-            return
-        api.send("DELETE", f"hooks/subscriptions/{subscription['id']}/")
-    confirmation = {
-        "secret": api.send("POST", "hooks/subscriptions/", wanted).headers.get("X-Hook-Secret", "")
-    }
-    for subscription in ours():
-        api.write_once("POST", f"hooks/subscriptions/{subscription['id']}/", confirmation)
+    if ours(api.linked_pages(SUBSCRIPTIONS, workspace_id=workspace), enabled=True):
+        return
+    # The list holds only enabled ones unless it is asked otherwise. These are left from failed attempts.
+    for key in ours(
+        api.linked_pages(SUBSCRIPTIONS, workspace_id=workspace, is_enabled="false"), enabled=False
+    ):
+        api.send("DELETE", f"{SUBSCRIPTIONS}{key}/")
+    reply = api.send("POST", SUBSCRIPTIONS, wanted)
+    created = api.read(reply)
+    confirmation = {"secret": reply.headers.get("X-Hook-Secret", "")}
+    for key in ours(created.get("results", [created]), enabled=False):
+        api.write_once("POST", f"{SUBSCRIPTIONS}{key}/", confirmation)
+    if not ours(api.linked_pages(SUBSCRIPTIONS, workspace_id=workspace), enabled=True):
+        raise Refused("Prolific did not turn the webhook on. Turnloom still reads it every half minute.")
 
 
 def is_signed(secret: str, timestamp: str, body: bytes, signature: str) -> bool:

@@ -34,6 +34,7 @@ ROUTES = {
     "POST submissions/bonus-payments/": "set_up_bonuses",
     "GET submissions/*/": "get_submission",
     "POST submissions/*/transition/": "move_submission",
+    "POST submissions/*/request-return/": "request_return",
     "POST bulk-bonus-payments/*/pay/": "pay_bonuses",
     "GET hooks/secrets/": "list_secrets",
     "POST hooks/secrets/": "create_secret",
@@ -66,6 +67,7 @@ class ProlificStandIn(StandIn):
     def __init__(self, currency: str = "USD", **settings: int) -> None:
         super().__init__(**settings)
         self.currency = currency
+        self.behaviour = state.Behaviour()
         self.bonus_delay = 0.1
         self.studies: dict[str, Study] = {}
         self.submissions: dict[str, Submission] = {}
@@ -116,6 +118,21 @@ class ProlificStandIn(StandIn):
                 reward = submission.study.fields["reward"]
                 self.pay(Receipt(submission.id, submission.participant, reward, fee(reward)))
 
+    def undo_return(self, visit: str) -> None:
+        """As Prolific's support can."""
+        self._set_status(self.submissions[visit], "AWAITING REVIEW")
+
+    def raise_reward(self, cents: int) -> None:
+        """As a researcher does on its site for an underpaying study. Those approved get the difference."""
+        with self.lock:
+            (study,) = self.studies.values()
+            rise, study.fields["reward"] = cents - study.fields["reward"], cents
+            for submission in study.submissions:
+                if submission.status == "APPROVED":
+                    self.pay(Receipt(submission.id, submission.participant, rise, fee(rise)))
+                    if self.behaviour.adjustments_are_bonuses:
+                        submission.bonuses.append(rise)
+
     def submitted(self) -> dict[tuple[str, str], int]:
         handed_in = [
             each for each in self.submissions.values() if each.status in ("AWAITING REVIEW", "APPROVED")
@@ -124,7 +141,13 @@ class ProlificStandIn(StandIn):
 
     def _set_status(self, submission: Submission, status: str) -> None:
         with self.lock:
+            study = submission.study
+            was_full = study.status == submission.status == "AWAITING REVIEW"
             submission.status = status
+            if was_full and study.chosen_status == "ACTIVE" and study.vacant:
+                study.chosen_status = "PAUSED" if self.behaviour.pauses_after_a_return else "ACTIVE"
+            if status == "RETURNED" and not self.behaviour.return_keeps_completion_time:
+                submission.completed_at = None
             self.events.announce(submission)
 
     def _route(self, request: Request) -> tuple[str, tuple[str, ...]]:
@@ -225,7 +248,7 @@ class ProlificStandIn(StandIn):
 
     def _create_study(self, body: dict[str, Any]) -> Response:
         self._check(body)
-        study = Study({"project": PROJECT, **body})
+        study = Study({"project": PROJECT, **body}, self.behaviour)
         self.studies[study.id] = study
         return json_response(201, study.detail())
 
@@ -240,7 +263,8 @@ class ProlificStandIn(StandIn):
         added = changed["total_available_places"] - study.fields["total_available_places"]
         if added and study.chosen_status != "UNPUBLISHED":
             self._require_funds(added * study.place_cost)
-            study.chosen_status = "PAUSED" if study.chosen_status == "PAUSED" else "ACTIVE"
+            if study.status != "PAUSED" or self.behaviour.more_places_resume:
+                study.chosen_status = "ACTIVE"
         study.fields = changed
         return study.detail()
 
@@ -254,13 +278,16 @@ class ProlificStandIn(StandIn):
         return study.detail()
 
     def _count_submissions(self, query: dict[str, str], key: str) -> Any:
-        counts = Counter(each.status for each in _find(self.studies, key).submissions)
-        return {**counts, "TOTAL": counts.total()}
+        counts = Counter(each.shown_status for each in _find(self.studies, key).submissions)
+        total = counts.total()
+        if not self.behaviour.counts_passing_statuses:
+            del counts[state.PASSING]
+        return {**counts, "TOTAL": total}
 
     def _list_submissions(self, query: dict[str, str]) -> Any:
         rows = _find(self.studies, query.get("study", "")).submissions
         if "status" in query:
-            rows = [each for each in rows if each.status == query["status"].replace("_", " ")]
+            rows = [each for each in rows if each.shown_status == query["status"].replace("_", " ")]
         page = self._page(
             rows[::-1] if query.get("ordering") == "-started_at" else rows, query, "submissions/"
         )
@@ -273,7 +300,8 @@ class ProlificStandIn(StandIn):
         submission = _find(self.submissions, key)
         if body["action"] == "COMPLETE":
             return self._complete(submission, body.get("completion_code", ""))
-        status = {"APPROVE": "APPROVED", "REJECT": "REJECTED"}.get(body["action"])
+        returns = {"RETURN": "RETURNED"} if self.behaviour.researcher_can_return else {}
+        status = {"APPROVE": "APPROVED", "REJECT": "REJECTED", **returns}.get(body["action"])
         if status == "REJECTED" and (len(body.get("message", "")) < 100 or "rejection_category" not in body):
             raise Problem("A rejection needs a category and a message of at least 100 characters.")
         if submission.status == status:
@@ -284,7 +312,13 @@ class ProlificStandIn(StandIn):
             self.approve_on_site(key)
         else:
             self._set_status(submission, status)
+        submission.processing = self.behaviour.review_passes_through_processing
         return submission.detail()
+
+    def _request_return(self, body: dict[str, Any], key: str) -> Any:
+        submission = _find(self.submissions, key)
+        submission.return_requested = state.now()
+        return {"id": key, "participant": submission.participant, "return_requested": state.now()}
 
     def _complete(self, submission: Submission, code: str) -> Any:
         if (
@@ -327,11 +361,17 @@ class ProlificStandIn(StandIn):
         return json_response(201, self._list_secrets(body)["results"][0])
 
     def _list_subscriptions(self, query: dict[str, str]) -> Any:
-        return {"results": list(self.events.subscriptions.values())}
+        enabled = query.get("is_enabled", "true") == "true"
+        return {
+            "results": [row for row in self.events.subscriptions.values() if row["is_enabled"] == enabled]
+        }
 
     def _subscribe(self, body: dict[str, Any]) -> Response:
         subscription, secret = self.events.subscribe(body)
-        return json_response(201, {"results": [subscription]}, **{"X-Hook-Secret": secret})
+        reply = (
+            {"results": [subscription]} if self.behaviour.subscribing_answers_with_a_list else subscription
+        )
+        return json_response(201, reply, **{"X-Hook-Secret": secret})
 
     def _confirm_subscription(self, body: dict[str, str], key: str) -> Any:
         return self.events.confirm(key, body["secret"])

@@ -27,7 +27,29 @@ TRANSITIONS = {
 WORKING = ("RESERVED", "ACTIVE")
 CAN_BE_HANDED_IN = (*WORKING, "TIMED-OUT")
 HOLDS_A_PLACE = (*WORKING, "AWAITING REVIEW", "APPROVED")
+# The OpenAPI file does not have it, but Mephisto reports it between two other statuses.
+PASSING = "PROCESSING"
 MINIMUM_HOURLY_CENTS = {"GBP": 600, "USD": 800}
+
+
+@dataclass
+class Behaviour:
+    """What Prolific's documents leave open, or disagree about. The client must be safe under each."""
+
+    # Its help says that a study becomes active when places are added; its API's file is silent.
+    more_places_resume: bool = True
+    # Its help says so of a full study, when a submission that awaited review is returned or rejected.
+    pauses_after_a_return: bool = True
+    closes_while_paused: bool = False
+    return_keeps_completion_time: bool = True
+    # The API lists the RETURN action without explaining it.
+    researcher_can_return: bool = True
+    # Whether what a raised reward pays to those already approved is listed among their bonuses.
+    adjustments_are_bonuses: bool = True
+    counts_passing_statuses: bool = True
+    review_passes_through_processing: bool = False
+    # The file has a list as the reply to a new subscription, where one would expect the subscription.
+    subscribing_answers_with_a_list: bool = True
 
 
 class Problem(Exception):
@@ -58,11 +80,17 @@ class Submission:
     completed_at: str | None = None
     code: str | None = None
     bonuses: list[int] = field(default_factory=list)
+    processing: bool = False
+    return_requested: str | None = None
+
+    @property
+    def shown_status(self) -> str:
+        return PASSING if self.processing else self.status
 
     def _shared(self) -> dict[str, Any]:
         return {
             "id": self.id,
-            "status": self.status,
+            "status": self.shown_status,
             "started_at": self.started_at,
             "completed_at": self.completed_at,
         }
@@ -88,8 +116,10 @@ class Submission:
 @dataclass
 class Study:
     fields: dict[str, Any]
+    behaviour: Behaviour
     id: str = field(default_factory=new_id)
     chosen_status: str = "UNPUBLISHED"
+    processing: bool = False
     submissions: list[Submission] = field(default_factory=list, repr=False)
 
     def count(self, *statuses: str) -> int:
@@ -100,8 +130,13 @@ class Study:
         return max(self.fields["total_available_places"] - self.count(*HOLDS_A_PLACE), 0)
 
     @property
+    def is_finished(self) -> bool:
+        return not self.vacant and not self.count(*WORKING)
+
+    @property
     def status(self) -> str:
-        if self.chosen_status == "ACTIVE" and not self.vacant and not self.count(*WORKING):
+        closes = ("ACTIVE", "PAUSED") if self.behaviour.closes_while_paused else ("ACTIVE",)
+        if self.chosen_status in closes and self.is_finished:
             return "AWAITING REVIEW" if self.count("AWAITING REVIEW") else "COMPLETED"
         return self.chosen_status
 
@@ -115,14 +150,17 @@ class Study:
         return (on_offer + self.count(*WORKING, "AWAITING REVIEW")) * self.place_cost
 
     def detail(self) -> dict[str, Any]:
-        return {**self.fields, "id": self.id, "status": self.status}
+        return {**self.fields, "id": self.id, "status": PASSING if self.processing else self.status}
 
     def codes(self, actor: str) -> list[str]:
         codes = self.fields["completion_codes"]
         return [each["code"] for each in codes if each.get("actor", "participant") == actor]
 
     def admits(self, participant: str) -> bool:
-        limit = self.fields.get("submissions_config", {}).get("max_submissions_per_participant", 1)
+        config = self.fields.get("submissions_config", {})
+        if 0 < config.get("max_concurrent_submissions", -1) <= self.count(*WORKING):
+            return False
+        limit = config.get("max_submissions_per_participant", 1)
         own = [submission.status for submission in self.submissions if submission.participant == participant]
         within_limit = limit == -1 or len(own) < limit
         return self.status == "ACTIVE" and self.vacant > 0 and within_limit and not set(own) & set(WORKING)

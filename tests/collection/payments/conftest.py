@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
+from html import unescape
 from uuid import uuid4
 
 import pytest
@@ -26,6 +27,7 @@ from collection.recruiters.stand_ins.mturk import MTurkStandIn
 from collection.recruiters.stand_ins.prolific import PROJECT, WORKSPACE, ProlificStandIn
 from collection.studies import lifecycle
 from collection.workflow import answers, arrivals
+from tests.turnloom.forms import forms_in
 
 SITE = "http://localhost"
 BROWSER = Client()  # Shared, since each new one builds the middleware again; these pages set no cookie.
@@ -51,6 +53,17 @@ def answer_items(assignment, count=None):
             answer = answers.Answer(plausible=True, text=f"What about {uuid4().hex}?")
             answers.submit(assignment.study_id, assignment.pk, item.pk, answer)
     assignment.refresh_from_db()
+
+
+def button(client, path, label):
+    """The form behind a button, as the page has it now."""
+    return next(form for form in forms_in(client.get(path).text, path) if form.label.startswith(label))
+
+
+def press(client, form, **typed):
+    """The text of the page that the browser ends on."""
+    response = form.submit(client, **typed)
+    return unescape((client.get(response["Location"]) if response.status_code == 302 else response).text)
 
 
 def assert_totals_are_right(study):
@@ -162,6 +175,17 @@ class Lab:
     def paid(self, person="A1"):
         """In cents, from the stand-in's books."""
         return [receipt.cents for receipt in self.stand_in.receipts if receipt.person == person]
+
+
+@pytest.fixture
+def pages(client_for, researcher):
+    return client_for(researcher)
+
+
+@pytest.fixture
+def listed(prolific):
+    (study,) = prolific.stand_in.studies.values()
+    return study
 
 
 @pytest.fixture

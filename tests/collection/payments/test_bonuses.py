@@ -10,7 +10,7 @@ from django.db import connection
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from collection.payments.ledger import debts, decisions, entries, extras, rates
+from collection.payments.ledger import debts, decisions, entries, extras, rates, top_ups
 from collection.payments.ledger.differences import differences
 from collection.payments.ledger.totals import Totals
 from collection.payments.models import Kind, Payment, State
@@ -181,11 +181,11 @@ def test_a_top_up_reaches_the_minimum_rate_and_tops_nobody_up_twice(prolific):
     prolific.sync()
     rate = rates.hourly_rate(prolific.study)
     assert (rate.hourly, rate.is_too_low, rate.fair_reward) == (Decimal("5.14"), True, Decimal("0.94"))
-    assert [extras.top_up(prolific.study, rate.fair_reward, None) for _ in range(2)] == [3, 0]
+    assert [top_ups.top_up(prolific.study, rate.fair_reward, None) for _ in range(2)] == [3, 0]
     assert not rates.hourly_rate(prolific.study).is_too_low
     prolific.approved("A4")
-    assert extras.price_top_up(prolific.study, Decimal(1)) == (4, 3 * Decimal("0.08") + Decimal("0.54"))
-    assert extras.top_up(prolific.study, Decimal(1), None) == 4
+    assert top_ups.price_top_up(prolific.study, Decimal(1)) == (4, 3 * Decimal("0.08") + Decimal("0.54"))
+    assert top_ups.top_up(prolific.study, Decimal(1), None) == 4
     prolific.settle()
     assert (prolific.paid("A1"), prolific.paid("A4")) == ([60, 34, 6], [60, 40])
     assert prolific.study.committed * 100 >= prolific.stand_in.spent_cents
@@ -194,10 +194,10 @@ def test_a_top_up_reaches_the_minimum_rate_and_tops_nobody_up_twice(prolific):
 def test_a_cancelled_top_up_does_not_count_as_pay(prolific):
     prolific.approved()
     for mistake in (Decimal(10), Decimal(1)):
-        assert extras.top_up(prolific.study, mistake, None) == 1
+        assert top_ups.top_up(prolific.study, mistake, None) == 1
         cancelled = prolific.study.payments.latest("pk")
         decisions.reject(cancelled, "A slip of the finger.", None)
-    assert extras.top_up(prolific.study, Decimal(1), None) == 1
+    assert top_ups.top_up(prolific.study, Decimal(1), None) == 1
     assert not decisions.may_pay(cancelled)
     prolific.sync()
     assert prolific.paid() == [60, 40]

@@ -109,7 +109,7 @@ def test_a_researcher_takes_a_prolific_study_from_account_to_payment(
     press(page, "Ledger")
     assert_accessible(page)
     page.get_by_role("link", name="Bonus").click()
-    press(page, "It was not paid: send it again")
+    press(page, "It was not paid: send 0.25 USD again")
     expect(page.get_by_text("Recorded.")).to_be_visible()
     page.goto(reverse("payments:top_up", args=[lab.study.pk]) + "?total=1")
     assert_accessible(page)

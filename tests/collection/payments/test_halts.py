@@ -14,12 +14,6 @@ from collection.studies import lifecycle
 from tests.collection.payments.conftest import FIRST_PLACES, answer_items
 
 
-@pytest.fixture
-def listed(prolific):
-    (study,) = prolific.stand_in.studies.values()
-    return study
-
-
 def fill(lab):
     return [lab.arrive(f"B{number}", items=0) for number in range(FIRST_PLACES)]
 

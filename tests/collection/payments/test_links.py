@@ -32,11 +32,6 @@ def panel(researcher):
     return open_study(researcher, "panel")
 
 
-@pytest.fixture
-def pages(client_for, researcher):
-    return client_for(researcher)
-
-
 def take_part(client, study, person, parameter="participantId"):
     address = f"{study.join_path}?{urlencode({parameter: person})}"
     client.get(address)

@@ -1,6 +1,5 @@
 from decimal import Decimal
 
-import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
@@ -13,11 +12,6 @@ from collection.recruiters.connections import STAND_IN_KEY
 from tests.collection.payments.conftest import REASON
 
 READING = ["recruiting", "ledger", "entries", "differences", "top_up", "export"]
-
-
-@pytest.fixture
-def pages(client_for, researcher):
-    return client_for(researcher)
 
 
 def address(lab, name, *arguments):

@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 from django.db import IntegrityError
 
-from collection.payments.ledger import decisions, entries, spending
+from collection.payments.ledger import decisions, entries
 from collection.payments.ledger.differences import count_unlisted, differences
 from collection.payments.ledger.totals import Totals
 from collection.payments.models import Decision, Kind, State
@@ -137,20 +137,6 @@ def test_people_are_paid_by_our_record_of_their_work_however_they_leave(prolific
     assert prolific.paid() == paid
     held = 80 if state == State.HELD else 0
     assert prolific.study.committed * 100 == prolific.stand_in.spent_cents + held
-
-
-def test_a_return_that_is_undone_after_its_bonus_is_shown_and_not_approved(prolific):
-    seat = prolific.arrive()
-    prolific.stand_in.leave(seat)
-    prolific.settle()
-    lifecycle.close(prolific.study)
-    prolific.sync(times=2)
-    room = spending.headroom(prolific.study)
-    prolific.stand_in.submissions[seat.visit].status = "AWAITING REVIEW"
-    prolific.sync(times=2)
-    assert prolific.paid() == [60] and "pays it twice" in explanations(prolific)[0]
-    assert "paid twice" in prolific.study.recruitment.problem
-    assert spending.headroom(prolific.study) == room - prolific.study.place_cost
 
 
 @pytest.mark.parametrize("decision", Decision)

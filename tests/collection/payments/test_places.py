@@ -139,7 +139,7 @@ def test_raising_the_budget_spends_no_more_until_that_too_is_confirmed(prolific_
     lifecycle.update_study(lab.study, budget=Decimal(100), fee_percent=Decimal(0))
     lab.sync()
     work_until_no_place_is_offered(lab, numbers)
-    assert 600 < lab.stand_in.spent_cents <= 800 and "confirm" in lab.study.recruitment.problem
+    assert 600 < lab.stand_in.spent_cents <= 800 and lab.study.paused_by == "budget"
     lab.publish()
     assert lab.stand_in.take_place("A99")
 

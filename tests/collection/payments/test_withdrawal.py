@@ -19,6 +19,7 @@ def everything_stored():
 def test_someone_who_withdraws_keeps_their_pay_and_no_remark_on_them_stays(prolific):
     work = prolific.approved()
     extras.give_bonus(work, Decimal("0.25"), "For the story about Dr Okafor", "1", None)
+    assert "Okafor" in AuditEntry.objects.get(action="payment.bonus").detail["reason"]
     people.withdraw(work.assignment.participant)
     assert "Okafor" not in everything_stored()
     prolific.settle()

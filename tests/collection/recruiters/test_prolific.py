@@ -31,7 +31,7 @@ def use_every_call(prolific):
         audience.count_eligible(unpublished),
     )
     unpublished.draft(1)
-    platform = published(prolific, places=4, options=options)
+    platform = published(prolific, places=5, options=options)
     prolific.faults.plan("confirm_subscription", Fault.DROP_BEFORE)
     webhooks.subscribe(platform, HOOK)
     good, bad = submitted(prolific, platform, "A1"), submitted(prolific, platform, "A2")
@@ -39,10 +39,18 @@ def use_every_call(prolific):
     platform.standing(Known())
     prolific.leave(slow := prolific.take_place("A4"), timed_out=True)
     platform.approve(slow.visit, VisitStatus.TIMED_OUT)
+    undone = submitted(prolific, platform, "A5")
+    platform.request_return(undone.visit, "It is paid."), platform.return_visit(undone.visit)
     platform.approve(good.visit), platform.reject(bad.visit, "No item was answered. " * 5)
     platform.prepare_bonus(Bonus("token", good.visit, good.person, Decimal("1.50"), "Thanks"))()
     platform.bonuses(good.visit)
-    platform.add_places(4, 2), platform.pause(), platform.resume(), platform.stop()
+    (
+        platform.add_places(5, 2),
+        platform.pause(),
+        platform.add_spare_place(7),
+        platform.resume(),
+        platform.stop(),
+    )
     with pytest.raises(Refused):
         platform.approve(bad.visit)
 
@@ -127,10 +135,15 @@ def test_a_description_reaches_prolific_as_text(prolific):
     assert prolific.studies[key].fields["description"] == "<p>Is x&lt;y? 🙂</p><p>&lt;b&gt;Yes&lt;/b&gt;</p>"
 
 
+@pytest.mark.parametrize("as_a_list", [True, False])
+@pytest.mark.parametrize("operation", ["subscribe", "confirm_subscription"])
 @pytest.mark.parametrize("fault", QUICK)
-def test_subscribing_keeps_the_workspace_secret_and_makes_one_subscription(prolific, fault):
+def test_subscribing_keeps_the_workspace_secret_and_makes_one_subscription(
+    prolific, fault, operation, as_a_list
+):
     prolific.events.secret = "another tool's secret"
-    prolific.faults.plan("subscribe", fault)
+    prolific.behaviour.subscribing_answers_with_a_list = as_a_list
+    prolific.faults.plan(operation, fault)
     webhooks.subscribe(client_of(prolific), HOOK)
     webhooks.subscribe(client_of(prolific), HOOK)
     assert prolific.events.secret == "another tool's secret"

@@ -1,0 +1,72 @@
+"""Work that was paid for after its author left, and that then awaits review, as when a return is undone.
+
+Left alone, the platform would approve it and so pay for it again. It is returned if the platform allows that.
+If not, its author is asked to return it. A rejection counts against them, so that is the last resort.
+"""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts import audit
+from collection.models import Study
+from collection.payments.ledger.differences import unreconciled_payments
+from collection.payments.ledger.entries import move
+from collection.payments.models import HANDED_IN_TOO_LATE, Payment, Stage, State
+from collection.payments.recruiting import submissions
+from collection.recruiters.base import Platform, VisitStatus
+from collection.recruiters.errors import Refused
+from foundation.errors import UserError
+
+# Leaves time for an outage before the platform's own approval.
+MARGIN = timedelta(days=3)
+ALREADY_PAID = (
+    "You have already been paid separately for the work that you did in this submission, so it cannot be "
+    "approved as well. There was nothing wrong with your work. Thank you for taking part."
+)
+
+
+def awaiting_review(study: Study) -> QuerySet[Payment]:
+    return unreconciled_payments(study).filter(HANDED_IN_TOO_LATE, submission__status=VisitStatus.SUBMITTED)
+
+
+def prevent_second_payments(study: Study, platform: Platform) -> None:
+    """Raises UserError while any such submission still awaits review."""
+    problems = []
+    for payment in awaiting_review(study).select_related("assignment", "submission"):
+        try:
+            _take_out_of_review(platform, payment)
+        except UserError as error:
+            problems.append(
+                f"{payment.person} was paid already, and would be paid twice by an approval. {error}"
+            )
+    if problems:
+        raise UserError(" ".join(problems))
+
+
+def _take_out_of_review(platform: Platform, payment: Payment) -> None:
+    assert payment.submission
+    if payment.stage != Stage.RETURN_ASKED:
+        with suppress(Refused):
+            submissions.note_status(payment.submission, platform.return_visit(payment.visit))
+        if payment.submission.status != VisitStatus.SUBMITTED:
+            audit.record(None, "payment.return", payment, **payment.audit_detail)
+            return
+        with suppress(Refused):
+            platform.request_return(payment.visit, ALREADY_PAID)
+        move(payment, State.CONFIRMED, stage=Stage.RETURN_ASKED, confirmed_at=payment.confirmed_at)
+    deadline = _deadline(platform, payment)
+    if timezone.now() < deadline:
+        raise UserError(
+            f"Unless they return it on {platform.name}, Turnloom rejects it on {deadline:%d %b %Y}."
+        )
+    submissions.note_status(payment.submission, platform.reject(payment.visit, ALREADY_PAID))
+    audit.record(None, "payment.refuse_second", payment, **payment.audit_detail)
+
+
+def _deadline(platform: Platform, payment: Payment) -> datetime:
+    """Counted from the start of the visit, since the platform's own clock cannot have begun earlier."""
+    started_at = payment.assignment.started_at if payment.assignment else payment.created_at
+    return started_at + platform.approves_unasked_after - MARGIN
