@@ -55,7 +55,8 @@ def _query_problems(request, operation):
         if name not in declared:
             return [f"{name} is not a parameter"]
         schema, value = declared[name]["schema"], request.query[name]
-        problems += schema_problems(int(value) if schema.get("type") == "integer" else value, schema)
+        is_literal = schema.get("type") in ("integer", "boolean")
+        problems += schema_problems(json.loads(value) if is_literal else value, schema)
     return problems
 
 
