@@ -1,3 +1,4 @@
+import phonenumbers
 import pytest
 
 from corpora.documents import Document, Markup, Turn, Utterance, WordTag
@@ -15,6 +16,15 @@ DETAILS = {
         "555-0143",
         "+44 20 7946 0958",
         "07700 900123",
+        "555-123-4567",
+        "+ 44 (0)20 7946 0958",
+        "011 44 20 7946 0958",
+        "202-555-\n0143",
+        "０９０－１２３４－５６７８",
+        "06.12.34.56.78",
+        "0151/23456789",
+        "81-3-1234-5678",
+        "13123456789",
     ],
     "address": ["12 Elm Street", "221B Old Mill Rd", "48 oak avenue, apt 4", "9 Willow Drive", "PO Box 77"],
     "postcode": ["SW1A 2AA", "K1A 0B1"],
@@ -44,6 +54,21 @@ def test_a_detail_is_replaced_by_its_kind(kind, detail):
         "it cost $1,250,000.50",
         "meet me @ 5",
         "we got 2 Dr Peppers",
+        "2500000000 people",
+        "it has 2125550143 views",
+        "about 7 874 965 732 people",
+        "call it 2500000000",
+        "it sold for $2125550143",
+        "612 345 678 €",
+        "the 2016-2017 season, 2015 2016 2017",
+        "on 12.24.2017, 2001-09-17 07:02 or 11 / 27 / 2016",
+        "0.00 9.21 LENORE: so",
+        "123.45 678.90 and 1182.90 1186.92",
+        "00:11:47,960 --> 00:11:49,460",
+        "000000000 000000000 $ COMMA",
+        "pi is 3.14159265 and e is 2.71828183",
+        "count 20 30 40 50",
+        "it was +1250 on the day",
     ],
 )
 def test_everyday_numbers_are_left_alone(text):
@@ -65,3 +90,71 @@ def test_masking_keeps_tags_in_step_with_words():
     utterance = Utterance("Ring 555-0143 now", words, [WordTag(word, "X", "X", "") for word in words])
     (masked,) = mask_document(Document("d", [Turn("A", utterance.text, None, [utterance])])).utterances()
     assert [tag.lemma for tag in masked.tags] == masked.words == ["ring", "[phone]", "now"]
+
+
+def examples(style):
+    """The library's own example numbers, fixed and mobile, for every region."""
+    kinds = (phonenumbers.PhoneNumberType.FIXED_LINE, phonenumbers.PhoneNumberType.MOBILE)
+    regions = sorted(phonenumbers.SUPPORTED_REGIONS)
+    numbers = [phonenumbers.example_number_for_type(region, kind) for region in regions for kind in kinds]
+    return [phonenumbers.format_number(number, style) for number in numbers if number]
+
+
+@pytest.mark.parametrize(
+    ("style", "sentence", "fewest_digits"),
+    [
+        ("INTERNATIONAL", "Try {}, or not.", 0),
+        ("E164", "Try {}, or not.", 0),
+        ("NATIONAL", "Try {}, or not.", 9),
+        ("NATIONAL", "Call me on {} today.", 7),
+    ],
+)
+def test_every_countrys_numbers_are_found(style, sentence, fewest_digits):
+    written = examples(getattr(phonenumbers.PhoneNumberFormat, style))
+    long_enough = [number for number in written if sum(map(str.isdigit, number)) >= fewest_digits]
+    assert len(long_enough) > 300
+    assert [n for n in long_enough if mask_details(sentence.format(n)) != sentence.format("[phone]")] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("open 9 to 5 702 555 0143 24 hours", "open 9 to 5 [phone] 24 hours"),
+        ("202-555-0143/202-555-0144", "[phone]/[phone]"),
+        ("020 7946 0958 020 7946 0959", "[phone] [phone]"),
+        ("(202-555-0143)", "([phone])"),
+        ("Text7025550143now", "Text[phone]now"),
+        ("电话13123456789。", "电话[phone]。"),
+        ("5f3c2a1b9d8e7f6a5b4c3d2e_chat.txt", "[worker-id]_chat.txt"),
+    ],
+)
+def test_a_detail_is_found_whatever_stands_beside_it(text, masked):
+    assert mask_details(text) == masked
+
+
+def masked_turn(text, markup, profile="aac"):
+    (turn,) = mask_document(cleaned([Document("d", [Turn("A", text)], markup=markup)], profile)[0]).turns
+    return turn.text, " | ".join(" ".join(utterance.words) for utterance in turn.clean)
+
+
+@pytest.mark.parametrize("markup", list(Markup))
+@pytest.mark.parametrize("profile", ["aac", "none"])
+def test_a_reviewers_mask_stays_a_placeholder_however_the_text_is_cleaned(markup, profile):
+    text = "go and ask [private], she has one private room"
+    assert masked_turn(text, markup, profile) == (text, "go and ask [private] she has one private room")
+
+
+def test_a_placeholder_takes_its_possessive_with_it():
+    assert masked_turn("at [private]'s house", Markup.TYPED)[1] == "at [private] house"
+
+
+def test_a_number_that_only_cleaning_puts_together_is_masked_in_the_raw_text_too():
+    raw, words = masked_turn("it is 202-[555]-0143 okay", Markup.SANTA_BARBARA)
+    assert (raw, words) == ("it is [phone] okay", "it is [phone] okay")
+
+
+def test_laughter_in_a_transcript_is_no_handle():
+    assert masked_turn("just @spray @it on", Markup.SANTA_BARBARA) == (
+        "just @spray @it on",
+        "just spray it on",
+    )
