@@ -11,6 +11,8 @@ from corpora.documents import PLACEHOLDER, Document, Markup, Turn, Utterance, Wo
 from corpora.personal_details.finding import Detail, find_details, masked_text, merged
 from corpora.words import word_spans
 
+_NUMBERS = ("phone", "card", "id-number")
+
 
 class Masks(NamedTuple):
     """Places count through all of a document's turns. A detail may cover no word, if cleaning removed it."""
@@ -103,7 +105,7 @@ def _lacking(text: str, details: list[Detail], other: str, others: list[Detail])
 def _traces(text: str, details: list[Detail], other: str) -> list[Detail]:
     """What is left of the details in the other form of the text.
 
-    A word counts if it is a longer number, or has the same neighbour there: the "phone" of "[phone]" is
+    A word counts if it is a group of a number, or has the same neighbour there: the "phone" of "[phone]" is
     masked, but not that of "my phone".
     """
     if not details:
@@ -116,7 +118,7 @@ def _traces(text: str, details: list[Detail], other: str) -> list[Detail]:
         for at in range(first, last + 1):
             before, word, after = words[at - 1 : at + 2]
             surroundings[before, word, None] = surroundings[None, word, after] = kind
-            if sum(map(str.isdigit, word)) > 2:
+            if kind in _NUMBERS and sum(map(str.isdigit, word)) > 2:
                 surroundings[None, word, None] = kind
         if text[start] == "[":  # A transcript's cleaning takes a placeholder for a noise, and removes it.
             surroundings[words[first - 1], words[last + 1]] = kind

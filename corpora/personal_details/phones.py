@@ -50,6 +50,7 @@ _OTHER_FIGURES = re.compile(
     | (?:\d\d?\D+){{1,2}}{_YEAR} | \d\d?[./-]\d\d?[./-](?:{_YEAR}|\d\d)(?:\s.*)?  # Other dates.
     | \d+\.\d+ | (?:\d+\.\d{{1,3}}[\s{_DASH}/]+)+\d+\.\d{{1,3}}  # Decimals, such as a transcript's times.
     | \d+0\s?[{_DASH}/]\s?\d+00  # A range.
+    | \d\d?-\d\d?(?:[\s/()]+\d\d?-\d\d?)+  # Scores.
     | [1-9]\d*0000 | [1-9]\d{{0,2}}(?:\D\d{{3}})*\D000  # A round amount.
     | 000.* | .*\([^)]*  # Padding, and a bracket that belongs to the sentence.
     """

@@ -68,6 +68,7 @@ def test_a_detail_is_replaced_by_its_kind(kind, detail):
         "000000000 000000000 $ COMMA",
         "pi is 3.14159265 and e is 2.71828183",
         "count 20 30 40 50",
+        "despite line calls, 6-7 6-3 6-3",
         "it was +1250 on the day",
     ],
 )
@@ -149,8 +150,8 @@ def test_a_placeholder_takes_its_possessive_with_it():
 
 
 def test_a_number_that_only_cleaning_puts_together_is_masked_in_the_raw_text_too():
-    raw, words = masked_turn("it is 202-[555]-0143 okay", Markup.SANTA_BARBARA)
-    assert (raw, words) == ("it is [phone] okay", "it is [phone] okay")
+    raw, words = masked_turn("it is 202&nbsp;555&nbsp;0143 okay", Markup.TYPED)
+    assert (raw, words) == ("it is [phone]&nbsp;[phone]&nbsp;[phone] okay", "it is [phone] okay")
 
 
 def test_laughter_in_a_transcript_is_no_handle():

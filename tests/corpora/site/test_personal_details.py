@@ -133,8 +133,8 @@ def released(version, format, **options):
 FILES = {
     "one.csv": "dialogue,Participant,text\nvisit-zelda,PX017,Hello there.\nvisit-zelda,PX018,Good morning.\n",
     "two.csv": "dialogue,speaker_id,text\nward-nine,s90210,How are you?\nward-nine,s90211,Very well.\n",
-    "three.csv": "dialogue,speaker,author,text\nc1,Quentin,QUENTIN,Tea please.\nc1,QUENTIN,quentin,With milk.\n",
-    f"{PROLIFIC_ID}_chat.txt": "Yolanda: Is it raining?\nXavier: Not yet.\nYolanda: Good.\nXavier: Soon though.\n",
+    "three.csv": "dialogue,speaker,author,text\nc1,Quentin,QUENTIN,Tea please.\nc1,QUENTIN,quentin,Hot.\n",
+    f"{PROLIFIC_ID}_chat.txt": "Yolanda: Is it raining?\nXavier: Not yet.\nYolanda: Good.\nXavier: Soon.\n",
 }
 NAMES = ["px017", "zelda", "s90210", "ward-nine", "quentin", PROLIFIC_ID, "yolanda", "three.csv"]
 
@@ -164,10 +164,7 @@ def test_pseudonyms_keep_people_and_documents_apart_and_one_person_together(name
     turns = {turn["text"]: turn for record in records for turn in record["turns"]}
     assert turns["Hello there."]["speaker"] != turns["Good morning."]["speaker"]
     assert turns["Is it raining?"]["speaker"] == turns["Good."]["speaker"]
-    assert (
-        len({turns[text][key] for text in ("Tea please.", "With milk.") for key in ("speaker", "author")})
-        == 1
-    )
+    assert len({turns[text][key] for text in ("Tea please.", "Hot.") for key in ("speaker", "author")}) == 1
 
 
 def test_a_studys_own_ids_and_roles_stay_and_so_do_topics_that_name_nobody(store):
