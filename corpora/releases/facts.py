@@ -8,7 +8,7 @@ from corpora.provenance import Provenance
 from corpora.releases.exports import Choice
 
 # How an import describes its source when nobody else does. Later imports add theirs after a semicolon.
-_FILE_NAMES = re.compile(r"(?:^|(?<=; ))Imported from [^;]*")
+_FILE_NAMES = re.compile(r"(?:^|(?<=; ))Imported from .*?(?=; |\Z)", re.DOTALL)
 
 
 def released_name(version: CorpusVersion, choice: Choice) -> str:

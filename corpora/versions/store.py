@@ -5,13 +5,15 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from accounts.pseudonyms import pseudonymiser
 from corpora.documents import SPLITS, Document
 from corpora.explore.similarity import Frequencies
 from corpora.models import CorpusVersion
+from corpora.personal_details import find_details
 from corpora.personal_details.layers import DetailFinder, DetailLayer, WordMasks
 from corpora.tagging.layers import TagLayer
 from corpora.tokens import TokenText, fold, ranges
@@ -21,6 +23,8 @@ from corpora.versions.derived import derived_file
 from corpora.versions.splits import Placement
 from foundation.errors import UserError
 from foundation.files import local_path
+
+Label = TypeVar("Label", str, str | None)
 
 
 class VersionFiles:
@@ -134,4 +138,15 @@ def load_text(version: CorpusVersion, split: str | None = None) -> TokenText:
             splits = files.placement.splits[numbers.start : numbers.stop]
             text = text.take_documents(splits == SPLITS.index(split))
         parts.append(text)
-    return TokenText.concatenate(parts)
+    text = TokenText.concatenate(parts)
+    return replace(
+        text, document_ids=_without_details(text.document_ids), topics=_without_details(text.topics)
+    )
+
+
+def _without_details(labels: list[Label]) -> list[Label]:
+    """Topic models keep these, and a file or folder can be named after a number or an address."""
+    if not find_details("|".join(filter(None, labels))):
+        return labels
+    pseudonym = pseudonymiser()
+    return [pseudonym(label.casefold()) if label and find_details(label) else label for label in labels]

@@ -76,6 +76,13 @@ def test_details_are_searched_for_only_while_the_version_is_made(store, small_sh
     assert (len(concordance(version, "702")), len(concordance(version, "call [phone] or"))) == (0, 1)
 
 
+def test_the_ids_and_topics_that_a_model_keeps_hold_no_detail(store):
+    names = ["Chat with +44 7700 900123", "Chat with +44 7700 900124", "notes:7"]
+    text = load_text(store([dialogue(name, "Hello.", topic="jo@example.org") for name in names]))
+    assert (len(set(text.document_ids)), text.document_ids[2], len(set(text.topics))) == (3, "notes:7", 1)
+    assert not re.search("7700 9|example", str([text.document_ids, text.topics]))
+
+
 def test_explore_counts_neither_details_nor_placeholders(store):
     figures = figures_of(store(DOCUMENTS[:1]))
     assert dict(figures["commonest"]) == {"call": 1, "or": 1, "today": 1}
