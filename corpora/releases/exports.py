@@ -42,7 +42,9 @@ def export(
         chosen = files.masked_documents(numbers, tagged=tagged)
     else:
         chosen = files.tagged_documents(numbers) if tagged else files.documents(numbers)
-    protect = label_protector(masked=choice.masked, pseudonymous=choice.pseudonymous, own_ids=True)
+    protect = label_protector(
+        masked=choice.masked, pseudonymous=choice.pseudonymous, own_ids=version.facts.is_from_study
+    )
 
     def documents() -> Iterator[Document]:
         for done, document in enumerate(chosen):

@@ -66,7 +66,7 @@ def label_protector(
             if topic and topic.casefold() in _people_in(document):
                 topic = names.person(topic)
             name, turns = (
-                without_details(name) if own_ids else names.document(name),
+                name if own_ids else names.document(name),
                 list(map(without_people, turns)),
             )
         elif masked:
@@ -80,7 +80,7 @@ def label_protector(
 
 def protector() -> Callable[[Document], Document]:
     """Gives any document the form that it has in a default export."""
-    protect = label_protector(masked=True, pseudonymous=True, own_ids=True)
+    protect = label_protector(masked=True, pseudonymous=True)
     return lambda document: protect(mask_document(document))
 
 

@@ -5,13 +5,14 @@ from functools import partial
 from pathlib import Path
 
 from corpora.models import CorpusVersion
+from corpora.personal_details import RULES_VERSION
 from corpora.search.concordance import Concordance, index_tags, index_words
 from corpora.versions.derived import derived_file
 from corpora.versions.store import VersionFiles, open_version
 from foundation.errors import UserError
 from foundation.files import delete_file
 
-INDEX_NAME = "search"
+INDEX_NAME = f"search-{RULES_VERSION}"
 UNMASKED_INDEX_NAME = "search"  # Release 0.1.0 made these.
 
 

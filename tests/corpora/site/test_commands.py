@@ -129,7 +129,9 @@ def test_masking_covers_ids_and_topics_and_keeps_them_apart(cli, store):
     records = exported(cli, "chats")
     assert "7700" not in str(records)
     assert "example.org" not in str(records)
-    assert (len({record["id"] for record in records}), records[2]["id"]) == (3, "notes:7")
+    assert len({record["id"] for record in records}) == 3
+    kept = [record["id"] for record in exported(cli, "chats", "--real-ids")]
+    assert (len(set(kept)), "7700 9" in str(kept), kept[2]) == (3, False, "notes:7")
     assert [record["id"] for record in exported(cli, "chats", "--unmasked", "--real-ids")] == ids
 
 
