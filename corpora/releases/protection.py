@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from accounts.pseudonyms import pseudonymiser
 from corpora.documents import Document, Turn
-from corpora.personal_details import find_details, mask_document
+from corpora.personal_details import find_details
 from corpora.versions.splits import Keys, Placement, key_of, keys_of
 
 # A pseudonym stays as it is, so that an export imported again exports the same.
@@ -44,9 +44,7 @@ def exported_copies(placement: Placement) -> Keys:
     return placement._replace(ids=ids).copies
 
 
-def label_protector(
-    *, masked: bool, pseudonymous: bool, own_ids: bool = False
-) -> Callable[[Document], Document]:
+def label_protector(*, masked: bool, pseudonymous: bool, own_ids: bool) -> Callable[[Document], Document]:
     """`own_ids` says that the site made the documents' ids, so that they name nobody."""
     names = Pseudonyms()
 
@@ -76,12 +74,6 @@ def label_protector(
         return replace(document, id=name, topic=topic, turns=turns)
 
     return protect
-
-
-def protector() -> Callable[[Document], Document]:
-    """Gives any document the form that it has in a default export."""
-    protect = label_protector(masked=True, pseudonymous=True)
-    return lambda document: protect(mask_document(document))
 
 
 def _people_in(document: Document) -> set[str]:
