@@ -2,6 +2,7 @@
 
 import json
 import re
+from typing import Any
 
 from django.db import migrations
 from django.db.models import F
@@ -12,12 +13,12 @@ CURVES = "Unknown words by vocabulary size"
 NAMED = re.compile(r"^(Not measured: )?.*, (?=Base\b|Larger vocabulary|Full \d|Filtered \d|1-grams, )", re.S)
 
 
-def name_publishers(apps, schema_editor):
+def name_publishers(apps: Any, schema_editor: Any) -> None:
     reports = apps.get_model("modeling", "Report").objects.using(schema_editor.connection.alias)
     reports.exclude(public_key="").update(published_by=F("owner"))
 
 
-def number_topics(apps, schema_editor):
+def number_topics(apps: Any, schema_editor: Any) -> None:
     alias = schema_editor.connection.alias
     reports = apps.get_model("modeling", "Report").objects.using(alias)
     for report in reports.filter(design__contains='"limited-domain"'):
@@ -42,11 +43,11 @@ def number_topics(apps, schema_editor):
         jobs.filter(pk=job.pk).update(error=_unnamed(job.error))
 
 
-def _unnamed(text):
+def _unnamed(text: str) -> str:
     return NAMED.sub(r"\1", text)
 
 
-def _number_content(content, version):
+def _number_content(content: dict[str, Any], version: int) -> bool:
     """Whether it had any label."""
     results, panels = content["results"], content["panels"]
     content["notes"] = [
@@ -54,8 +55,8 @@ def _number_content(content, version):
     ]
     curves = next((panel for panel in panels if panel["title"] == CURVES), None)
     # The curves have two columns for every topic, even one whose models all failed.
-    topics = curves["headings"][1::2] if curves else []
-    topics = dict.fromkeys([*(row[0] for row in results["rows"]), *topics])
+    drawn = curves["headings"][1::2] if curves else []
+    topics = dict.fromkeys([*(row[0] for row in results["rows"]), *drawn])
     names = {topic: f"Topic {number}" for number, topic in enumerate(topics, start=1) if topic != WHOLE}
     if not names:
         return False
@@ -84,7 +85,7 @@ def _number_content(content, version):
     return True
 
 
-def _number_panel(panel, names, topic_count):
+def _number_panel(panel: dict[str, Any], names: dict[str, str], topic_count: int) -> None:
     """By place, since a label may be any text, such as "Base" or "1"."""
     headings = panel["headings"]
     if panel["title"] == CURVES:

@@ -5,6 +5,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from accounts.models import Role, User
+from collection.models import Study
+from collection.studies.lifecycle import create_study
 from corpora.erasure import delete_corpus
 from corpora.models import Corpus
 from corpora.provenance import Provenance
@@ -174,6 +176,19 @@ def test_taking_a_share_back_stops_the_models_and_retrains_them_without_it(
     assert api_for(colleague).put(f"{MODEL}/served", {"version": 1}, "application/json").status_code == 422
     settle()
     assert Job.objects.filter(name="models.retrain").count() == 2
+
+
+def test_unsharing_a_study_stops_the_models_of_its_corpus(
+    borrowed, researcher, colleague, diary, offered, client_for
+):
+    study = create_study(researcher, name="Diaries")
+    Study.objects.update(corpus=diary.corpus)
+    study.shared_with.add(colleague)
+    assert offered(colleague)[0] == SECRET
+
+    client_for(researcher).post(f"{study.get_absolute_url()}share/")
+
+    assert offered(colleague) is None
 
 
 def test_models_that_rest_on_a_permission_are_retrained_when_it_is_taken_back(
