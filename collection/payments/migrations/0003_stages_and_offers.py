@@ -1,4 +1,5 @@
 from decimal import Decimal
+from typing import Any
 
 import django.core.validators
 from django.db import migrations, models
@@ -10,8 +11,8 @@ STAGES = {
 }
 
 
-def fill_in(apps, schema_editor):
-    def rows(model):
+def fill_in(apps: Any, schema_editor: Any) -> None:
+    def rows(model: str) -> Any:
         return apps.get_model("payments", model).objects.using(schema_editor.connection.alias)
 
     for note, stage in STAGES.items():
