@@ -43,8 +43,8 @@ def needs_of(study: Study) -> list[Need]:
     if not (study.reward and study.launched_at):
         return []
     recruitment, totals = recruitment_of(study), Totals(study)
-    if study.simulated and not recruitment.stand_in_url:  # Nobody real is waiting.
-        return []
+    if study.simulated and not recruitment.stand_in_url:  # Nobody real is waiting to be paid.
+        return list(_budget(study, recruitment))
     on_platform = _on_platform(study, recruitment, totals) if recruitment.published_at else ()
     return [*_budget(study, recruitment), *on_platform, *_ledger(study, totals)]
 
@@ -63,11 +63,11 @@ def _budget(study: Study, recruitment: Recruitment) -> Iterator[Need]:
             acts=True,
             budget=amount,
         )
-    elif recruitment.published_at and study.budget > recruitment.confirmed_amount and not _is_over(study):
+    elif recruitment.published_at and study.budget > recruitment.confirmed_amount:
         yield Need(
             study,
             "The new budget is not confirmed",
-            f"No place opens beyond {_money(study, recruitment.confirmed_amount)} until you confirm it.",
+            f"Nothing is spent beyond {_money(study, recruitment.confirmed_amount)} until you confirm it.",
             f"Confirm the budget of {_money(study, study.budget)}",
             "set_budget",
             acts=True,

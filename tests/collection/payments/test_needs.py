@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 from django.urls import reverse
 
-from collection.payments.ledger import debts, sheets
+from collection.payments.ledger import debts, sheets, top_ups
 from collection.payments.needs import needs_of
 from collection.payments.platforms import platform_of, recruitment_of
 from collection.payments.recruiting import publishing
@@ -110,6 +110,15 @@ def test_a_budget_raised_in_settings_is_confirmed_where_the_researcher_is(prolif
     press(pages, button(pages, path(place, prolific.study), "Confirm the budget of 150.00 USD"))
     prolific.sync()
     assert prolific.study.recruitment.confirmed_amount == 150 and needs_of(prolific.study) == []
+
+
+def test_a_closed_studys_budget_can_be_raised_and_confirmed_for_a_top_up(prolific, pages):
+    prolific.approved()
+    lifecycle.close(prolific.study)
+    lifecycle.update_study(prolific.study, budget=Decimal(300))
+    press(pages, button(pages, prolific.study.get_absolute_url(), "Confirm the budget of 300.00 USD"))
+    prolific.sync()
+    assert prolific.study.state == "closed" and top_ups.top_up(prolific.study, Decimal(150), None) == 1
 
 
 def test_a_link_study_is_raised_and_resumed_the_same_way(researcher, pages):
