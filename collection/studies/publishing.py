@@ -78,11 +78,12 @@ def is_due(study: Study) -> bool:
 
 
 def was_just_tried(study: Study) -> bool:
-    """A version is being made, or an attempt failed or was cancelled within the hour."""
+    """A version is being made, or an attempt failed or was cancelled lately."""
     latest = latest_job(study)
     if latest is None or latest.state == JobState.DONE:
         return False
-    return latest.finished_at is None or latest.finished_at > timezone.now() - timedelta(hours=1)
+    wait = timedelta(minutes=1) if _holds_removed(study) else timedelta(hours=1)
+    return latest.finished_at is None or latest.finished_at > timezone.now() - wait
 
 
 @job("collection.publish")

@@ -113,7 +113,7 @@ def _documents_with(study: Study, own: Turn) -> Iterator[documents.Document]:
             continue
         for wording in (attrgetter("text"), attrgetter("shown_text")):
             said = [
-                documents.Turn(turn.speaker, wording(turn), turn.author and turn.author.pseudonym)
+                documents.Turn(turn.speaker, wording(turn), turn.author.pseudonym if turn.author else None)
                 for _, turn in sorted(chain.items())
             ]
             yield documents.Document(document_id(own.dialogue_id), said)

@@ -243,7 +243,10 @@ def follow(erasure: Erasure, corpora: Iterable[Corpus], lines: Marks | None = No
     """Erases the text from those of these corpora that hold a copy, or that were made from it."""
     marks, descendants, made = Marks(erasure.marks), descendants_of(erasure.corpus), []
     for other in corpora:
-        versions = other.versions.filter(revoked_at=None)
+        # A version that another erasure has revoked is about to have a successor.
+        versions = other.stored_versions.exclude(erasures=erasure)
+        if erasure.kind == Kind.COPIES:  # Or it would go back to where it came from.
+            versions = versions.filter(revoked_at=None)
         if other in descendants:
             found = search(versions, lines or marks, erasure.document_ids)
         elif erasure.kind != Kind.WITHDRAWAL:

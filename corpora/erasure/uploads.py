@@ -42,8 +42,9 @@ def _sift(upload: Upload) -> None:
     how = {field.name: upload.request.get(field.name) or None for field in fields(ReadOptions)}
     sieve = Sieve(Corpus(name=upload.request["name"]))
     with scratch_folder() as unpacked, scratch_folder() as scratch:
-        with (scratch / f"{upload.paths()[0].stem}.jsonl").open("wb") as file:
-            file.writelines(write_jsonl(sieve.kept(Reading(upload.paths(), ReadOptions(**how), unpacked))))
+        reading = Reading(paths := upload.paths(), ReadOptions(**how), unpacked)
+        with (scratch / f"{paths[0].stem}.jsonl").open("wb") as file:
+            file.writelines(write_jsonl(sieve.kept(reading)))
         if not sieve.left_out:
             return
         request = upload.request | dict.fromkeys(how, "")

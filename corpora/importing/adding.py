@@ -117,7 +117,7 @@ def import_files(
         except NoText as error:
             raise NoText(" ".join([str(error), *sieve.notes])) from None
     # An erasure that ran meanwhile could not look into this version.
-    for erasure in Erasure.objects.exclude(pk__in=finished).exclude(corpus=corpus):
+    for erasure in Erasure.objects.exclude(pk__in=finished):
         if not sieve.marks.values.issuperset(erasure.marks) and follow(erasure, [corpus]):
             version = _settled_version(corpus) or version
     return Imported(version, reading.formats, reading.passed_over, [*reading.notes, *sieve.notes, *notes])

@@ -34,4 +34,6 @@ def wrote_in(version: CorpusVersion, author: str) -> bool | None:
         read = authors.noted(document for _, document in Salvage(version).documents())
         if sum(1 for _ in read) == version.documents:
             record = authors.store(version)
-    return record and bool(np.uint64(key_of(author)) in np.frombuffer(record.keys, np.uint64))
+    return (
+        None if record is None else bool(np.uint64(key_of(author)) in np.frombuffer(record.keys, np.uint64))
+    )

@@ -240,6 +240,13 @@ import_files([Path({str(tmp_path / "all.zip")!r})], ImportRequest(name="killed")
     assert not left()
 
 
+def test_two_erasures_in_one_job_both_reach_a_copy(lines):
+    corpus, copy = lines(*LIST).corpus, lines(*LIST, name="copy").corpus
+    erase_documents(corpus, ["a:2"], "asked")
+    erase(corpus, "a:4")
+    assert said(corpus.current) == said(copy.current) == [LIST[0], LIST[2]]
+
+
 def test_a_copy_is_found_in_a_corpus_that_has_lost_its_index(lines):
     corpus, copy = lines(*LIST).corpus, lines(*LIST, name="copy")
     work()
