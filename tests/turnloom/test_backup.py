@@ -44,7 +44,7 @@ from turnloom.backup.archive import DATABASE, MANIFEST, TRIES, opened_backup, wr
 from turnloom.backup.restoring import restore
 from turnloom.backup.rows import all_models, lock_all, write_snapshot
 
-FILES_OF_A_VERSION = 3
+FILES_OF_A_VERSION = 4
 
 
 @pytest.fixture
