@@ -29,8 +29,8 @@ from urllib.parse import urlencode, urlsplit
 import click
 
 import turnloom  # noqa: F401 (names the settings)
-from foundation.local_site import local_site
-from foundation.startup import open_site
+from turnloom_core.foundation.local_site import local_site
+from turnloom_core.foundation.startup import open_site
 
 PEOPLE, OPEN_TASKS, WEB_PROCESSES = 16, 5000, 2
 Tally = Counter[str]

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from decimal import Decimal
 
-from foundation.startup import open_site
+from turnloom_core.foundation.startup import open_site
 
 PAGES = ("recruiting", "ledger", "entries", "differences", "top_up")
 TIMES = {"started_at": "2020-01-01T12:00:00Z", "completed_at": "2020-01-01T12:03:00Z"}
@@ -29,7 +29,6 @@ def measure(size: int) -> str:
     from django.urls import reverse
     from django.utils import timezone
 
-    from accounts.models import Role, User
     from collection.models import Assignment, Participant
     from collection.payments.ledger.totals import Totals
     from collection.payments.platforms import recruitment_of
@@ -38,6 +37,7 @@ def measure(size: int) -> str:
     from collection.recruiters.stand_ins.prolific import PROJECT, WORKSPACE, ProlificStandIn
     from collection.recruiters.stand_ins.prolific_state import Submission
     from collection.studies import lifecycle
+    from turnloom_core.accounts.models import Role, User
 
     owner = User.objects.create(email=f"{size}@example.org", role=Role.RESEARCHER)
     settings = {

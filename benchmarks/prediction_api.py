@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 
 from benchmarks.peers import run
 from benchmarks.scratch_site import scratch_site
-from foundation.local_site import local_site
+from turnloom_core.foundation.local_site import local_site
 
 WARMING_WORDS = 50
 
@@ -79,8 +79,8 @@ def main() -> None:
         for number, path in enumerate(arguments.corpora):
             run("turnloom", "corpus", "import", path, "--name", f"c{number}")
         run("turnloom", "experiment", "follow", "c0", "--recipe", arguments.recipe)
-        from accounts.models import Role, User
-        from accounts.tokens import create_token
+        from turnloom_core.accounts.models import Role, User
+        from turnloom_core.accounts.tokens import create_token
 
         token = create_token(
             User.objects.create(email="a@example.org", role=Role.ADMIN), "keyboard", prediction_only=True

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from foundation.startup import open_site
+from turnloom_core.foundation.startup import open_site
 
 SERVICES = ["DATABASE_URL", "TURNLOOM_S3_BUCKET", "CELERY_BROKER_URL"]
 

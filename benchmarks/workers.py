@@ -19,8 +19,8 @@ from typing import Any
 
 from benchmarks.domains import CORPORA
 from benchmarks.scratch_site import SERVICES, scratch_site
-from foundation.lifeline import child_environment
-from foundation.local_site import TURNLOOM
+from turnloom_core.foundation.lifeline import child_environment
+from turnloom_core.foundation.local_site import TURNLOOM
 
 
 def run_domains(versions: list[Any], **options: Any) -> Any:
@@ -51,7 +51,7 @@ def cpu_seconds(pid: int) -> float:
 
 def timed_run(versions: list[Any], cores: list[int], own_disks: bool) -> tuple[Any, list[float]]:
     """The report, and the CPU time that each worker spent on it."""
-    from jobs.models import Job
+    from turnloom_core.jobs.models import Job
 
     with ExitStack() as stack:
         pids = [start_worker(stack, core, own_disks) for core in cores]
@@ -65,8 +65,8 @@ def timed_run(versions: list[Any], cores: list[int], own_disks: bool) -> tuple[A
 
 def compare(folder: Path, own_disks: bool) -> None:
     from corpora.importing.adding import ImportRequest, import_files
-    from jobs import queue
-    from jobs.models import Job
+    from turnloom_core.jobs import queue
+    from turnloom_core.jobs.models import Job
 
     assert not Job.objects.exists(), "this needs an empty database"
     versions = [

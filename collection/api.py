@@ -10,8 +10,6 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 from ninja.pagination import paginate
 
-from accounts.access import SignedInRequest, TokenAuth, managed
-from accounts.models import Role, User
 from collection.models import Dialogue, Participant, Study
 from collection.payments.tasks import request_sync
 from collection.studies import beginnings, definition, lifecycle, progress, publishing
@@ -20,10 +18,12 @@ from collection.studies.definition import Definition, Settings
 from collection.studies.forecast import Forecast, forecast
 from collection.views.researchers.access import personal_link
 from collection.workflow import people
-from foundation.errors import UserError
-from foundation.web import public_url
-from jobs.api import JobOut
-from jobs.models import Job
+from turnloom_core.accounts.access import SignedInRequest, TokenAuth, managed
+from turnloom_core.accounts.models import Role, User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.web import public_url
+from turnloom_core.jobs.api import JobOut
+from turnloom_core.jobs.models import Job
 
 router = Router(auth=TokenAuth(Role.RESEARCHER), tags=["studies"])
 

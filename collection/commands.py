@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
-from foundation import console
-from foundation.startup import open_site
+from turnloom_core.foundation import console
+from turnloom_core.foundation.startup import open_site
 
 SHARE = click.FloatRange(0, 0.5)
 

@@ -8,8 +8,6 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
-from accounts.access import SignedInRequest, TokenAuth, managed
-from accounts.models import Role
 from corpora.erasure import check_erasable, delete_corpus
 from corpora.erasure.erasing import erase_found
 from corpora.explore.analysis import figures_of
@@ -25,9 +23,11 @@ from corpora.versions import summaries
 from corpora.versions.creating import current_versions
 from corpora.versions.pruning import delete_version
 from corpora.versions.sources import version_of
-from foundation import files as storage
-from jobs.api import JobOut
-from jobs.models import Job
+from turnloom_core.accounts.access import SignedInRequest, TokenAuth, managed
+from turnloom_core.accounts.models import Role
+from turnloom_core.foundation import files as storage
+from turnloom_core.jobs.api import JobOut
+from turnloom_core.jobs.models import Job
 
 router = Router(auth=TokenAuth(Role.RESEARCHER), tags=["corpora"])
 ADMINS = TokenAuth(Role.ADMIN)

@@ -5,7 +5,7 @@ from io import BytesIO
 from itertools import dropwhile, islice
 from typing import BinaryIO
 
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 # What systems in use today save. Each further candidate makes a short Western file harder to tell.
 _CANDIDATES = (

@@ -6,11 +6,11 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
-from accounts.models import Owned, OwnedQuerySet, User
 from corpora.provenance import Provenance, label_for
 from corpora.tagging import DEFAULT_PIPELINE
-from foundation.files import local_path, stored_names
-from jobs.models import Job
+from turnloom_core.accounts.models import Owned, OwnedQuerySet, User
+from turnloom_core.foundation.files import local_path, stored_names
+from turnloom_core.jobs.models import Job
 
 
 class UndeletedManager(models.Manager):

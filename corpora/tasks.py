@@ -4,8 +4,8 @@ from corpora.erasure.erasing import resume_erasures
 from corpora.importing import uploads
 from corpora.releases import archives  # noqa: F401
 from corpora.versions import folders, pruning
-from jobs.registry import periodic
-from jobs.running import Run
+from turnloom_core.jobs.registry import periodic
+from turnloom_core.jobs.running import Run
 
 
 @periodic(seconds=900)

@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterable
 
 from django.db.models import QuerySet
 
-from accounts.models import OwnedQuerySet, User
 from corpora.models import Corpus
 from modeling.models import Build, BuildQuerySet, Follow, Report
+from turnloom_core.accounts.models import OwnedQuerySet, User
 
 
 def closed_among(corpus_ids: Collection[int], readable: QuerySet[Corpus]) -> set[int]:

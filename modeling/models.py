@@ -4,9 +4,9 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
-from accounts.models import Owned, User
 from corpora.models import Corpus, CorpusVersion
-from jobs.models import Job
+from turnloom_core.accounts.models import Owned, User
+from turnloom_core.jobs.models import Job
 
 
 class Report(Owned):

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from jobs.registry import job, periodic
-from jobs.running import Run
 from modeling.experiments import runs
 from modeling.models import Follow, Report
 from modeling.retraining import follows
 from modeling.storage import upkeep
+from turnloom_core.jobs.registry import job, periodic
+from turnloom_core.jobs.running import Run
 
 
 @job("experiment.plan", priority=1)

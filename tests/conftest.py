@@ -8,12 +8,12 @@ from django.db import connection
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
-from accounts.models import Role, User
-from accounts.tokens import create_token
-from foundation.files import delete_folder
-from foundation.local_site import local_site
-from jobs.running import run_next
 from turnloom.cli import main
+from turnloom_core.accounts.models import Role, User
+from turnloom_core.accounts.tokens import create_token
+from turnloom_core.foundation.files import delete_folder
+from turnloom_core.foundation.local_site import local_site
+from turnloom_core.jobs.running import run_next
 
 pytest_plugins = ["tests.browser"]
 

@@ -9,8 +9,8 @@ from django.views.defaults import page_not_found
 from ninja import NinjaAPI
 from ninja.parser import Parser
 
-from accounts.access import public
-from foundation.middleware import REFUSALS, reason_for
+from turnloom_core.accounts.access import public
+from turnloom_core.foundation.middleware import REFUSALS, reason_for
 
 
 class StorableJSON(Parser):
@@ -35,7 +35,7 @@ api = NinjaAPI(
     urls_namespace="api",
 )
 # Modeling first: routes are tried in order, and prediction is called at every keystroke.
-for app in ("modeling", "collection", "collection.review", "corpora", "jobs"):
+for app in ("modeling", "collection", "collection.review", "corpora", "turnloom_core.jobs"):
     api.add_router("", f"{app}.api.router")
 
 

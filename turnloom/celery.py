@@ -7,12 +7,12 @@ from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 from django.conf import settings
 
-from foundation.lifeline import end_with_parent
-from foundation.startup import open_site
+from turnloom_core.foundation.lifeline import end_with_parent
+from turnloom_core.foundation.startup import open_site
 
 
 def make_app() -> Celery:
-    app = Celery("turnloom", broker=settings.CELERY_BROKER_URL, include=["jobs.worker"])
+    app = Celery("turnloom", broker=settings.CELERY_BROKER_URL, include=["turnloom_core.jobs.worker"])
     app.conf.update(
         task_ignore_result=True,
         worker_prefetch_multiplier=1,
@@ -45,8 +45,8 @@ def worker(queue: str) -> None:
         # Under root it fills the screen below the links, with an option that we lack. `serve` warns instead.
         warnings.simplefilter("ignore", SecurityWarning)
     open_site()
-    from jobs.worker import watch
     from modeling.storage.upkeep import keep_process_tidy
+    from turnloom_core.jobs.worker import watch
 
     keep_process_tidy()
     app = make_app()

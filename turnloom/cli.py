@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 COMMANDS = {
     "serve": ("turnloom.serve:serve", "Run the site and its workers."),
@@ -19,7 +19,7 @@ COMMANDS = {
     "predict": ("modeling.commands.predict:predict", "Suggest words for some typed text."),
     "model": ("modeling.commands.model:model", "Inspect, extend and export models; select training text."),
     "experiment": ("modeling.commands.experiment:experiment", "Run an experiment and write its report."),
-    "user": ("accounts.commands:user", "Invite people, and make reset links and API tokens."),
+    "user": ("turnloom_core.accounts.commands:user", "Invite people, and make reset links and API tokens."),
     "backup": ("turnloom.backup.commands:backup", "Write the whole site to one file."),
     "restore": ("turnloom.backup.commands:restore", "Load a backup."),
     "prepare": ("turnloom.prepare:prepare", "Compile kernels and fetch spaCy's pipeline, after installing."),
@@ -54,7 +54,7 @@ class Turnloom(click.Group):
         except (UserError, OSError) as error:
             raise click.ClickException(str(error)) from error
         except Exception as error:
-            from foundation.outages import outage_behind
+            from turnloom_core.foundation.outages import outage_behind
 
             if outage := outage_behind(error):
                 raise click.ClickException(outage) from error
@@ -70,7 +70,7 @@ def _django_command(name: str) -> click.Command | None:
     if name not in management.get_commands():
         return None
     if name in ("check", "shell", "dbshell"):
-        from foundation.startup import open_site
+        from turnloom_core.foundation.startup import open_site
 
         open_site()
     return click.Command(

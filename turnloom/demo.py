@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from foundation.startup import open_site
 from turnloom.serve import listen, port_option, run_site
+from turnloom_core.foundation.startup import open_site
 
 
 @click.command()

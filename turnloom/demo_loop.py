@@ -5,8 +5,6 @@ from pathlib import Path
 
 from django.contrib.auth.hashers import make_password
 
-from accounts.models import Role, User
-from accounts.people import login_link
 from collection.models import Dialogue, Study
 from collection.review import verdicts
 from collection.review.models import Verdict
@@ -17,13 +15,15 @@ from collection.workflow import decisions
 from corpora.formats import ReadOptions, read
 from corpora.importing.adding import ImportRequest, import_files
 from corpora.models import Corpus
-from foundation.console import progress, say
-from foundation.errors import UserError
 from modeling.experiments import launching, runs
 from modeling.models import Follow, Report
 from modeling.reports import publishing
 from modeling.reports.extrapolation import FEWEST_SIZES, sizes_up_to
 from modeling.retraining import follows
+from turnloom_core.accounts.models import Role, User
+from turnloom_core.accounts.people import login_link
+from turnloom_core.foundation.console import progress, say
+from turnloom_core.foundation.errors import UserError
 
 DIALOGUES = 150
 LEFT_TO_REVIEW = 5

@@ -1,8 +1,8 @@
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse
 
-from accounts.access import public
-from jobs.queue import workers_keep_up
+from turnloom_core.accounts.access import public
+from turnloom_core.jobs.queue import workers_keep_up
 
 
 @public

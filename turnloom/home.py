@@ -7,13 +7,13 @@ from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
-from accounts.access import public
-from accounts.models import User
 from collection.models import Dialogue, Study
 from collection.payments.needs import needs_among
 from corpora.models import Corpus, having_text
-from jobs.models import Job
 from modeling.models import Follow, Report
+from turnloom_core.accounts.access import public
+from turnloom_core.accounts.models import User
+from turnloom_core.jobs.models import Job
 
 SHOWN = 4
 STUDIES_LOOKED_AT = 50

@@ -4,7 +4,7 @@ from typing import Any
 from django.http import HttpRequest
 from django.urls import reverse
 
-from accounts.models import Role
+from turnloom_core.accounts.models import Role
 
 SECTIONS = [
     ("Studies", "collection:studies", Role.RESEARCHER),

@@ -5,8 +5,8 @@ import click
 
 from corpora.tagging import DEFAULT_PIPELINE, installed_version
 from corpora.tagging.install import install
-from foundation.console import say
 from modeling.warm_up import compile_kernels
+from turnloom_core.foundation.console import say
 
 
 @click.command()

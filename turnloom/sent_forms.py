@@ -20,9 +20,9 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.utils import timezone
 
-from foundation.forms.tokens import page_address, sent_token
-from foundation.middleware import outage_page
 from turnloom.models import SentForm
+from turnloom_core.foundation.forms.tokens import page_address, sent_token
+from turnloom_core.foundation.middleware import outage_page
 
 REMEMBERED_FOR = timedelta(days=14)
 SECONDS_TO_WAIT = 30

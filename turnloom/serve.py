@@ -16,12 +16,12 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
 
-from foundation.console import say
-from foundation.errors import UserError
-from foundation.files import keep_host_tidy
-from foundation.lifeline import SECONDS_TO_STOP, child_environment, end_with_parent
-from foundation.local_site import PYTHON, TURNLOOM
-from foundation.startup import open_site
+from turnloom_core.foundation.console import say
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import keep_host_tidy
+from turnloom_core.foundation.lifeline import SECONDS_TO_STOP, child_environment, end_with_parent
+from turnloom_core.foundation.local_site import PYTHON, TURNLOOM
+from turnloom_core.foundation.startup import open_site
 
 port_option = click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
@@ -49,7 +49,7 @@ class Child:
         )
 
     def clear_up(self, *, crashed: bool) -> None:
-        from jobs.queue import hand_back_jobs_of
+        from turnloom_core.jobs.queue import hand_back_jobs_of
 
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
@@ -131,7 +131,7 @@ def _web_server(listener: socket.socket, processes: int) -> Child:
 
 
 def _greet_operator(url: str) -> None:
-    from accounts.people import first_admin_link
+    from turnloom_core.accounts.people import first_admin_link
 
     if os.geteuid() == 0:
         say("Running as root. Give a real site a user of its own.")

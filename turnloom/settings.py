@@ -9,13 +9,15 @@ import environ
 from django.utils.functional import SimpleLazyObject
 from django.utils.module_loading import import_string
 
-from foundation.home import home
+from turnloom_core.foundation.home import home
 
 env = environ.Env()
 PACKAGE = Path(__file__).parent
 
 OWN_SECRET_KEY = env.str("TURNLOOM_SECRET_KEY", "")
-SECRET_KEY = OWN_SECRET_KEY or SimpleLazyObject(lambda: import_string("accounts.keys.signing_key")())
+SECRET_KEY = OWN_SECRET_KEY or SimpleLazyObject(
+    lambda: import_string("turnloom_core.accounts.keys.signing_key")()
+)
 RELEASE = version("turnloom")
 DEBUG = False
 
@@ -43,8 +45,8 @@ INSTALLED_APPS = [
     "axes",
     "django_htmx",
     "turnloom",
-    "accounts",
-    "jobs",
+    "turnloom_core.accounts",
+    "turnloom_core.jobs",
     "corpora",
     "collection",
     "collection.review",
@@ -62,15 +64,15 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "foundation.middleware.Guards",
+    "turnloom_core.foundation.middleware.Guards",
     "axes.middleware.AxesMiddleware",
 ]
 
 ROOT_URLCONF = "turnloom.urls"
-NINJA_PAGINATION_CLASS = "foundation.paging.Paging"
+NINJA_PAGINATION_CLASS = "turnloom_core.foundation.paging.Paging"
 NINJA_PAGINATION_MAX_LIMIT = 1000
 
-CSRF_FAILURE_VIEW = "foundation.forms.unsent.csrf_failure"
+CSRF_FAILURE_VIEW = "turnloom_core.foundation.forms.unsent.csrf_failure"
 FORM_RENDERER = "turnloom.forms.SiteForms"
 TEMPLATES = [
     {
@@ -82,8 +84,8 @@ TEMPLATES = [
             "builtins": [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
-                "foundation.templatetags.display",
-                "foundation.templatetags.forms",
+                "turnloom_core.foundation.templatetags.display",
+                "turnloom_core.foundation.templatetags.forms",
             ],
             "context_processors": [
                 "django.template.context_processors.request",
@@ -119,7 +121,7 @@ STORAGES: dict[str, dict] = {
 }
 if bucket := env.str("TURNLOOM_S3_BUCKET", ""):
     STORAGES["default"] = {
-        "BACKEND": "foundation.s3.Bucket",
+        "BACKEND": "turnloom_core.foundation.s3.Bucket",
         "OPTIONS": {"bucket_name": bucket, "max_memory_size": 8 << 20},
     }
 STATIC_URL = "/static/"
@@ -151,8 +153,8 @@ AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 # By the pair, so that a stranger cannot lock a colleague out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_USERNAME_FORM_FIELD = "username"
-AXES_USERNAME_CALLABLE = "accounts.forms.attempted_email"
-AXES_CLIENT_IP_CALLABLE = "foundation.web.client_address"
+AXES_USERNAME_CALLABLE = "turnloom_core.accounts.forms.attempted_email"
+AXES_CLIENT_IP_CALLABLE = "turnloom_core.foundation.web.client_address"
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 
 # Reset mail links to TURNLOOM_URL, never to the host that a request names.

@@ -1,6 +1,6 @@
 """Gunicorn's configuration."""
 
-from foundation.lifeline import SECONDS_TO_STOP, end_with_parent
+from turnloom_core.foundation.lifeline import SECONDS_TO_STOP, end_with_parent
 
 wsgi_app = "turnloom.wsgi"
 preload_app = True

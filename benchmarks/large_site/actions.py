@@ -10,7 +10,6 @@ from django.db import transaction
 from django.test import Client
 from django.urls import reverse
 
-from accounts.models import User
 from benchmarks.large_site import timing
 from benchmarks.large_site.timing import Timing
 from collection import tasks
@@ -20,6 +19,7 @@ from collection.review.models import Verdict
 from collection.studies import lifecycle
 from collection.workflow import people, schedule
 from tests.collection.crowd import sentence
+from turnloom_core.accounts.models import User
 
 REPEATS = 14
 

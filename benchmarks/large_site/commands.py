@@ -6,7 +6,7 @@ import tempfile
 import time
 
 from benchmarks.large_site.timing import Timing
-from foundation.local_site import TURNLOOM
+from turnloom_core.foundation.local_site import TURNLOOM
 
 LOOK_UPS = [
     "corpus list",

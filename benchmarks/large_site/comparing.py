@@ -20,9 +20,9 @@ from typing import Any
 
 from benchmarks.large_site.commands import time_look_ups, time_whole_data
 from benchmarks.large_site.timing import Timing
-from foundation.local_site import TURNLOOM
-from foundation.startup import open_site
 from tests.services import postgres_program, running_services
+from turnloom_core.foundation.local_site import TURNLOOM
+from turnloom_core.foundation.startup import open_site
 
 # Dialogues, participants and words.
 SIZES = {"small": (500, 100, 205_000), "large": (100_000, 10_000, 40_000_000)}

@@ -12,7 +12,6 @@ from django.db import connection, transaction
 from django.db.models import Model
 from django.utils import timezone
 
-from accounts.models import AuditEntry, Role, User
 from benchmarks.large_site.quick_tags import tag_word_by_word
 from collection.models import Assignment, Dialogue, Flag, Item, Participant, Study, Turn
 from collection.payments.ledger import entries
@@ -30,12 +29,13 @@ from corpora.search.stored import word_index
 from corpora.versions.creating import create_version
 from corpora.versions.sources import find_version
 from corpora.versions.store import open_version
-from foundation.console import say
-from jobs.models import Job, State
-from jobs.running import run_now
 from modeling.lm.word_lists import english_words
 from modeling.models import Follow
 from modeling.retraining import follows
+from turnloom_core.accounts.models import AuditEntry, Role, User
+from turnloom_core.foundation.console import say
+from turnloom_core.jobs.models import Job, State
+from turnloom_core.jobs.running import run_now
 
 TURNS, WORDS_A_TURN, ITEMS_A_SITTING = 6, 10, 5
 TURNS_A_TRANSCRIPT, WORDS_A_LONG_TURN = 50, 20

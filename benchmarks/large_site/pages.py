@@ -10,20 +10,20 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.test import Client
 
-from accounts import people
-from accounts.models import Role, User
-from accounts.tokens import create_token
 from benchmarks.large_site.timing import Timing, timed
 from collection.models import Assignment, Participant, Study
 from collection.payments.platforms import recruitment_of
 from collection.recruiters.stand_ins.prolific import PROJECT, WORKSPACE, ProlificStandIn
 from corpora.importing import uploads
 from corpora.importing.adding import ImportRequest
-from jobs.running import run_now
 from modeling.models import Predictor, Report
 from modeling.reports import publishing
 from tests.turnloom.furnished import page_routes
 from turnloom.api import api
+from turnloom_core.accounts import people
+from turnloom_core.accounts.models import Role, User
+from turnloom_core.accounts.tokens import create_token
+from turnloom_core.jobs.running import run_now
 
 REPEATS = 5
 LAST_PAGE = "page=999999"

@@ -16,9 +16,9 @@ from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
 
-from accounts.models import Owned
 from collection import defaults
 from corpora.models import Corpus
+from turnloom_core.accounts.models import Owned
 
 CENT = Decimal("0.01")
 MOST_DIALOGUES = 1_000_000

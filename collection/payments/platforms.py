@@ -7,7 +7,7 @@ from collection.recruiters.base import Listing, Platform, Recruiter
 from collection.recruiters.link import Link
 from collection.recruiters.mturk.recruiter import MTurk
 from collection.recruiters.prolific.recruiter import Prolific
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 PLATFORMS: dict[str, type[Platform]] = {Study.Recruiter.PROLIFIC: Prolific, Study.Recruiter.MTURK: MTurk}
 CONNECTIONS = {

@@ -1,15 +1,15 @@
 from django.urls import reverse
 
-from accounts.models import User
 from collection.models import Assignment, Study
 from collection.payments.ledger import debts
 from collection.payments.models import Recruitment
 from collection.payments.platforms import PLATFORMS
 from collection.payments.recruiting import sync
-from jobs.models import Job
-from jobs.queue import enqueue
-from jobs.registry import job, periodic
-from jobs.running import Run, run_now
+from turnloom_core.accounts.models import User
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.queue import enqueue
+from turnloom_core.jobs.registry import job, periodic
+from turnloom_core.jobs.running import Run, run_now
 
 
 @job("payments.sync", queue="quick")

@@ -13,7 +13,7 @@ from collection.payments.platforms import (
 )
 from collection.recruiters.base import Arrival, HandBack, Platform
 from collection.recruiters.errors import PlatformError
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 
 class TryAgain(UserError):

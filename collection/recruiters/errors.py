@@ -1,6 +1,6 @@
 """A failed call to a platform, sorted by the one thing a payer must know: whether it took effect."""
 
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 
 class PlatformError(UserError):

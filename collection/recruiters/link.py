@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from urllib.parse import quote, urlsplit
 
 from collection.recruiters.base import Arrival, HandBack, Recruiter
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 LONGEST_ID = 100
 ID_PLACEHOLDER = "{id}"

@@ -4,10 +4,10 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
-from accounts.models import User
 from collection.models import Dialogue, Study
 from collection.review.models import Review
 from collection.workflow import decisions
+from turnloom_core.accounts.models import User
 
 
 def reviewable_studies(user: User) -> QuerySet[Study]:

@@ -6,13 +6,13 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 from ninja.pagination import paginate
 
-from accounts.access import SignedInRequest, TokenAuth
-from accounts.models import Role
 from collection.models import Dialogue, Study, Turn
 from collection.review import access, masking, queue, tallies, verdicts
 from collection.review.models import Review, Verdict
 from collection.workflow import decisions
-from foundation.forms.shown import NOTHING_SHOWN, Shown, sign
+from turnloom_core.accounts.access import SignedInRequest, TokenAuth
+from turnloom_core.accounts.models import Role
+from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown, sign
 
 router = Router(auth=TokenAuth(Role.ANNOTATOR), tags=["review"])
 

@@ -2,12 +2,12 @@
 
 from django.db.models import QuerySet
 
-from accounts.models import User
 from collection.models import Dialogue, Turn
 from collection.review.models import Edit
 from collection.workflow import decisions
 from collection.workflow.locking import locked
-from foundation.errors import UserError
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
 
 
 def make(dialogue: Dialogue, turn: Turn | None, text: str, user: User) -> Edit:

@@ -13,8 +13,8 @@ from collection.review import masking
 from collection.review.models import Verdict
 from collection.review.verdicts import Opinion
 from collection.workflow.wording import tidy
-from foundation.forms.refusals import refusals_on
-from foundation.forms.shown import EditForm, Shown
+from turnloom_core.foundation.forms.refusals import refusals_on
+from turnloom_core.foundation.forms.shown import EditForm, Shown
 
 REASONS = [
     "Does not make sense",

@@ -5,7 +5,7 @@ from collection.models import Turn
 from collection.workflow import decisions
 from collection.workflow.locking import locked
 from corpora.personal_details import mask_details
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 _MASK = r"\[\w+\]"
 

@@ -1,8 +1,8 @@
 from django.db import models
 from django.db.models import F, Q
 
-from accounts.models import User
 from collection.models import Dialogue, Turn
+from turnloom_core.accounts.models import User
 
 
 class Verdict(models.TextChoices):

@@ -5,12 +5,12 @@ from datetime import timedelta
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from accounts.models import User
 from collection.models import Dialogue, Study, Turn
 from collection.review import edits
 from collection.review.models import Review, ReviewQuerySet
 from collection.workflow.decisions import untouched_by
 from collection.workflow.locking import locked
+from turnloom_core.accounts.models import User
 
 HOLD = timedelta(minutes=10)
 MOST_COUNTED = 250

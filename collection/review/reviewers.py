@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from django.core.exceptions import PermissionDenied
 
-from accounts import audit
-from accounts.models import User
 from collection.models import Study
 from collection.workflow.locking import locked
+from turnloom_core.accounts import audit
+from turnloom_core.accounts.models import User
 
 
 def set_reviewers(study: Study, users: Iterable[User], actor: User | None) -> None:

@@ -11,10 +11,10 @@ from itertools import groupby
 
 from django.db.models import QuerySet
 
-from accounts.models import User
 from collection.models import Dialogue, Study
 from collection.review.models import Review, Verdict
 from collection.workflow.locking import locked
+from turnloom_core.accounts.models import User
 
 
 def count(reviews: QuerySet[Review]) -> Counter[str]:

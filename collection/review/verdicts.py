@@ -7,7 +7,6 @@ from datetime import datetime
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from accounts.models import User
 from collection.models import Dialogue, Study
 from collection.models.studies import MOST_CHARACTERS
 from collection.review import edits, queue, tallies
@@ -15,8 +14,9 @@ from collection.review.models import Review, ReviewQuerySet, Verdict
 from collection.workflow import chains, decisions
 from collection.workflow.locking import locked
 from collection.workflow.wording import tidy
-from foundation.errors import UserError
-from foundation.forms.shown import NOTHING_SHOWN, Shown
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown
 
 State = Dialogue.State
 OUTCOMES: dict[str, str] = {

@@ -11,17 +11,17 @@ from django.utils.text import get_text_list
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from accounts.access import SignedInRequest, role_required
-from accounts.models import Role, User
 from collection.models import Dialogue, Study
 from collection.review import access, edits, queue, tallies, verdicts
 from collection.review.forms import REASONS, ReviewForm, typed_in
 from collection.workflow import decisions
 from collection.workflow.locking import locked
-from foundation.errors import UserError
-from foundation.forms.shown import Shown
-from foundation.forms.tokens import turn_away
-from foundation.web import page_of
+from turnloom_core.accounts.access import SignedInRequest, role_required
+from turnloom_core.accounts.models import Role, User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.forms.shown import Shown
+from turnloom_core.foundation.forms.tokens import turn_away
+from turnloom_core.foundation.web import page_of
 
 MOST_TOPICS_OFFERED = 50
 

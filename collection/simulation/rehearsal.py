@@ -8,7 +8,6 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from accounts.models import User
 from collection.models import Assignment, Dialogue, Study
 from collection.payments.recruiting.publishing import budget_to_resume, set_budget
 from collection.simulation.crowd import Crowd, OpenLink, Panel
@@ -19,9 +18,10 @@ from collection.workflow import assignments, budget, decisions
 from collection.workflow.locking import locked
 from corpora.models import Corpus
 from corpora.versions.creating import check_name
-from foundation.console import OnProgress, say
-from foundation.errors import UserError
-from foundation.local_site import local_site
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.console import OnProgress, say
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.local_site import local_site
 
 PATIENCE_SECONDS = 300
 MOST_ERRORS = 50

@@ -12,7 +12,7 @@ from collection.workflow import wording
 from corpora.cleaning import Cleaner
 from corpora.documents import Document, Markup
 from corpora.formats import ReadOptions, read
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 SAMPLES = Path(str(files("turnloom"))) / "samples"
 LONGEST_TURN = 1000

@@ -11,7 +11,7 @@ from collection.models.dialogues import TOPIC_LENGTH
 from collection.models.studies import MOST_CHARACTERS, MOST_SCENARIOS, SCENARIO_LENGTH
 from collection.workflow import chains, wording
 from collection.workflow.locking import locked
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 MOST_BEGINNINGS = 200_000
 # Each batch holds the study's lock, so people at work wait for no more than one.

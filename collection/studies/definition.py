@@ -5,14 +5,14 @@ from typing import IO, Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
-from accounts.models import User
 from collection.models import Study
 from collection.review.reviewers import set_reviewers
 from collection.studies import beginnings, lifecycle
 from collection.studies.beginnings import Beginning
 from collection.studies.glossary import SETTINGS
 from corpora.encodings import decode
-from foundation.errors import UserError
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
 
 LARGEST_FILE = 100 << 20
 

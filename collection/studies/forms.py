@@ -12,15 +12,15 @@ from django import forms
 from django.core import signing
 from django.core.files.uploadedfile import UploadedFile
 
-from accounts.models import Role, User
 from collection.models import Study
 from collection.studies.beginnings import Beginning
 from collection.studies.glossary import SETTINGS
 from collection.studies.lifecycle import FIXED_AT_LAUNCH, BadSetting
 from collection.studies.openers_file import read_beginnings
 from collection.workflow import budget
-from foundation.errors import UserError
-from foundation.forms.shown import EditForm
+from turnloom_core.accounts.models import Role, User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.forms.shown import EditForm
 
 VERDICTS = {"plausible": True, "implausible": False}
 # Well inside what Django accepts in a form's fields.

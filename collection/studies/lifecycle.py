@@ -7,8 +7,6 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from accounts import audit
-from accounts.models import User
 from collection.models import Study
 from collection.models.studies import MOST_CHARACTERS, MOST_SCENARIOS, SCENARIO_LENGTH
 from collection.review.reviewers import set_reviewers
@@ -16,8 +14,10 @@ from collection.studies import beginnings
 from collection.workflow import assignments, budget, schedule
 from collection.workflow.locking import locked
 from collection.workflow.wording import tidy
-from foundation.errors import UserError
-from foundation.forms.shown import NOTHING_SHOWN, Shown
+from turnloom_core.accounts import audit
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown
 
 State, Pause = Study.State, Study.Pause
 # People have been promised these, or chains have been built to them.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from collection.studies.beginnings import MOST_BEGINNINGS, Beginning, check_count
 from corpora.documents import Document
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 HEADING = re.compile(r"(opener|opening|question|prompt|beginning)s?:?", re.IGNORECASE)
 TOPICS_HEADING = re.compile(r"(topic|scenario|subject|theme)s?:?", re.IGNORECASE)

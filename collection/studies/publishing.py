@@ -10,8 +10,6 @@ from typing import Any
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from accounts.models import User
-from accounts.sharing import change_sharing
 from collection.models import Dialogue, Study, Turn
 from collection.models.dialogues import document_id, speaker_at
 from collection.review import tallies
@@ -24,13 +22,15 @@ from corpora.models import Corpus, CorpusVersion
 from corpora.provenance import Provenance
 from corpora.versions.creating import Overtaken, create_corpus, create_version
 from corpora.versions.pruning import delete_all_versions
-from foundation.console import OnProgress
-from foundation.errors import UserError
-from jobs.models import Job
-from jobs.models import State as JobState
-from jobs.queue import enqueue
-from jobs.registry import job
-from jobs.running import Run
+from turnloom_core.accounts.models import User
+from turnloom_core.accounts.sharing import change_sharing
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.models import State as JobState
+from turnloom_core.jobs.queue import enqueue
+from turnloom_core.jobs.registry import job
+from turnloom_core.jobs.running import Run
 
 DIALOGUES_AT_A_TIME = 500
 

@@ -1,8 +1,8 @@
 """A share of a study brings its corpus with it, and takes everything back when it ends."""
 
-from accounts.sharing import SharingChange, SharingForm, change_sharing
 from collection.review.reviewers import remove_reviewers
 from collection.workflow.locking import locked
+from turnloom_core.accounts.sharing import SharingChange, SharingForm, change_sharing
 
 
 class StudySharingForm(SharingForm):

@@ -10,7 +10,7 @@ from collection.models import Assignment, Dialogue, Flag, Item, Participant, Stu
 from collection.workflow import assignments, chains, handout, lookups, screening
 from collection.workflow.locking import locked
 from collection.workflow.screening import Refused
-from foundation import rows
+from turnloom_core.foundation import rows
 
 # A turn that this many people would rather not answer would otherwise be offered to everyone for ever.
 SKIPS_TO_PRUNE = 5

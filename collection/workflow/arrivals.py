@@ -5,8 +5,8 @@ from django.utils import timezone
 from collection.models import Assignment, Participant, Study
 from collection.workflow import assignments, budget, handout, lookups, schedule
 from collection.workflow.locking import locked
-from foundation import rows
-from foundation.errors import UserError
+from turnloom_core.foundation import rows
+from turnloom_core.foundation.errors import UserError
 
 State, Ending = Assignment.State, Assignment.Ending
 

@@ -9,7 +9,7 @@ from collection.models import Assignment, Item, Study
 from collection.models.studies import CENT
 from collection.workflow import budget, lookups, schedule
 from collection.workflow.locking import locked
-from foundation import rows
+from turnloom_core.foundation import rows
 
 State, Ending = Assignment.State, Assignment.Ending
 RESUMABLE_FOR = timedelta(days=1)

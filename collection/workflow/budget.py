@@ -7,7 +7,7 @@ from django.db.models import Count, Sum
 from collection.models import Assignment, Study
 from collection.models.studies import CENT
 from collection.workflow.locking import locked
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 # Held back for regrowth beyond what the researcher expects.
 CONTINGENCY = Decimal("1.1")

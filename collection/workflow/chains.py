@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from collection.models import Dialogue, Flag, Item, Participant, Study, Turn
 from collection.workflow import lookups, scenarios, wording
-from foundation import rows
+from turnloom_core.foundation import rows
 
 State = Dialogue.State
 

@@ -6,15 +6,15 @@ from contextlib import contextmanager
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.text import Truncator
 
-from accounts.models import User
 from collection.models import Dialogue, Item, Study, Turn
 from collection.models.dialogues import TOPIC_LENGTH
 from collection.models.studies import MOST_CHARACTERS
 from collection.workflow import chains, lookups
 from collection.workflow.locking import locked
 from collection.workflow.wording import tidy
-from foundation.errors import UserError
-from foundation.forms.shown import NOTHING_SHOWN, Shown, StalePage
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown, StalePage
 
 State = Dialogue.State
 COMPLETE = (State.FINISHED, State.ACCEPTED, State.REJECTED)
@@ -31,7 +31,7 @@ def wrote_in(dialogue: Dialogue, user: User) -> bool:
 
 
 def shown_turns(dialogue: Dialogue) -> dict[str, str]:
-    """What a reader sees at each position, to record with `foundation.forms.shown.sign`."""
+    """What a reader sees at each position, to record with `turnloom_core.foundation.forms.shown.sign`."""
     texts = {turn.position: turn.shown_text for turn in dialogue.live_turns()}
     return {f"turn {position}": texts.get(position, "") for position in range(1, dialogue.study.turns + 1)}
 

@@ -6,7 +6,7 @@ from typing import Any
 from collection.models import Assignment, Dialogue, Item, Study
 from collection.workflow import assignments, chains, lookups, schedule
 from collection.workflow.locking import locked
-from foundation import rows
+from turnloom_core.foundation import rows
 
 State, Ending = Assignment.State, Assignment.Ending
 

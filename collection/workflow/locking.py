@@ -12,7 +12,7 @@ from pathlib import Path
 from django.db import connection, transaction
 
 from collection.models import Study
-from foundation import rows
+from turnloom_core.foundation import rows
 
 RUNNING_FIELDS = (
     "state",

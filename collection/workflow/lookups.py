@@ -4,7 +4,7 @@ from django.db import connection
 from django.utils import timezone
 
 from collection.models import Assignment, Dialogue, Flag, Item, Study, Turn
-from foundation import rows
+from turnloom_core.foundation import rows
 
 
 def unanswered_item(assignment_id: int, item_id: int) -> Item | None:

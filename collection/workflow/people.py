@@ -6,8 +6,6 @@ from operator import attrgetter
 
 from django.utils import timezone
 
-from accounts import audit
-from accounts.models import User
 from collection.models import Assignment, Dialogue, Flag, Item, Participant, Study, Turn
 from collection.models.dialogues import document_id
 from collection.models.people import ID_LENGTH
@@ -18,8 +16,10 @@ from collection.workflow.wording import tidy
 from collection.workflow.write_ahead_log import empty_write_ahead_log
 from corpora import documents
 from corpora.erasure.erasing import erase_author, revoke_holders
-from foundation.errors import UserError
-from jobs.queue import enqueue
+from turnloom_core.accounts import audit
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.jobs.queue import enqueue
 
 MOST_INVITED_AT_ONCE = 10_000
 ERASED_REASON = "Erased when a participant withdrew."

@@ -7,7 +7,7 @@ from django.db.models import F
 from collection.models import Flag, Participant, Study, Turn
 from collection.workflow import chains, lookups, wording
 from corpora.personal_details import find_details
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 REASON_LENGTH = 300
 # Hardly anyone types faster. Dictation does, which is why speed is only a flag.

@@ -5,7 +5,7 @@ import re
 import unicodedata
 
 from corpora.words import split_words
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _FUNCTION_WORDS = """a an the i me my you your we us our it its is are am was were be been do does did have

@@ -1,7 +1,7 @@
 from django.db import OperationalError, connection
 
-from jobs.registry import job
-from jobs.running import Run
+from turnloom_core.jobs.registry import job
+from turnloom_core.jobs.running import Run
 
 
 @job("collection.empty_write_ahead_log", queue="quick")

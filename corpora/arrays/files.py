@@ -18,7 +18,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from foundation.errors import UserError, is_disk_full
+from turnloom_core.foundation.errors import UserError, is_disk_full
 
 _PREAMBLE = struct.Struct("<8sIII")
 _ALIGNMENT = 64

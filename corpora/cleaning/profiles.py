@@ -9,7 +9,7 @@ from corpora.cleaning.casing import Casing
 from corpora.cleaning.transcription import TRANSCRIPTION_MARKS
 from corpora.documents import Markup
 from corpora.words import WORD
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 Rewrite = Callable[[str], str]
 

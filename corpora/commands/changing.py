@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from foundation.console import json_option, progress, say, show
-from foundation.errors import UserError
+from turnloom_core.foundation.console import json_option, progress, say, show
+from turnloom_core.foundation.errors import UserError
 
 if TYPE_CHECKING:
     from corpora.models import Corpus, CorpusVersion
@@ -124,7 +124,7 @@ def delete(name: str) -> None:
     from corpora.erasure import clear_derived, delete_corpus
     from corpora.versions.pruning import delete_version
     from corpora.versions.sources import find_version
-    from jobs.running import run_now
+    from turnloom_core.jobs.running import run_now
 
     if "@" in name:
         run_now(delete_version(find_version(name), None))
@@ -152,7 +152,7 @@ def _find_corpus(name: str) -> "Corpus":
 
 
 def _import(paths: Sequence[Path], options: dict[str, Any], as_json: bool) -> None:
-    from foundation.startup import open_site
+    from turnloom_core.foundation.startup import open_site
 
     open_site()
     from corpora.importing.adding import ImportRequest, import_files

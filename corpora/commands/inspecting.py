@@ -5,14 +5,14 @@ from typing import Any
 
 import click
 
-from foundation.console import json_option, say, show
+from turnloom_core.foundation.console import json_option, say, show
 
 
 @click.command("list")
 @json_option
 def list_(as_json: bool) -> None:
     """List the corpora."""
-    from foundation.startup import open_site
+    from turnloom_core.foundation.startup import open_site
 
     open_site()
     from corpora.models import Corpus

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from corpora.documents import SPLITS
-from foundation.console import json_option, progress, say, show
+from turnloom_core.foundation.console import json_option, progress, say, show
 
 
 def _release_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -61,7 +61,7 @@ def release(name: str, format: str, unmasked: bool, real_ids: bool, output: Path
     version = find_version(name)
     from corpora.releases.archives import build_now, file_name, hand_over, request_release
     from corpora.releases.exports import Choice
-    from foundation.files import local_path
+    from turnloom_core.foundation.files import local_path
 
     built = request_release(version, Choice(format, masked=not unmasked, pseudonymous=not real_ids), None)
     with progress(name) as report:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from accounts.models import User
 from corpora.documents import Document
 from corpora.erasure.copies import Found, descendants_of, mark_documents, search
 from corpora.erasure.marks import Marks
@@ -13,7 +12,8 @@ from corpora.models import Corpus, CorpusVersion
 from corpora.releases.protection import exported_id
 from corpora.versions.salvage import Salvage
 from corpora.versions.splits import copy_keys, keys_of
-from foundation.errors import UserError
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
 
 
 class Chosen(NamedTuple):

@@ -5,15 +5,15 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from accounts.audit import record
-from accounts.models import User
 from corpora.erasure.copies import descendants_of
 from corpora.models import Corpus
 from corpora.tagging.chunks import forget_chunks
 from corpora.versions import folders
-from foundation.errors import UserError
-from foundation.files import drop_abandoned_scratch
-from foundation.forms.shown import NOTHING_SHOWN, Shown
+from turnloom_core.accounts.audit import record
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import drop_abandoned_scratch
+from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown
 
 
 def clear_derived() -> None:

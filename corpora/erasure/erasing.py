@@ -11,8 +11,6 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from accounts.audit import record
-from accounts.models import User
 from corpora.cleaning import Cleaner
 from corpora.documents import Document
 from corpora.erasure.choosing import choose
@@ -30,13 +28,15 @@ from corpora.versions.building import NoText
 from corpora.versions.creating import Overtaken, create_version
 from corpora.versions.salvage import Salvage
 from corpora.versions.splits import copy_keys, fingerprint, keys_of
-from foundation.console import OnProgress
-from foundation.errors import UserError
-from foundation.files import drop_abandoned_scratch
-from jobs.models import UNFINISHED, Job, State
-from jobs.queue import enqueue
-from jobs.registry import job
-from jobs.running import Run, run_now
+from turnloom_core.accounts.audit import record
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import drop_abandoned_scratch
+from turnloom_core.jobs.models import UNFINISHED, Job, State
+from turnloom_core.jobs.queue import enqueue
+from turnloom_core.jobs.registry import job
+from turnloom_core.jobs.running import Run, run_now
 
 # Making the successor of a larger corpus would keep payments waiting.
 MOST_WORDS_ON_THE_QUICK_QUEUE = 500_000

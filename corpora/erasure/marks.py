@@ -16,11 +16,11 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
-from accounts.keys import PSEUDONYMS, site_key
 from corpora.documents import Document
 from corpora.erasure.wording import is_distinctive, lines_of, renderings
 from corpora.models import Corpus, Erasure
 from corpora.versions.splits import fingerprint, key_of, text_fingerprint
+from turnloom_core.accounts.keys import PSEUDONYMS, site_key
 
 
 class Kind(IntEnum):

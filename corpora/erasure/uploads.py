@@ -10,12 +10,12 @@ from corpora.formats import Reading, ReadOptions
 from corpora.formats.writers.records import write_jsonl
 from corpora.models import Corpus, Upload
 from corpora.versions import folders
-from foundation.errors import UserError
-from foundation.files import scratch_folder
-from jobs.models import UNFINISHED
-from jobs.queue import enqueue
-from jobs.registry import job
-from jobs.running import Run
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import scratch_folder
+from turnloom_core.jobs.models import UNFINISHED
+from turnloom_core.jobs.queue import enqueue
+from turnloom_core.jobs.registry import job
+from turnloom_core.jobs.running import Run
 
 
 def waiting_uploads() -> QuerySet[Upload]:

@@ -12,9 +12,9 @@ from corpora.models import Analysis, CorpusVersion
 from corpora.personal_details import RULES_VERSION
 from corpora.search.stored import word_index
 from corpora.versions.store import VersionFiles, open_version
-from jobs.queue import enqueue
-from jobs.registry import job
-from jobs.running import Run
+from turnloom_core.jobs.queue import enqueue
+from turnloom_core.jobs.registry import job
+from turnloom_core.jobs.running import Run
 
 NUMERIC_ENTITIES = {"", "CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"}
 

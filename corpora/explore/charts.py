@@ -3,7 +3,7 @@
 from typing import Any
 
 from corpora.explore.vocabulary import LONG_UTTERANCE
-from foundation.charts import Chart
+from turnloom_core.foundation.charts import Chart
 
 Rows = list[dict[str, Any]]
 DECADES = [10**power for power in range(10)]

@@ -18,7 +18,7 @@ from corpora.formats.registry import format_named, recognise
 from corpora.formats.source import Format, ReadOptions, Source
 from corpora.formats.text import plain
 from corpora.formats.unpacking import File, Unpacker
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 _ABOUT_THE_CORPUS = re.compile(
     r"(?i)(.*[._ -]|data|0*)(licen[cs]es?|read.?me)([._ -].*)?"

@@ -18,7 +18,7 @@ from corpora.formats.speech import (
 from corpora.formats.tables import mturk, table
 from corpora.formats.tables.spreadsheets import SPREADSHEET_SUFFIXES
 from corpora.formats.text import chat_log, conll, dailydialog, emails, plain, speaker_lines
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 # In the order in which they are tried: the more particular first.
 FORMATS = {

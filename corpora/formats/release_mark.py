@@ -3,7 +3,7 @@
 import re
 
 from corpora.formats.source import Source
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 KEY = "turnloom_release_format"
 NUMBER = 1

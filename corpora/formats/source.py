@@ -11,7 +11,7 @@ from typing import TextIO
 from corpora.documents import Document
 from corpora.encodings import encoding_of
 from corpora.formats.limits import MAX_DOCUMENT_CHARACTERS
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 _HEAD_CHARACTERS = 32_000
 _UNDECODED = re.compile("[\ud800-\udfff]")

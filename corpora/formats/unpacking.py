@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from corpora.formats import limits
-from foundation.errors import UserError, is_disk_full
+from turnloom_core.foundation.errors import UserError, is_disk_full
 
 _COMPRESSED: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,

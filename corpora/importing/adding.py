@@ -8,7 +8,6 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from accounts.models import User
 from corpora.cleaning import Cleaner
 from corpora.documents import Document
 from corpora.erasure.erasing import follow, settle
@@ -20,13 +19,14 @@ from corpora.versions.building import NoText
 from corpora.versions.creating import Overtaken, check_name, create_version
 from corpora.versions.splits import fingerprint, key_of
 from corpora.versions.store import open_version
-from foundation.console import OnProgress
-from foundation.errors import UserError
-from foundation.files import scratch_folder
-from jobs.models import Job
-from jobs.queue import enqueue
-from jobs.registry import job
-from jobs.running import Run
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import scratch_folder
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.queue import enqueue
+from turnloom_core.jobs.registry import job
+from turnloom_core.jobs.running import Run
 
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 MOST_NAMES_IN_SOURCE = 5

@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 
 from corpora.provenance import Provenance
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 LARGEST_FILE_BYTES = 50_000_000
 PATIENCE_SECONDS = 30

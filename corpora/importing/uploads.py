@@ -8,7 +8,6 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.utils import timezone
 
-from accounts.models import User
 from corpora.cleaning import Cleaner
 from corpora.documents import Document
 from corpora.erasure.marks import Sieve
@@ -23,12 +22,13 @@ from corpora.importing.adding import (
 )
 from corpora.models import Upload
 from corpora.versions import folders
-from foundation.errors import UserError
-from foundation.files import scratch_folder
-from jobs.models import UNFINISHED, Job
-from jobs.queue import cancel, enqueue
-from jobs.registry import job
-from jobs.running import Run
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import scratch_folder
+from turnloom_core.jobs.models import UNFINISHED, Job
+from turnloom_core.jobs.queue import cancel, enqueue
+from turnloom_core.jobs.registry import job
+from turnloom_core.jobs.running import Run
 
 LARGEST_UPLOAD_BYTES = 5 << 30
 KEPT_FOR = timedelta(days=1)

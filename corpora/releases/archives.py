@@ -11,7 +11,6 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils.text import slugify
 
-from accounts.models import User
 from corpora.documents import SPLITS
 from corpora.formats.writers import WRITERS
 from corpora.models import CorpusVersion, Release
@@ -23,12 +22,13 @@ from corpora.releases.exports import Choice, export
 from corpora.releases.facts import released_name
 from corpora.versions import folders
 from corpora.versions.store import open_version
-from foundation.console import OnProgress
-from foundation.errors import UserError
-from foundation.files import scratch_folder
-from jobs.queue import enqueue
-from jobs.registry import job
-from jobs.running import Run, run_now
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import scratch_folder
+from turnloom_core.jobs.queue import enqueue
+from turnloom_core.jobs.registry import job
+from turnloom_core.jobs.running import Run, run_now
 
 # Their own tools expect the whole corpus in one place.
 UNSPLIT_FORMATS = {"turk", "convokit"}

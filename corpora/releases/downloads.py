@@ -1,8 +1,8 @@
 from django.db import transaction
 
-from accounts.audit import record
-from accounts.models import User
 from corpora.models import CorpusVersion, Download
+from turnloom_core.accounts.audit import record
+from turnloom_core.accounts.models import User
 
 
 @transaction.atomic

@@ -9,8 +9,8 @@ from corpora.models import CorpusVersion
 from corpora.releases.protection import label_protector
 from corpora.tagging.chunks import tag_now
 from corpora.versions.store import open_version
-from foundation.console import OnProgress
-from foundation.errors import UserError
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.errors import UserError
 
 FORMATS_WITH_TAGS = {"conllu"}
 

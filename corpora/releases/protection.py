@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
-from accounts.pseudonyms import pseudonymiser
 from corpora.documents import Document, Turn
 from corpora.personal_details import find_details
 from corpora.versions.splits import Keys, Placement, key_of, keys_of
+from turnloom_core.accounts.pseudonyms import pseudonymiser
 
 # A pseudonym stays as it is, so that an export imported again exports the same.
 _PSEUDONYM = re.compile(r"p-[0-9a-f]{16}")

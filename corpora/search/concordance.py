@@ -16,7 +16,7 @@ from corpora.search.matching import Condition, find
 from corpora.tagging.layers import TagLayer
 from corpora.tokens import TokenText, fold, starts_of
 from corpora.words import normalise
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 FORMAT = ArrayFormat("search index", b"TLOOMIDX", version=1)
 MOST_TERMS = 10

@@ -9,8 +9,8 @@ from corpora.personal_details import RULES_VERSION
 from corpora.search.concordance import Concordance, index_tags, index_words
 from corpora.versions.derived import derived_file
 from corpora.versions.store import VersionFiles, open_version
-from foundation.errors import UserError
-from foundation.files import delete_file
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import delete_file
 
 INDEX_NAME = f"search-{RULES_VERSION}"
 UNMASKED_INDEX_NAME = "search"  # Release 0.1.0 made these.

@@ -2,7 +2,7 @@
 
 import importlib.metadata
 
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 DEFAULT_PIPELINE = "en_core_web_sm"
 

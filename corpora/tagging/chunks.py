@@ -15,13 +15,13 @@ from corpora.tagging import pipeline_signature
 from corpora.tagging.layers import TagLayer, sentence_key
 from corpora.versions import folders
 from corpora.versions.store import VersionFiles, open_version
-from foundation.console import OnProgress
-from foundation.errors import UserError
-from foundation.files import delete_file, local_path, scratch_folder, store_file
-from jobs.models import Job
-from jobs.queue import cancel, enqueue
-from jobs.registry import job
-from jobs.running import Run, run_now
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import delete_file, local_path, scratch_folder, store_file
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.queue import cancel, enqueue
+from turnloom_core.jobs.registry import job
+from turnloom_core.jobs.running import Run, run_now
 
 CHUNK_WORDS = 50_000
 # The corpus is usable without tags, so work that someone waits for goes first.

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 PATIENCE_SECONDS = 600
 

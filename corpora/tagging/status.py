@@ -5,8 +5,8 @@ from django.db.models import Q, Sum
 
 from corpora.models import CorpusVersion
 from corpora.tagging import pipeline_signature
-from foundation.errors import UserError
-from jobs.models import UNFINISHED
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.jobs.models import UNFINISHED
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from corpora.documents import Utterance, WordTag
 from corpora.tagging import DEFAULT_PIPELINE, pipeline_signature
 from corpora.tagging.encoder import accelerate
 from corpora.tagging.entities import EntityDecoder, can_decode
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 BATCH_WORDS = 4000
 # Beyond four, threads only queue for the rule-based components, which hold the GIL.

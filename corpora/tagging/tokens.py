@@ -9,7 +9,7 @@ from corpora.tagging import DEFAULT_PIPELINE
 from corpora.tagging.layers import TagLayer
 from corpora.tagging.tagger import tag_utterances
 from corpora.tokens import TokenText
-from foundation.console import OnProgress
+from turnloom_core.foundation.console import OnProgress
 
 UTTERANCES_AT_ONCE = 5000
 

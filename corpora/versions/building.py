@@ -26,8 +26,8 @@ from corpora.personal_details.layers import DetailFinder
 from corpora.tokens import TokenText
 from corpora.versions import records
 from corpora.versions.splits import Placement, Splitter
-from foundation.console import OnProgress
-from foundation.errors import UserError
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.errors import UserError
 
 INDEX = ArrayFormat("corpus version", b"TLOOMVER", version=1)
 DETAILS = f"details-{RULES_VERSION}"

@@ -8,7 +8,6 @@ import numpy as np
 from django.db import IntegrityError, transaction
 from django.db.models import Max, Q, QuerySet
 
-from accounts.models import User
 from corpora.documents import Document
 from corpora.explore.analysis import request_analysis
 from corpora.models import Corpus, CorpusVersion, Erasure
@@ -21,9 +20,10 @@ from corpora.versions.building import Totals, build
 from corpora.versions.salvage import Salvage
 from corpora.versions.splits import Placement
 from corpora.versions.store import open_version
-from foundation.console import OnProgress
-from foundation.errors import UserError
-from foundation.files import scratch_folder
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import scratch_folder
 
 _NAME = re.compile(r"\w[^:@/\\]{0,99}(?<!\s)")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from django.core.files.storage import default_storage
 
 from corpora.models import CorpusVersion
-from foundation.errors import UserError
-from foundation.files import delete_file, local_path, scratch_folder, store_file
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import delete_file, local_path, scratch_folder, store_file
 
 
 def derived_file(version: CorpusVersion, field: str, name: str, write: Callable[[Path], None]) -> Path:

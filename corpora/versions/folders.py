@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 from django.db import InterfaceError, OperationalError
 
 from corpora.models import Analysis, CorpusVersion, Release, TagChunk, Upload
-from foundation.files import delete_folder, store_file
+from turnloom_core.foundation.files import delete_folder, store_file
 
 ROOT = "corpora"
 # Longer than it takes to copy any folder to S3 and commit its row.

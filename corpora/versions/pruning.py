@@ -13,18 +13,18 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from accounts.audit import record
-from accounts.models import User
 from corpora.models import Corpus, CorpusVersion
 from corpora.tagging.chunks import forget_sentences
 from corpora.tagging.layers import sentence_keys
 from corpora.versions import folders
 from corpora.versions.salvage import Salvage
-from foundation.errors import UserError
-from jobs.models import Job
-from jobs.queue import enqueue
-from jobs.registry import job
-from jobs.running import Run
+from turnloom_core.accounts.audit import record
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.queue import enqueue
+from turnloom_core.jobs.registry import job
+from turnloom_core.jobs.running import Run
 
 NEWEST_KEPT = 3
 

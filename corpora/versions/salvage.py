@@ -9,8 +9,8 @@ from corpora.models import CorpusVersion
 from corpora.versions import records
 from corpora.versions.splits import Placement, Splitter
 from corpora.versions.store import VersionFiles
-from foundation.errors import UserError
-from foundation.files import local_path
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import local_path
 
 
 class Salvage:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from corpora.documents import SPLITS
 from corpora.tokens import TokenText
-from foundation.console import OnProgress
-from foundation.errors import UserError
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.errors import UserError
 
 if TYPE_CHECKING:
     from corpora.models import Corpus, CorpusVersion
@@ -48,7 +48,7 @@ def resolve(
 
 def find_corpus(name: str) -> "Corpus":
     """For a command, which may see every corpus."""
-    from foundation.startup import open_site
+    from turnloom_core.foundation.startup import open_site
 
     open_site()
     from corpora.models import Corpus

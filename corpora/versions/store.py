@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from accounts.pseudonyms import pseudonymiser
 from corpora.documents import SPLITS, Document
 from corpora.explore.similarity import Frequencies
 from corpora.models import CorpusVersion
@@ -21,8 +20,9 @@ from corpora.versions import records
 from corpora.versions.building import DETAILS, INDEX
 from corpora.versions.derived import derived_file
 from corpora.versions.splits import Placement
-from foundation.errors import UserError
-from foundation.files import local_path
+from turnloom_core.accounts.pseudonyms import pseudonymiser
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import local_path
 
 Label = TypeVar("Label", str, str | None)
 

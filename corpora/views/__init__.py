@@ -8,10 +8,10 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from accounts.access import SignedInRequest, managed
-from accounts.models import OwnedQuerySet
 from corpora.models import Corpus, CorpusVersion
 from corpora.versions.sources import version_of
+from turnloom_core.accounts.access import SignedInRequest, managed
+from turnloom_core.accounts.models import OwnedQuerySet
 
 TABS = ("corpus", "documents", "cleaning", "explore", "search", "versions", "releases")
 

@@ -6,8 +6,6 @@ from django.db.models import Count, Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 
-from accounts.access import SignedInRequest, role_required
-from accounts.models import Role
 from corpora.documents import SPLITS, Document
 from corpora.models import Corpus, CorpusVersion, Upload
 from corpora.tagging import installed_pipelines
@@ -16,7 +14,9 @@ from corpora.versions.creating import current_versions
 from corpora.versions.splits import key_of
 from corpora.versions.store import VersionFiles
 from corpora.views import deleted_corpora, show, visible_corpus, with_text
-from foundation.web import page_of
+from turnloom_core.accounts.access import SignedInRequest, role_required
+from turnloom_core.accounts.models import Role
+from turnloom_core.foundation.web import page_of
 
 TURNS_A_PAGE = 100
 SAMPLE_UTTERANCES = 6

@@ -1,7 +1,5 @@
 from django.http import HttpResponse
 
-from accounts.access import SignedInRequest, role_required
-from accounts.models import Role
 from corpora.cleaning import PROFILES
 from corpora.explore.analysis import figures_of, neighbours
 from corpora.explore.charts import charts_of
@@ -10,8 +8,10 @@ from corpora.search.stored import concordance
 from corpora.versions.creating import current_versions
 from corpora.versions.store import VersionFiles
 from corpora.views import show, with_text
-from foundation.errors import UserError
-from foundation.web import page_of
+from turnloom_core.accounts.access import SignedInRequest, role_required
+from turnloom_core.accounts.models import Role
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.web import page_of
 
 MOST_NEIGHBOURS = 20
 LINES_A_PAGE = 50

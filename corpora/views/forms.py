@@ -5,13 +5,13 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.http import QueryDict
 
-from accounts.models import User
-from accounts.sharing import SharingChange, SharingForm
 from corpora.cleaning import PROFILES
 from corpora.formats import FORMATS
 from corpora.models import Corpus
 from corpora.sharing import allow_shared_models
-from foundation.forms.shown import EditForm
+from turnloom_core.accounts.models import User
+from turnloom_core.accounts.sharing import SharingChange, SharingForm
+from turnloom_core.foundation.forms.shown import EditForm
 
 RECOGNISE = ("", "Recognise it")
 COLUMN_FIELDS = ("text_column", "speaker_column", "dialogue_column", "topic_column")

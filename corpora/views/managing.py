@@ -5,9 +5,6 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from accounts.access import SignedInRequest, role_required
-from accounts.models import Role
-from accounts.sharing import sharing_page
 from corpora.erasure import delete_corpus
 from corpora.erasure.choosing import check_erasable, choose
 from corpora.erasure.erasing import erase_found
@@ -17,8 +14,11 @@ from corpora.tagging.chunks import choose_pipeline, request_tags
 from corpora.versions import creating, pruning
 from corpora.views import chosen_version, deleted_corpora, managed_corpus
 from corpora.views.forms import CorpusSharingForm, DescribingForm, ErasureForm
-from foundation.forms.refusals import refusals_on
-from foundation.forms.shown import Shown
+from turnloom_core.accounts.access import SignedInRequest, role_required
+from turnloom_core.accounts.models import Role
+from turnloom_core.accounts.sharing import sharing_page
+from turnloom_core.foundation.forms.refusals import refusals_on
+from turnloom_core.foundation.forms.shown import Shown
 
 
 def _managed_version(request: SignedInRequest, pk: int) -> CorpusVersion:

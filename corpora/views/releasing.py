@@ -4,17 +4,17 @@ from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
-from accounts.access import SignedInRequest, role_required
-from accounts.models import Role
 from corpora.formats.writers import WRITERS
 from corpora.models import CorpusVersion, Download, Release
 from corpora.releases.archives import file_name, hand_over, is_outdated, request_release
 from corpora.releases.exports import Choice
 from corpora.views import show, with_text
-from foundation import files
-from foundation.forms.refusals import refusals_on
-from foundation.forms.shown import Shown
-from foundation.web import page_of
+from turnloom_core.accounts.access import SignedInRequest, role_required
+from turnloom_core.accounts.models import Role
+from turnloom_core.foundation import files
+from turnloom_core.foundation.forms.refusals import refusals_on
+from turnloom_core.foundation.forms.shown import Shown
+from turnloom_core.foundation.web import page_of
 
 
 class ReleaseForm(forms.Form):

@@ -3,13 +3,13 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from accounts.access import SignedInRequest, role_required
-from accounts.models import Role
 from corpora.importing import uploads
 from corpora.importing.adding import ImportRequest, profile_for, target_of
 from corpora.models import Upload
 from corpora.views.forms import COLUMN_FIELDS, ReadingForm, UploadForm
-from foundation.forms.refusals import refusals_on
+from turnloom_core.accounts.access import SignedInRequest, role_required
+from turnloom_core.accounts.models import Role
+from turnloom_core.foundation.forms.refusals import refusals_on
 
 
 @role_required(Role.RESEARCHER)

@@ -5,15 +5,15 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
-from accounts.access import SignedInRequest, TokenAuth, managed
-from accounts.models import Role
 from corpora.api import Window
-from foundation.web import public_url
 from modeling.access import readable_by
 from modeling.api.references import visible_version
 from modeling.experiments import runs
 from modeling.models import Report
 from modeling.reports import downloads, publishing
+from turnloom_core.accounts.access import SignedInRequest, TokenAuth, managed
+from turnloom_core.accounts.models import Role
+from turnloom_core.foundation.web import public_url
 
 router = Router(auth=TokenAuth(Role.RESEARCHER), tags=["experiments"])
 

@@ -6,15 +6,15 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
-from accounts.access import SignedInRequest, TokenAuth, managed
-from accounts.models import Role
 from corpora.api import Window
-from jobs.api import JobOut
 from modeling import access
 from modeling.api.references import visible_corpus
 from modeling.models import Follow, Predictor
 from modeling.retraining import builds, cards, follows
 from modeling.serving.grants import served_to
+from turnloom_core.accounts.access import SignedInRequest, TokenAuth, managed
+from turnloom_core.accounts.models import Role
+from turnloom_core.jobs.api import JobOut
 
 router = Router(auth=TokenAuth(Role.RESEARCHER), tags=["models"])
 

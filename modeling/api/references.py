@@ -1,9 +1,9 @@
 """The corpora that a request names."""
 
-from accounts.models import User
 from corpora.models import Corpus, CorpusVersion
 from corpora.versions.sources import version_of
-from foundation.errors import UserError
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
 
 
 def visible_corpus(name: str, user: User) -> Corpus:

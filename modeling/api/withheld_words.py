@@ -1,10 +1,10 @@
 from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema
 
-from accounts.access import SignedInRequest, TokenAuth, managed
-from accounts.models import Role
 from modeling.models import Follow
 from modeling.serving.withheld_words import set_withheld_words
+from turnloom_core.accounts.access import SignedInRequest, TokenAuth, managed
+from turnloom_core.accounts.models import Role
 
 router = Router(auth=TokenAuth(Role.RESEARCHER), tags=["models"])
 

@@ -7,11 +7,11 @@ from typing import Any
 import click
 
 from corpora.versions.sources import Source, resolve
-from foundation import console
 from modeling.commands.inputs import find_model, not_blank, training_notes
 from modeling.evaluation.results import Evaluation
 from modeling.evaluation.settings import LARGEST_WINDOW, Settings
 from modeling.lm.word_lists import core_words, read_word_list
+from turnloom_core.foundation import console
 
 
 def _turn_numbers(_context: click.Context, _option: click.Parameter, typed: str | None) -> tuple[int, ...]:

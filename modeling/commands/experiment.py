@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from foundation import console
-from foundation.errors import UserError
-from foundation.lifeline import end_with_parent
+from turnloom_core.foundation import console
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.lifeline import end_with_parent
 
 if TYPE_CHECKING:
     from modeling.models import Report
@@ -136,7 +136,7 @@ def take_jobs(report: int) -> None:
 
 
 def _open_site() -> None:
-    from foundation.startup import open_site
+    from turnloom_core.foundation.startup import open_site
 
     open_site()
 
@@ -188,7 +188,7 @@ def _summary(report: "Report", content: "Content") -> dict[str, Any]:
 
 def _print(report: "Report", content: "Content") -> None:
     """The first table, and every finding."""
-    from foundation.templatetags.display import figure
+    from turnloom_core.foundation.templatetags.display import figure
 
     click.echo(f"{report.title}{f' (uses {report.label} text)' if report.label else ''}\n")
     first = [*content.panels, content.results][0]

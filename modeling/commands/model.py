@@ -8,10 +8,10 @@ import click
 
 from corpora.tokens import TokenText
 from corpora.versions.sources import resolve
-from foundation import console
 from modeling.commands.inputs import check_output, credited, find_model, output_option
 from modeling.commands.withholding import withhold_file_option, withhold_option
 from modeling.lm.files import save_model
+from turnloom_core.foundation import console
 
 
 @click.group()

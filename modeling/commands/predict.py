@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from foundation import console
 from modeling.commands.inputs import find_model
 from modeling.commands.withholding import withhold_file_option, withhold_option
 from modeling.lm.model import Model
+from turnloom_core.foundation import console
 
 
 @click.command()

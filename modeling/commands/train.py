@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 
 from corpora.versions.sources import resolve
-from foundation import console
 from modeling.commands.inputs import check_output, credited, not_blank, output_option, training_notes
 from modeling.lm.files import save_model
 from modeling.lm.recipes import built_in_recipes, load_recipe
 from modeling.lm.training import Training
+from turnloom_core.foundation import console
 
 
 class _ListsRecipes(click.Command):

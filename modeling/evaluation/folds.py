@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.evaluation.results import Evaluation
 from modeling.evaluation.settings import Settings
 from modeling.evaluation.simulator import evaluate
@@ -13,6 +12,7 @@ from modeling.lm.ngram.estimation.counting import count_ngrams
 from modeling.lm.ngram.recipes import NgramRecipe, counts_key
 from modeling.lm.recipes import Recipe, load_recipe
 from modeling.lm.training import Progress, Training, no_progress
+from turnloom_core.foundation.errors import UserError
 
 FOLDS = 11  # As in Trnka and McCoy 2007.
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from corpora.arrays.files import ArrayFormat
 from corpora.tokens import starts_of
-from foundation.errors import UserError
 from modeling.evaluation.statistics import Comparison, Estimate, Totals, compare, estimate
+from turnloom_core.foundation.errors import UserError
 
 FORMAT = ArrayFormat("evaluation", b"TLOOMEVL", version=1)
 

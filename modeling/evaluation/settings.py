@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 USUAL_WINDOWS = range(1, 11)
 LARGEST_WINDOW = 1_000_000

@@ -7,7 +7,6 @@ import numpy as np
 
 from corpora.arrays.threads import in_parallel, results_of, slices
 from corpora.tokens import TokenText, as_text, fold, owners
-from foundation.errors import UserError
 from modeling.evaluation.results import Evaluation
 from modeling.evaluation.settings import Settings
 from modeling.evaluation.signature import signature_of
@@ -23,6 +22,7 @@ from modeling.lm.ngram.model import NgramModel
 from modeling.lm.prediction import suggest
 from modeling.lm.training import Progress, no_progress
 from modeling.lm.vocabulary import END, UNKNOWN
+from turnloom_core.foundation.errors import UserError
 
 ENDLESS = np.iinfo(np.int64).max
 

@@ -14,11 +14,11 @@ import numpy as np
 
 from corpora.arrays.text_files import read_text
 from corpora.words import split_words
-from foundation.errors import UserError
 from modeling.evaluation.statistics import Totals
 from modeling.lm.files import save_model
 from modeling.lm.ngram.model import NgramModel
 from modeling.lm.training import Progress, no_progress
+from turnloom_core.foundation.errors import UserError
 
 SAMPLE_RATE = 16_000  # That of PocketSphinx's US English acoustic model.
 LONGEST_ORDER = 5  # That PocketSphinx reads.

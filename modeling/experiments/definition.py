@@ -10,7 +10,6 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.evaluation.settings import Settings
 from modeling.experiments import built_in
 from modeling.experiments.plan import Cell, Dataset, Fold, Text
@@ -19,6 +18,7 @@ from modeling.lm.neural.extra import has_network, require_extra
 from modeling.lm.recipes import Recipe, WordList, parse_recipe
 from modeling.lm.word_lists import core_words
 from modeling.reports.sections import Section
+from turnloom_core.foundation.errors import UserError
 
 
 class Options(BaseModel):

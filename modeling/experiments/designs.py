@@ -7,14 +7,14 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from accounts.models import User
 from corpora.models import Corpus, CorpusVersion
 from corpora.provenance import label_for
 from corpora.versions.creating import current_versions
-from foundation.errors import UserError
 from modeling.experiments.definition import Definition, Setup, find_definition
 from modeling.experiments.plan import Cell, Dataset, digest
 from modeling.experiments.running.workspace import Workspace
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
 
 MOST_CORPORA = 30
 MOST_CELLS = 5000

@@ -6,7 +6,7 @@ import tomllib
 from dataclasses import dataclass
 from typing import Any
 
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,16 @@ from django.db.models import Q
 from django.utils import timezone
 from pydantic import BaseModel, Field, ValidationError
 
-from accounts.audit import record
-from accounts.models import User
 from corpora.arrays.text_files import read_text
 from corpora.models import Corpus, CorpusVersion
-from foundation.errors import UserError
 from modeling.experiments import runs
 from modeling.experiments.definition import find_definition
 from modeling.experiments.designs import Design, companions, label_of
 from modeling.models import Report
 from modeling.reports import publishing
+from turnloom_core.accounts.audit import record
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
 
 # After this, the same experiment is taken to be wanted again, and not to come from a second tab.
 REPEATS_WITHIN = timedelta(hours=1)

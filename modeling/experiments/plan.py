@@ -12,11 +12,11 @@ from django.conf import settings as site
 from corpora.models import CorpusVersion
 from corpora.personal_details import RULES_VERSION
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.evaluation.folds import FOLDS, assign_folds
 from modeling.evaluation.settings import Settings
 from modeling.evaluation.signature import MEASURES_VERSION
 from modeling.lm.recipes import Recipe
+from turnloom_core.foundation.errors import UserError
 
 # Trnka and McCoy cross-validate every corpus but their two of over a million words.
 SMALL_CORPUS_WORDS = 1_000_000

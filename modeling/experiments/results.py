@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from corpora.tokens import TokenText
-from foundation.files import local_path
 from modeling.evaluation.results import Evaluation, perplexity_from
 from modeling.evaluation.statistics import Comparison, Estimate, compare
 from modeling.experiments.plan import Cell, digest, name_of
 from modeling.models import Measurement
+from turnloom_core.foundation.files import local_path
 
 if TYPE_CHECKING:
     from modeling.experiments.definition import Setup

@@ -11,17 +11,17 @@ from django.db import transaction
 from django.db.models import Count, Min, Q, QuerySet, Sum
 from django.utils import timezone
 
-from accounts.audit import record
-from accounts.models import User
 from corpora.models import Corpus
-from foundation.console import OnProgress
-from foundation.errors import UserError
-from jobs import queue
-from jobs.models import UNFINISHED, Job, State
-from jobs.registry import kinds
-from jobs.running import Run
 from modeling.experiments.running import spare_cores
 from modeling.models import Report, Step
+from turnloom_core.accounts.audit import record
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.jobs import queue
+from turnloom_core.jobs.models import UNFINISHED, Job, State
+from turnloom_core.jobs.registry import kinds
+from turnloom_core.jobs.running import Run
 
 log = logging.getLogger(__name__)
 

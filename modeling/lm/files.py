@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from corpora.arrays.files import ArrayFormat, pack_words, unpack_words
-from foundation.errors import UserError
 from modeling.lm import registry
 from modeling.lm.model import Model
 from modeling.lm.vocabulary import Vocabulary
+from turnloom_core.foundation.errors import UserError
 
 FORMAT = ArrayFormat("model", b"TLOOMLM\0", version=1)
 

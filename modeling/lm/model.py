@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 import numpy as np
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.lm.contexts import Context, Stream
 from modeling.lm.vocabulary import UNKNOWN, Vocabulary
+from turnloom_core.foundation.errors import UserError
 
 if TYPE_CHECKING:
     from modeling.lm.ngram.model import NgramModel

@@ -25,12 +25,12 @@ from pydantic import (
 
 from corpora.arrays.text_files import read_text
 from corpora.tokens import TokenText, as_text
-from foundation.errors import UserError
 from modeling.lm import registry
 from modeling.lm.files import FORMAT
 from modeling.lm.model import Model
 from modeling.lm.training import Training
 from modeling.lm.word_lists import english_words, read_word_list
+from turnloom_core.foundation.errors import UserError
 
 LONGEST_LIST_SHOWN = 20
 DEEPEST = 40

@@ -6,11 +6,11 @@ from itertools import compress
 import numpy as np
 
 from corpora.tokens import TokenText, fold
-from foundation.errors import UserError
 from modeling.lm.contexts import Stream
 from modeling.lm.ngram.estimation.counting import count_ngrams
 from modeling.lm.ngram.recipes import KneserNey
 from modeling.lm.vocabulary import Vocabulary
+from turnloom_core.foundation.errors import UserError
 
 # Rarer words of the target count as unknown. Both were the best on the Turk dialogues' dev split.
 ORDER, LEAST_COUNT = 2, 2

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.lm.model import Model
 from modeling.lm.vocabulary import Vocabulary
+from turnloom_core.foundation.errors import UserError
 
 if TYPE_CHECKING:
     from modeling.lm.recipes import Recipe

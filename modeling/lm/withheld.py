@@ -11,8 +11,8 @@ import regex
 
 from corpora.tokens import fold
 from corpora.words import normalise
-from foundation.errors import UserError
 from modeling.lm.model import Model
+from turnloom_core.foundation.errors import UserError
 
 LISTS = Path(__file__).with_name("obscenities")  # A file for each language code.
 DEFAULT_LANGUAGE = "en"

@@ -6,7 +6,7 @@ from itertools import filterfalse
 from pathlib import Path
 
 from corpora.arrays.text_files import as_typed, read_text
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 _COMMENT = re.compile(r"^[ \t]*#(?:[ \t#].*)?$", re.MULTILINE)
 _WORD = re.compile(r'(?:[^\s,;"]|(?<=\d),(?=\d{3}\b))+')

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from corpora.models import CorpusVersion
-from foundation.console import OnProgress
 from modeling.experiments.designs import Plan
 from modeling.experiments.plan import RELEASE
 from modeling.experiments.results import Missing, Results
@@ -12,6 +11,7 @@ from modeling.reports import breakdowns, wording
 from modeling.reports.comparisons import all_results
 from modeling.reports.sections import Content, Panel, Section
 from modeling.retraining.history import progress_section
+from turnloom_core.foundation.console import OnProgress
 
 MOST_FAILURES_LISTED = 10
 

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from foundation.charts import ACCENT, PALETTE
+from turnloom_core.foundation.charts import ACCENT, PALETTE
 
 Spec = dict[str, Any]
 Points = Sequence[Mapping[str, Any]]

@@ -13,17 +13,17 @@ from django.http import FileResponse, Http404
 from django.template.loader import render_to_string
 from pydantic import BaseModel, ValidationError
 
-from accounts.audit import record
-from accounts.models import User
 from corpora.arrays.files import replacing
 from corpora.releases.downloads import record_download
-from foundation.errors import UserError
-from foundation.sheets import csv_lines
-from foundation.templatetags.display import figure
 from modeling.access import readable_by
 from modeling.models import Report
 from modeling.reports.publishing import content_for
 from modeling.reports.sections import Content, Panel
+from turnloom_core.accounts.audit import record
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.sheets import csv_lines
+from turnloom_core.foundation.templatetags.display import figure
 
 KINDS = ("zip", "html", "csv")
 STYLESHEETS = ("turnloom/site.css", "modeling/modeling.css")

@@ -5,16 +5,16 @@ import secrets
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from accounts.audit import record
-from accounts.models import User
 from corpora.models import Corpus, CorpusVersion
-from foundation.errors import UserError
-from foundation.forms.shown import NOTHING_SHOWN, Shown
 from modeling import access
 from modeling.experiments import runs
 from modeling.models import Replay, Report
 from modeling.reports import replays
 from modeling.reports.sections import Content
+from turnloom_core.accounts.audit import record
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown
 
 
 def content_of(report: Report) -> Content | None:

@@ -13,9 +13,9 @@ from django.db.models import QuerySet
 
 from corpora.arrays.strings import Strings
 from corpora.tokens import FORMAT
-from foundation.files import delete_file, local_path
 from modeling.models import Replay, Report
 from modeling.storage import artefacts
+from turnloom_core.foundation.files import delete_file, local_path
 
 if TYPE_CHECKING:
     from modeling.experiments.results import Results, Score

@@ -8,8 +8,8 @@ from django.utils.text import slugify
 from pydantic import BaseModel
 
 from corpora.models import CorpusVersion
-from foundation.charts import Chart
 from modeling.reports import charts
+from turnloom_core.foundation.charts import Chart
 
 # The first section has the page to itself; the rest stand two abreast.
 LEADING, WIDE, NARROW = 780, 520, 330

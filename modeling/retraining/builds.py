@@ -6,15 +6,15 @@ from functools import partial
 from django.db import transaction
 from django.db.models import Max, QuerySet
 
-from accounts.audit import record
-from accounts.models import User
 from corpora.models import CorpusVersion
-from foundation.errors import UserError
-from foundation.files import delete_file
-from foundation.forms.shown import NOTHING_SHOWN, Shown
 from modeling import access
 from modeling.experiments import runs
 from modeling.models import Build, Predictor
+from turnloom_core.accounts.audit import record
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import delete_file
+from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown
 
 KEPT_BUILDS = 5  # Beside the served one.
 

@@ -7,13 +7,13 @@ from django.template.loader import render_to_string
 from django.utils.http import content_disposition_header
 from zipstream import ZipStream
 
-from accounts.models import User
 from corpora.releases.downloads import record_download
-from foundation.errors import UserError
-from foundation.files import local_path
 from modeling.models import Build
 from modeling.retraining.builds import refuse_unusable
 from modeling.serving.details import unmasked_words
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import local_path
 
 
 def model_card(build: Build) -> str:

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from foundation.files import local_path
 from modeling.evaluation.results import Evaluation
 from modeling.evaluation.simulator import evaluate
 from modeling.experiments.running.measuring import Bench
 from modeling.lm.files import load_model
 from modeling.models import Build
 from modeling.retraining.history import Change
+from turnloom_core.foundation.files import local_path
 
 
 def measure_change(bench: Bench, evaluation: Evaluation, rival: Build | None) -> dict[str, Any] | None:

@@ -9,20 +9,20 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.text import slugify
 
-from accounts.audit import record
-from accounts.models import User
 from corpora.models import Corpus, CorpusVersion, Erasure
 from corpora.versions.creating import current_versions
-from foundation.console import OnProgress
-from foundation.errors import UserError
-from jobs import queue
-from jobs.models import Job, State
-from jobs.registry import kinds
-from jobs.running import run_now
 from modeling import access
 from modeling.experiments import runs
 from modeling.models import Build, Follow, Predictor
 from modeling.retraining.builds import delete_files
+from turnloom_core.accounts.audit import record
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.jobs import queue
+from turnloom_core.jobs.models import Job, State
+from turnloom_core.jobs.registry import kinds
+from turnloom_core.jobs.running import run_now
 
 DEFAULT_RECIPES = ("mixed-domain", "document-topic")
 DEFAULT_NEW_DOCUMENTS = 50

@@ -6,11 +6,7 @@ from typing import NamedTuple
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from accounts.sharing import change_sharing
 from corpora.models import CorpusVersion
-from foundation.errors import UserError
-from foundation.files import local_path
-from jobs.running import Run
 from modeling.evaluation.simulator import evaluate
 from modeling.experiments import runs
 from modeling.experiments.designs import Design, Plan, label_of
@@ -23,6 +19,10 @@ from modeling.retraining import builds, follows
 from modeling.retraining.changes import measure_change
 from modeling.serving.details import MASKING, is_masked
 from modeling.storage import artefacts
+from turnloom_core.accounts.sharing import change_sharing
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import local_path
+from turnloom_core.jobs.running import Run
 
 BASELINE = {"Plain n-gram": "kneser-ney"}
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from corpora.models import CorpusVersion
 from corpora.personal_details import RULES_VERSION
 from corpora.versions.store import open_version
-from foundation.files import local_path
 from modeling.models import Build
+from turnloom_core.foundation.files import local_path
 
 if TYPE_CHECKING:
     from modeling.lm.model import Model

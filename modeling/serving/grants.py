@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 from django.db.models import F, QuerySet
 
-from accounts.models import User
-from accounts.tokens import find_token
 from modeling import access
 from modeling.models import Build, Follow
+from turnloom_core.accounts.models import User
+from turnloom_core.accounts.tokens import find_token
 
 
 class Grant(NamedTuple):

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from accounts.models import User
 from corpora.models import Corpus, CorpusVersion
 from corpora.versions.splits import key_of
 from corpora.versions.store import open_version
-from foundation.errors import UserError
 from modeling.models import Build
 from modeling.serving.details import load_build
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
 
 if TYPE_CHECKING:
     from modeling.lm.model import Model

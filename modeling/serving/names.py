@@ -3,10 +3,10 @@
 import re
 from typing import TYPE_CHECKING
 
-from foundation.console import say
-from foundation.errors import UserError
-from foundation.startup import open_site
 from modeling.lm.model import Model
+from turnloom_core.foundation.console import say
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.startup import open_site
 
 if TYPE_CHECKING:
     from modeling.models import Build

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
-from accounts.audit import record
-from accounts.models import User
 from modeling.models import Follow
+from turnloom_core.accounts.audit import record
+from turnloom_core.accounts.models import User
 
 
 @transaction.atomic

@@ -5,8 +5,8 @@ import uuid
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
-from foundation.files import delete_file, scratch_folder, store_file, stored_names
 from modeling.models import Build, Measurement, Replay
+from turnloom_core.foundation.files import delete_file, scratch_folder, store_file, stored_names
 
 ROOT = "modeling"
 # Longer than any job takes between storing a file and committing its row.

@@ -10,8 +10,8 @@ from corpora.models import Corpus, CorpusVersion
 from corpora.provenance import Provenance
 from corpora.versions.creating import check_name, create_version
 from corpora.versions.store import open_version
-from foundation.console import OnProgress
-from foundation.errors import UserError
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.errors import UserError
 
 SOURCE = "Selected by cross-entropy difference"
 

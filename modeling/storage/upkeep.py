@@ -8,14 +8,14 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from corpora.models import CorpusVersion
-from foundation.files import delete_file
-from foundation.repeating import repeat
 from modeling.experiments.running import checkpoints, held_plan
 from modeling.models import Build, Follow, Measurement, Replay, Report
 from modeling.reports import publishing, replays
 from modeling.retraining import builds
 from modeling.serving import live
 from modeling.storage import artefacts
+from turnloom_core.foundation.files import delete_file
+from turnloom_core.foundation.repeating import repeat
 
 CELLS_KEPT_FOR = timedelta(days=30)
 SECONDS_BETWEEN_TIDYING = 10

@@ -12,16 +12,16 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from accounts.access import SignedInRequest, managed, role_required
-from accounts.models import Role, User
-from foundation.forms.refusals import refusals_on
-from foundation.forms.shown import Shown
-from foundation.web import page_of, public_url
 from modeling import access
 from modeling.models import Build, Follow, Predictor
 from modeling.retraining import builds, cards, follows
 from modeling.retraining.history import Change
 from modeling.serving.withheld_words import set_withheld_words
+from turnloom_core.accounts.access import SignedInRequest, managed, role_required
+from turnloom_core.accounts.models import Role, User
+from turnloom_core.foundation.forms.refusals import refusals_on
+from turnloom_core.foundation.forms.shown import Shown
+from turnloom_core.foundation.web import page_of, public_url
 
 
 @role_required(Role.RESEARCHER)

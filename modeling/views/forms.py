@@ -8,16 +8,16 @@ from django.db.models import QuerySet
 from django.utils.html import format_html
 from pydantic.fields import FieldInfo
 
-from accounts.models import User
 from corpora.models import Corpus, CorpusVersion, having_text
-from foundation.errors import UserError
-from foundation.forms.shown import EditForm
 from modeling.experiments.definition import Options, find_definition
 from modeling.experiments.experiment_files import parse_toml
 from modeling.experiments.launching import current_of
 from modeling.lm.recipes import Recipe, built_in_recipes
 from modeling.models import Follow
 from modeling.retraining.follows import DEFAULT_NEW_DOCUMENTS, DEFAULT_RECIPES
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.forms.shown import EditForm
 
 MOST_TOML = 200_000
 TARGET_HELP = "The kind of text to predict. Models are tuned and tested on parts of it that they never learn."

@@ -6,9 +6,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from pydantic import ValidationError
 
-from accounts.access import SignedInRequest, role_required
-from accounts.models import Role
 from modeling.serving import grants, live
+from turnloom_core.accounts.access import SignedInRequest, role_required
+from turnloom_core.accounts.models import Role
 
 
 @role_required(Role.RESEARCHER)

@@ -4,10 +4,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 
-from accounts.access import public
 from modeling.models import Report
 from modeling.reports import publishing
 from modeling.views.replays import replay_context
+from turnloom_core.accounts.access import public
 
 
 @public

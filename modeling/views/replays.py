@@ -3,9 +3,9 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 
-from foundation.web import page_of
 from modeling.models import Replay
 from modeling.reports.replays import Recording
+from turnloom_core.foundation.web import page_of
 
 
 def replay_context(request: HttpRequest, replays: QuerySet[Replay]) -> dict[str, Any]:

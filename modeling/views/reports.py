@@ -8,16 +8,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from accounts.access import SignedInRequest, managed, role_required
-from accounts.models import Role
-from foundation.forms.refusals import refusals_on
-from foundation.forms.shown import Shown
-from foundation.web import page_of, public_url
 from modeling.access import closed_sources, readable_by
 from modeling.experiments import runs
 from modeling.models import Report
 from modeling.reports import downloads, publishing
 from modeling.views.replays import replay_context
+from turnloom_core.accounts.access import SignedInRequest, managed, role_required
+from turnloom_core.accounts.models import Role
+from turnloom_core.foundation.forms.refusals import refusals_on
+from turnloom_core.foundation.forms.shown import Shown
+from turnloom_core.foundation.web import page_of, public_url
 
 
 class LinkForm(forms.Form):

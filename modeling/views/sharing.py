@@ -7,13 +7,13 @@ from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
-from accounts.access import SignedInRequest, role_required
-from accounts.models import Role, User
-from accounts.sharing import SharingChange, SharingForm, change_sharing, sharing_page
 from corpora.models import Corpus
 from modeling import access
 from modeling.models import Follow, Report
 from modeling.serving.grants import served_to
+from turnloom_core.accounts.access import SignedInRequest, role_required
+from turnloom_core.accounts.models import Role, User
+from turnloom_core.accounts.sharing import SharingChange, SharingForm, change_sharing, sharing_page
 
 
 class Source(NamedTuple):

@@ -8,11 +8,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from accounts.access import SignedInRequest, role_required
-from accounts.models import Role
 from corpora.models import Corpus
-from foundation.forms.refusals import refusals_on
 from modeling.models import Report
+from turnloom_core.accounts.access import SignedInRequest, role_required
+from turnloom_core.accounts.models import Role
+from turnloom_core.foundation.forms.refusals import refusals_on
 
 FIRST_OFFERED = ("comparison", "recipes", "learning-curve", "domains")
 

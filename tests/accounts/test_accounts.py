@@ -4,11 +4,11 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from accounts import people
-from accounts.models import ApiToken, AuditEntry, Invitation, Role, User
-from accounts.pseudonyms import pseudonymiser
-from accounts.tokens import create_token
 from tests.conftest import PASSWORD
+from turnloom_core.accounts import people
+from turnloom_core.accounts.models import ApiToken, AuditEntry, Invitation, Role, User
+from turnloom_core.accounts.pseudonyms import pseudonymiser
+from turnloom_core.accounts.tokens import create_token
 
 pytestmark = pytest.mark.django_db
 

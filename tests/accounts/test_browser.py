@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from accounts.tokens import create_token
+from turnloom_core.accounts.tokens import create_token
 
 
 def test_an_admin_makes_and_revokes_on_a_persons_page(

@@ -6,13 +6,13 @@ import pytest
 from django.db.models import F
 from django.test import Client
 
-from accounts import passwords, people
-from accounts.models import ApiToken, AuditEntry, Invitation, ResetLink, Role, User
-from accounts.tokens import create_token
-from foundation.errors import UserError
-from foundation.forms.shown import Shown, StalePage
 from tests.accounts.visits import TYPED_TWICE, hidden_fields, is_logged_in, link_works, token_works
 from tests.conftest import PASSWORD
+from turnloom_core.accounts import passwords, people
+from turnloom_core.accounts.models import ApiToken, AuditEntry, Invitation, ResetLink, Role, User
+from turnloom_core.accounts.tokens import create_token
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.forms.shown import Shown, StalePage
 
 
 def trail(*actions):

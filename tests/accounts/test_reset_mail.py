@@ -5,9 +5,9 @@ import pytest
 from django.db.models import F
 from django.test import Client
 
-from accounts.models import AuditEntry, ResetLink, User
 from tests.accounts.visits import link_works
 from tests.mail_server import MailServer
+from turnloom_core.accounts.models import AuditEntry, ResetLink, User
 
 SITE = "https://lab.example.org"
 SENT = "If that address has an account, a link is on its way. It works once, within a day."

@@ -1,10 +1,10 @@
 import pytest
 from django.contrib.messages import get_messages
 
-from accounts.models import AuditEntry, Role, User
-from accounts.sharing import SharingForm, change_sharing
 from corpora.models import Corpus
-from foundation.errors import UserError
+from turnloom_core.accounts.models import AuditEntry, Role, User
+from turnloom_core.accounts.sharing import SharingForm, change_sharing
+from turnloom_core.foundation.errors import UserError
 
 
 @pytest.fixture

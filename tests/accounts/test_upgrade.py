@@ -9,15 +9,17 @@ from django.contrib.auth.tokens import default_token_generator
 from django.db import connection
 from django.utils.http import urlsafe_base64_encode
 
-from accounts import passwords, people
-from accounts.audit import record
-from accounts.models import Role, User
-from accounts.tokens import create_token
 from tests.accounts.visits import is_logged_in, link_works, token_works
+from turnloom_core.accounts import passwords, people
+from turnloom_core.accounts.audit import record
+from turnloom_core.accounts.models import Role, User
+from turnloom_core.accounts.tokens import create_token
 
 
 def upgrade():
-    for operation in import_module("accounts.migrations.0004_end_earlier_access").Migration.operations:
+    for operation in import_module(
+        "turnloom_core.accounts.migrations.0004_end_earlier_access"
+    ).Migration.operations:
         operation.code(apps, SimpleNamespace(connection=connection))
 
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from accounts.models import Role
 from collection.models import Study
-from jobs.models import Job
-from jobs.running import run_now
 from tests.collection.crowd import Visitor, fill, open_study
+from turnloom_core.accounts.models import Role
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.running import run_now
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from django.db import IntegrityError, transaction
 from collection.models import Flag, Item, Turn
 from collection.workflow import answers, arrivals, assignments, decisions, people
 from collection.workflow.arrivals import TurnedAway
-from foundation.errors import UserError
 from tests.collection.crowd import Worker, fill, fresh, open_study, texts
 from tests.collection.invariants import check_invariants
+from turnloom_core.foundation.errors import UserError
 
 pytestmark = pytest.mark.django_db
 

@@ -21,14 +21,14 @@ from corpora.provenance import Provenance
 from corpora.releases.downloads import record_download
 from corpora.versions.creating import create_corpus, create_version
 from corpora.versions.store import VersionFiles
-from foundation.errors import UserError
-from foundation.files import delete_file
-from foundation.home import home
-from jobs.models import Job
-from jobs.running import run_now
 from tests.collection.crowd import Visitor, Worker, fill, fresh, open_study, texts
 from tests.corpora.site.conftest import dialogue as document_of
 from tests.corpora.site.conftest import dialogues, stored_bytes
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import delete_file
+from turnloom_core.foundation.home import home
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.running import run_now
 
 pytestmark = pytest.mark.django_db
 

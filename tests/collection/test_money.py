@@ -10,9 +10,9 @@ from collection.studies import beginnings, lifecycle
 from collection.studies.forecast import forecast
 from collection.workflow import answers, arrivals, assignments, budget, decisions, schedule
 from collection.workflow.arrivals import TurnedAway
-from foundation.errors import UserError
 from tests.collection.crowd import Visitor, Worker, draft_study, fill, fresh, open_study, sentence
 from tests.collection.invariants import check_invariants
+from turnloom_core.foundation.errors import UserError
 
 pytestmark = pytest.mark.django_db
 ONE = Decimal(1)

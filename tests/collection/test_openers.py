@@ -11,9 +11,9 @@ from collection.studies import beginnings, definition, lifecycle
 from collection.studies.beginnings import Beginning
 from collection.studies.openers_file import read_beginnings
 from collection.workflow import decisions
-from foundation.errors import UserError
 from tests.collection.crowd import Visitor, Worker, draft_study, fill, fresh, texts
 from tests.collection.invariants import check_invariants
+from turnloom_core.foundation.errors import UserError
 
 pytestmark = pytest.mark.django_db
 TEA, BUS = Beginning(turns=["Tea?"], topic="Drinks"), Beginning(turns=["Is this our bus?"], topic="Travel")

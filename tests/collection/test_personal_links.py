@@ -7,12 +7,12 @@ import pytest
 from django.test import Client
 from django.urls import reverse
 
-from accounts.models import Role
 from collection.models import Turn
 from collection.payments.platforms import recruiter_of
 from collection.workflow import people
 from tests.collection.crowd import Visitor, Worker, fresh, open_study, sentence
 from tests.turnloom.forms import forms_in
+from turnloom_core.accounts.models import Role
 
 pytestmark = pytest.mark.django_db
 

@@ -15,9 +15,9 @@ from collection.studies import lifecycle
 from collection.workflow import assignments, decisions, people
 from collection.workflow.arrivals import TurnedAway
 from collection.workflow.screening import Refused
-from foundation.errors import UserError
 from tests.collection.crowd import Worker, fill, fresh, open_study, sentence
 from tests.collection.invariants import check_invariants
+from turnloom_core.foundation.errors import UserError
 
 pytestmark = [pytest.mark.concurrency, pytest.mark.django_db(transaction=True)]
 

@@ -10,9 +10,9 @@ from collection.models import Assignment, Item
 from collection.studies import beginnings, lifecycle
 from collection.workflow import answers, assignments, decisions, handout, people
 from collection.workflow.arrivals import TurnedAway
-from foundation.errors import UserError
 from tests.collection.crowd import Worker, draft_study, fill, fresh, sentence
 from tests.collection.invariants import check_invariants
+from turnloom_core.foundation.errors import UserError
 
 STEPS = 120
 

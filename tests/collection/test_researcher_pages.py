@@ -9,13 +9,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from accounts.models import Role
 from collection.models import Study
 from collection.studies import beginnings, definition, lifecycle, progress, publishing
 from collection.studies.forms import StudyForm
 from collection.studies.glossary import SETTINGS
 from collection.workflow import decisions
 from tests.collection.crowd import Worker, draft_study, fill, fresh, open_study, texts
+from turnloom_core.accounts.models import Role
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from django.utils import timezone
 
 from collection.models import Assignment, Item, Study
 from collection.workflow import arrivals
-from foundation import rows
 from tests.collection.crowd import open_study
+from turnloom_core.foundation import rows
 
 
 def values(row):

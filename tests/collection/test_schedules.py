@@ -9,9 +9,9 @@ from collection.studies import beginnings, lifecycle
 from collection.studies.beginnings import Beginning
 from collection.workflow import decisions
 from collection.workflow.screening import Refused
-from foundation.errors import UserError
 from tests.collection.crowd import Worker, draft_study, fill, fresh, open_study, texts
 from tests.collection.invariants import check_invariants
+from turnloom_core.foundation.errors import UserError
 
 pytestmark = pytest.mark.django_db
 

@@ -10,8 +10,8 @@ from collection.models import Flag, Turn
 from collection.workflow import screening, wording
 from collection.workflow.locking import locked
 from collection.workflow.screening import Refused
-from foundation.errors import UserError
 from tests.collection.crowd import Worker, fill, fresh, open_study
+from turnloom_core.foundation.errors import UserError
 
 OPENER = "What is your favorite dessert on a cold evening?"
 

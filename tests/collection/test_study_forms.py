@@ -6,13 +6,13 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from accounts.models import AuditEntry, Role
 from collection.models import Study
 from collection.studies import beginnings, forms, lifecycle, publishing
 from collection.studies.beginnings import Beginning
 from collection.workflow import people
 from tests.collection.crowd import Worker, draft_study, fill, fresh, open_study
 from tests.turnloom.forms import forms_in
+from turnloom_core.accounts.models import AuditEntry, Role
 
 pytestmark = pytest.mark.django_db
 NEW = "/studies/new/"

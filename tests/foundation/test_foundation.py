@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foundation import files
-from foundation.charts import Chart
-from foundation.home import home
-from foundation.sheets import csv_lines
-from foundation.web import client_address
+from turnloom_core.foundation import files
+from turnloom_core.foundation.charts import Chart
+from turnloom_core.foundation.home import home
+from turnloom_core.foundation.sheets import csv_lines
+from turnloom_core.foundation.web import client_address
 
 
 @given(st.lists(st.text(st.sampled_from('=+-@ \t\r\n",a1'), max_size=6), min_size=1, max_size=4))

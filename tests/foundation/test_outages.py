@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from corpora.arrays.files import replacing
 from corpora.versions import folders
-from foundation import files, outages
-from jobs import queue
-from jobs.models import Job
-from jobs.registry import job
-from jobs.running import run_next
+from turnloom_core.foundation import files, outages
+from turnloom_core.jobs import queue
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.registry import job
+from turnloom_core.jobs.running import run_next
 
 
 @job("test.write")

@@ -5,11 +5,11 @@ import time
 from turnloom.cli import main
 
 if __name__ == "__main__":
-    from foundation.startup import open_site
+    from turnloom_core.foundation.startup import open_site
 
     open_site()
-    from accounts.audit import record
-    from jobs.registry import job
+    from turnloom_core.accounts.audit import record
+    from turnloom_core.jobs.registry import job
 
     @job("test.stall_once")
     def stall_once(run):

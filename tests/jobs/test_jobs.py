@@ -5,13 +5,13 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from accounts.audit import record
-from accounts.models import AuditEntry
-from foundation.errors import UserError
-from jobs import queue
-from jobs.models import Job, State
-from jobs.registry import job, periodic
-from jobs.running import Run, run_next, run_now
+from turnloom_core.accounts.audit import record
+from turnloom_core.accounts.models import AuditEntry
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.jobs import queue
+from turnloom_core.jobs.models import Job, State
+from turnloom_core.jobs.registry import job, periodic
+from turnloom_core.jobs.running import Run, run_next, run_now
 
 pytestmark = pytest.mark.django_db
 
@@ -162,7 +162,7 @@ def test_a_cancelled_job_stops_at_its_next_progress_report():
 
 
 def test_periodic_work_keeps_one_row_and_waits_its_turn(monkeypatch, run_jobs):
-    monkeypatch.setattr("jobs.registry._KINDS", {})
+    monkeypatch.setattr("turnloom_core.jobs.registry._KINDS", {})
     periodic(seconds=60)(lambda run: record(None, "noted", "tick"))
     for _ in range(2):
         queue.start_periodic()

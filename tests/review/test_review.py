@@ -10,9 +10,9 @@ from collection.review import queue, tallies, verdicts
 from collection.review.masking import mask
 from collection.review.models import Review
 from collection.workflow import decisions, people
-from foundation.errors import UserError
 from tests.collection.crowd import fresh
 from tests.collection.invariants import check_reviews
+from turnloom_core.foundation.errors import UserError
 
 
 def give(dialogue, user, verdict, decide=verdicts.review, **more):

@@ -7,14 +7,14 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from accounts import audit
-from accounts.models import AuditEntry
 from collection.review import queue
 from collection.workflow import answers, people
 from corpora.versions.creating import create_corpus
 from tests.collection.crowd import Worker, fill, fresh, open_study
 from tests.review.tabs import Tab
 from tests.turnloom.forms import forms_in
+from turnloom_core.accounts import audit
+from turnloom_core.accounts.models import AuditEntry
 
 
 @pytest.fixture

@@ -17,10 +17,10 @@ from collection.review import queue, tallies, verdicts
 from collection.review.models import Review, Verdict
 from collection.studies import lifecycle
 from collection.workflow import decisions, people
-from foundation.errors import UserError
 from tests.collection.crowd import fill, fresh, open_study
 from tests.collection.invariants import check_invariants, check_reviews
 from tests.collection.test_races import together
+from turnloom_core.foundation.errors import UserError
 
 
 class Reviewing:

@@ -6,7 +6,6 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import resolve
 
-from accounts import people
 from collection.payments.ledger import debts, sheets
 from collection.recruiters.stand_ins.mturk import MTurkStandIn
 from collection.recruiters.stand_ins.prolific import ProlificStandIn
@@ -14,7 +13,6 @@ from collection.studies import lifecycle
 from collection.workflow import arrivals
 from corpora.importing import uploads
 from corpora.importing.adding import ImportRequest
-from jobs.running import run_now
 from modeling.experiments.definition import experiment_names
 from modeling.models import Report
 from modeling.reports import publishing
@@ -22,6 +20,8 @@ from tests.collection import crowd
 from tests.collection.payments.conftest import Lab
 from tests.modeling.site.texts import chats, store
 from tests.turnloom.furnished import page_routes
+from turnloom_core.accounts import people
+from turnloom_core.jobs.running import run_now
 
 
 @pytest.fixture

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 
 from django.urls import get_resolver
 
-from accounts import people
-from accounts.models import User
-from accounts.tokens import create_token
 from collection.models import Study
 from collection.review import verdicts
 from collection.studies import publishing
 from collection.workflow import decisions
 from corpora.models import Corpus
-from jobs.models import Job
 from modeling.experiments import launching, runs
 from modeling.models import Predictor
 from modeling.retraining import follows
 from tests.collection import crowd
+from turnloom_core.accounts import people
+from turnloom_core.accounts.models import User
+from turnloom_core.accounts.tokens import create_token
+from turnloom_core.jobs.models import Job
 
 PRIVATE = "quince"  # in the study's name and in its dialogues
 MARKUP = "<b id=typed>"

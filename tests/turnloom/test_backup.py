@@ -13,11 +13,6 @@ from django.core import serializers
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
 
-from accounts import tokens
-from accounts.keys import signing_key
-from accounts.models import AuditEntry, SiteKey, User
-from accounts.people import change_access
-from accounts.pseudonyms import pseudonymiser
 from collection.models import Participant, Study, Turn
 from collection.studies import publishing
 from collection.workflow import people
@@ -29,11 +24,6 @@ from corpora.releases.downloads import record_download
 from corpora.search.stored import INDEX_NAME, word_index
 from corpora.versions.pruning import delete_version
 from corpora.versions.store import VersionFiles
-from foundation.errors import UserError
-from foundation.files import stored_names
-from foundation.local_site import TURNLOOM
-from jobs.models import Job
-from jobs.running import run_now
 from modeling.models import Report
 from tests.collection import crowd
 from tests.modeling.site.texts import chats, store
@@ -43,6 +33,16 @@ from tests.waiting import wait_for
 from turnloom.backup.archive import DATABASE, MANIFEST, TRIES, opened_backup, write_backup
 from turnloom.backup.restoring import restore
 from turnloom.backup.rows import all_models, lock_all, write_snapshot
+from turnloom_core.accounts import tokens
+from turnloom_core.accounts.keys import signing_key
+from turnloom_core.accounts.models import AuditEntry, SiteKey, User
+from turnloom_core.accounts.people import change_access
+from turnloom_core.accounts.pseudonyms import pseudonymiser
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import stored_names
+from turnloom_core.foundation.local_site import TURNLOOM
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.running import run_now
 
 FILES_OF_A_VERSION = 4
 

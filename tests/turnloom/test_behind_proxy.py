@@ -9,10 +9,7 @@ from aiosmtpd.smtp import AuthResult
 from django.contrib.auth.hashers import make_password
 from playwright.sync_api import expect
 
-from accounts.models import AuditEntry
-from accounts.tokens import create_token
 from collection.models import Turn
-from foundation.local_site import local_site
 from tests.accounts.visits import NEW_PASSWORD, hidden_fields
 from tests.collection.crowd import open_study
 from tests.conftest import PASSWORD
@@ -20,6 +17,9 @@ from tests.mail_server import MailServer
 from tests.services import free_port
 from tests.tls_proxy import HOST, Certificate, tls_proxy
 from tests.waiting import wait_for
+from turnloom_core.accounts.models import AuditEntry
+from turnloom_core.accounts.tokens import create_token
+from turnloom_core.foundation.local_site import local_site
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from datetime import timedelta
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from foundation.local_site import TURNLOOM
-from jobs.models import Job
+from turnloom_core.foundation.local_site import TURNLOOM
+from turnloom_core.jobs.models import Job
 
 
 def test_an_https_address_is_all_that_the_deployment_check_needs(site_env):

@@ -6,11 +6,11 @@ import httpx
 import pytest
 from django.db import IntegrityError, transaction
 
-from accounts.models import User
-from foundation.local_site import local_site
-from jobs.queue import enqueue
-from jobs.registry import job
 from tests.collection import crowd
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.local_site import local_site
+from turnloom_core.jobs.queue import enqueue
+from turnloom_core.jobs.registry import job
 
 PERSONAL = "Wanjiru"
 

@@ -7,13 +7,13 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from accounts.people import first_admin_link
 from collection.simulation.scripts import SAMPLES
 from corpora.models import Corpus
 from modeling.experiments.launching import compare_models
 from modeling.models import Report
 from tests.conftest import PASSWORD
 from tests.waiting import wait_for
+from turnloom_core.accounts.people import first_admin_link
 
 DIALOGUES, TURNS = 5, 6
 

@@ -4,9 +4,9 @@ import re
 
 from django.test import Client
 
-from accounts.models import Role
 from tests.turnloom.furnished import MARKUP, PRIVATE, body, page_routes
 from turnloom.api import api
+from turnloom_core.accounts.models import Role
 
 PUBLIC = {
     *("", "healthz", "readyz", "login/", "logout/", "reset/"),

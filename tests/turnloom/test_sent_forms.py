@@ -10,12 +10,12 @@ from django.http import QueryDict
 from django.test import Client
 from django.utils import timezone
 
-from accounts.models import ApiToken, Invitation
-from foundation.forms.shown import EditForm, Shown, StalePage, sign
 from tests.conftest import PASSWORD
 from tests.turnloom.forms import forms_in
 from turnloom import sent_forms
 from turnloom.models import SentForm
+from turnloom_core.accounts.models import ApiToken, Invitation
+from turnloom_core.foundation.forms.shown import EditForm, Shown, StalePage, sign
 
 
 def form_on(client, path, field):

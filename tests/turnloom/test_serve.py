@@ -8,13 +8,13 @@ from pathlib import Path
 import httpx
 import pytest
 
-from accounts.keys import signing_key
-from accounts.models import AuditEntry, Invitation
-from accounts.people import login_link
-from foundation.local_site import TURNLOOM, local_site
-from jobs.models import Job, State
 from tests.waiting import wait_for
 from turnloom import web_server
+from turnloom_core.accounts.keys import signing_key
+from turnloom_core.accounts.models import AuditEntry, Invitation
+from turnloom_core.accounts.people import login_link
+from turnloom_core.foundation.local_site import TURNLOOM, local_site
+from turnloom_core.jobs.models import Job, State
 
 
 def descendants(pid):

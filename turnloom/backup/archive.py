@@ -15,11 +15,11 @@ from django.db import DEFAULT_DB_ALIAS, connection
 from django.utils import timezone
 
 from corpora.arrays.files import replacing
-from foundation.console import OnProgress
-from foundation.errors import UserError
-from foundation.files import opened_file, scratch_folder, stored_names
 from turnloom.backup import rows
 from turnloom.backup.places import files_at, places_named_in, search_indexes
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import opened_file, scratch_folder, stored_names
 
 FORMAT = 1
 MANIFEST, DATABASE, FILES = "turnloom-backup.json", "database.sqlite3", "files/"

@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 from django.conf import settings
 
-from foundation.console import json_option, progress, say, show
-from foundation.errors import UserError
-from foundation.startup import open_site
+from turnloom_core.foundation.console import json_option, progress, say, show
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.startup import open_site
 
 
 @click.command()
@@ -16,8 +16,8 @@ def backup(file: Path) -> None:
     FILE holds the site's keys and participants' platform ids: keep it private.
     """
     open_site()
-    from accounts.audit import record
     from turnloom.backup.archive import write_backup
+    from turnloom_core.accounts.audit import record
 
     with progress("Backing up") as on_progress:
         write_backup(file, on_progress)

@@ -8,20 +8,20 @@ from django.db import DEFAULT_DB_ALIAS, transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
-from accounts.audit import record
-from accounts.keys import PSEUDONYMS, SIGNING
-from accounts.models import ApiToken, AuditEntry, Invitation, ResetLink, SiteKey, User
 from collection.models import Participant, Study
 from collection.payments.ledger.debts import after_restore
 from collection.workflow.people import withdraw
 from corpora.erasure.erasing import finish_now, record_erasure, revoke_holders
 from corpora.models import Corpus, CorpusVersion, Download, Erasure
-from foundation.console import OnProgress
-from foundation.files import delete_file, scratch_folder, store_file, stored_names
-from jobs.models import UNFINISHED, Job, State
 from turnloom.backup import rows
 from turnloom.backup.archive import DATABASE, FILES, Backup, opened_backup
 from turnloom.backup.places import files_at, places_named_in
+from turnloom_core.accounts.audit import record
+from turnloom_core.accounts.keys import PSEUDONYMS, SIGNING
+from turnloom_core.accounts.models import ApiToken, AuditEntry, Invitation, ResetLink, SiteKey, User
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.files import delete_file, scratch_folder, store_file, stored_names
+from turnloom_core.jobs.models import UNFINISHED, Job, State
 
 WITHDRAWAL = "participant.withdraw"
 # Turning these back would let in again whoever has been shut out since, and hide what has been done.

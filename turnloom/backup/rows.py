@@ -15,8 +15,8 @@ from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connection
 from django.db.models import AutoField, Max, Model
 from django.db.utils import ConnectionHandler
 
-from foundation.rows import insert_unchanged
-from foundation.startup import migrate
+from turnloom_core.foundation.rows import insert_unchanged
+from turnloom_core.foundation.startup import migrate
 
 SNAPSHOT = "snapshot"
 ROWS_AT_A_TIME = 200

@@ -2,8 +2,6 @@
 
 from decimal import Decimal
 
-from accounts import audit
-from accounts.models import User
 from collection.models import Study
 from collection.payments.ledger import debts, entries, spending
 from collection.payments.ledger.totals import Totals
@@ -14,8 +12,10 @@ from collection.payments.platforms import PLATFORMS, platform_of
 from collection.payments.tasks import request_sync
 from collection.recruiters.base import UNDECIDED, VisitStatus
 from collection.workflow.locking import locked
-from foundation.errors import UserError
-from foundation.forms.shown import NOTHING_SHOWN, Shown
+from turnloom_core.accounts import audit
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown
 
 MOVED_ON = "This payment has moved on since you opened it. Look at it again."
 

@@ -2,10 +2,10 @@
 
 from django.db.models import Case, F, QuerySet, TextField, Value, When
 
-from accounts.models import AuditEntry
 from collection.models import Item, Participant
 from collection.payments.ledger.debts import payee
 from collection.payments.models import BONUS_GIVEN, Kind, Payment, State
+from turnloom_core.accounts.models import AuditEntry
 
 # Long enough for Prolific, and fit to be read there, since the rejection may not have been sent yet.
 ERASED_REASON = (

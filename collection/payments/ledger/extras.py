@@ -2,8 +2,6 @@
 
 from decimal import Decimal
 
-from accounts import audit
-from accounts.models import User
 from collection.models import Study
 from collection.payments.ledger import entries, spending
 from collection.payments.ledger.totals import NOTHING
@@ -11,7 +9,9 @@ from collection.payments.models import BONUS_GIVEN, UNPAID, Kind, Payment
 from collection.payments.tasks import request_sync
 from collection.recruiters.base import VisitStatus
 from collection.workflow.locking import locked
-from foundation.errors import UserError
+from turnloom_core.accounts import audit
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
 
 
 def may_give_bonus(work: Payment) -> bool:

@@ -9,16 +9,16 @@ from typing import Any
 from django.db.models import Count
 from django.utils import timezone
 
-from accounts import audit
-from accounts.models import User
 from collection.models import Study
 from collection.models.studies import CENT
 from collection.payments.ledger import debts, entries
 from collection.payments.ledger.totals import Totals, money_sum
 from collection.payments.models import Method, Sheet, State
 from collection.workflow.locking import locked
-from foundation.errors import UserError
-from foundation.forms.shown import NOTHING_SHOWN, Shown
+from turnloom_core.accounts import audit
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown
 
 LEDGER_COLUMNS = (
     "id",

@@ -14,7 +14,7 @@ from collection.payments.platforms import recruitment_of
 from collection.recruiters.base import MAY_BE_AT_WORK, VisitStatus
 from collection.workflow import budget
 from collection.workflow.locking import locked
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 
 def balance_budget(study: Study) -> None:

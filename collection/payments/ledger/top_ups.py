@@ -6,8 +6,6 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from django.db.models import Count, QuerySet
 
-from accounts import audit
-from accounts.models import User
 from collection.models import Study
 from collection.models.studies import CENT
 from collection.payments.ledger import debts, entries
@@ -15,7 +13,9 @@ from collection.payments.ledger.extras import add_extras, extra_for
 from collection.payments.ledger.totals import NOTHING, STANDING, Totals, money_sum
 from collection.payments.models import Kind, Method, Payment, State
 from collection.workflow.locking import locked
-from foundation.forms.shown import NOTHING_SHOWN, Shown
+from turnloom_core.accounts import audit
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown
 
 MESSAGE = "The study took longer than we expected, so we have raised its pay. Thank you."
 

@@ -10,7 +10,6 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from accounts import audit
 from collection.models import Study
 from collection.payments.ledger.differences import unreconciled_payments
 from collection.payments.ledger.entries import move
@@ -18,7 +17,8 @@ from collection.payments.models import HANDED_IN_TOO_LATE, Payment, Stage, State
 from collection.payments.recruiting import submissions
 from collection.recruiters.base import Platform, VisitStatus
 from collection.recruiters.errors import Refused
-from foundation.errors import UserError
+from turnloom_core.accounts import audit
+from turnloom_core.foundation.errors import UserError
 
 # Leaves time for an outage before the platform's own approval.
 MARGIN = timedelta(days=3)

@@ -10,12 +10,12 @@ from datetime import datetime, timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from accounts import audit
-from accounts.models import User
 from collection.models import Study
 from collection.payments.ledger.differences import unreconciled
 from collection.payments.models import Halt, Kind, Recruitment
 from collection.recruiters.base import ListingState, Platform, Standing, VisitStatus
+from turnloom_core.accounts import audit
+from turnloom_core.accounts.models import User
 
 # A few polls. In a longer gap between readings, a study could fill, be stopped and empty unseen.
 WATCHED_FOR = timedelta(minutes=2)

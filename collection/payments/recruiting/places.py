@@ -13,7 +13,7 @@ from collection.recruiters.base import ListingState, Platform, Standing
 from collection.recruiters.errors import Refused
 from collection.workflow import schedule
 from collection.workflow.locking import locked
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 
 def affordable(study: Study) -> int:

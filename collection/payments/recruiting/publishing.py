@@ -7,8 +7,6 @@ from urllib.parse import urlsplit
 
 from django.utils import timezone
 
-from accounts import audit
-from accounts.models import User
 from collection.models import Study
 from collection.models.studies import CENT
 from collection.payments.ledger import rates
@@ -21,8 +19,10 @@ from collection.recruiters.prolific.audience import Project
 from collection.studies import lifecycle
 from collection.workflow import budget, schedule
 from collection.workflow.locking import locked
-from foundation.errors import UserError
-from foundation.forms.shown import NOTHING_SHOWN, Shown
+from turnloom_core.accounts import audit
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown
 
 
 def check_account(study: Study) -> Account:

@@ -4,12 +4,12 @@ from decimal import Decimal
 
 from django.db.models import F
 
-from accounts import audit
 from collection.models import Study
 from collection.payments.ledger import debts, entries, spending
 from collection.payments.models import Method, State
 from collection.workflow import assignments
 from collection.workflow.locking import locked
+from turnloom_core.accounts import audit
 
 
 def follow_raise(study: Study, reward: Decimal | None) -> None:

@@ -14,7 +14,7 @@ from collection.payments.recruiting import places, rewards, submissions
 from collection.recruiters.base import Known, ListingState, Standing
 from collection.studies import lifecycle
 from collection.workflow import schedule
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 RESTING_POLL = timedelta(hours=1)
 

@@ -6,15 +6,15 @@ import time
 
 from collection.recruiters.stand_ins.faults import Fault
 from collection.recruiters.stand_ins.server import StandIn
-from foundation.errors import UserError
-from foundation.lifeline import child_environment, end_with_parent
-from foundation.local_site import PYTHON
-from foundation.startup import open_site
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.lifeline import child_environment, end_with_parent
+from turnloom_core.foundation.local_site import PYTHON
+from turnloom_core.foundation.startup import open_site
 
 
 def kill_in_mid_payment(study_id: int, stand_in: StandIn, fault: Fault = Fault.TIME_OUT_AFTER) -> None:
     """The study must have a bonus that is ready to be sent."""
-    from jobs.queue import hand_back_jobs_of
+    from turnloom_core.jobs.queue import hand_back_jobs_of
 
     stand_in.faults.hanging.clear()
     stand_in.faults.plan(stand_in.pays_bonus, fault)

@@ -28,7 +28,7 @@ from collection.recruiters.stand_ins.prolific import PROJECT, WORKSPACE, Prolifi
 from collection.recruiters.stand_ins.server import Seat, StandIn
 from collection.studies import lifecycle
 from collection.workflow import assignments, budget
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 FAULT_RATE = 0.1
 SECONDS_BETWEEN_SYNCS = 0.05

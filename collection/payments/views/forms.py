@@ -10,7 +10,7 @@ from collection.models import Study
 from collection.payments.platforms import listing_of, recruitment_of
 from collection.recruiters.link import ID_PLACEHOLDER
 from collection.recruiters.prolific.audience import Filter, Project
-from foundation.forms.shown import EditForm
+from turnloom_core.foundation.forms.shown import EditForm
 
 REVIEW_CHOICES = [(0, "As soon as it is submitted"), (24, "After a day"), (72, "After three days")]
 

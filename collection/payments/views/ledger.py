@@ -8,8 +8,6 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from accounts import audit
-from accounts.access import SignedInRequest
 from collection.models import Study
 from collection.payments.ledger import debts, decisions, earnings, extras, rates, sheets, top_ups
 from collection.payments.ledger.differences import count_unlisted, differences
@@ -20,9 +18,11 @@ from collection.payments.tasks import request_comparison
 from collection.payments.views.forms import BonusForm, RejectForm, TopUpForm
 from collection.payments.views.responses import report
 from collection.views.researchers.access import study_view
-from foundation.forms.refusals import refusals_on
-from foundation.forms.shown import Shown
-from foundation.web import csv_download, page_of
+from turnloom_core.accounts import audit
+from turnloom_core.accounts.access import SignedInRequest
+from turnloom_core.foundation.forms.refusals import refusals_on
+from turnloom_core.foundation.forms.shown import Shown
+from turnloom_core.foundation.web import csv_download, page_of
 
 DECISIONS: dict[str, Callable[..., bool]] = {
     "pay": decisions.pay,

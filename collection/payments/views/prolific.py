@@ -8,7 +8,6 @@ from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from accounts.access import SignedInRequest, public
 from collection.models import Study
 from collection.payments.platforms import prolific_of, recruitment_of
 from collection.payments.recruiting import publishing, webhooks
@@ -17,9 +16,10 @@ from collection.payments.views.responses import report, sent_data
 from collection.recruiters.errors import PlatformError
 from collection.recruiters.prolific import audience
 from collection.views.researchers.access import study_view
-from foundation.errors import UserError
-from foundation.forms.refusals import refusals_on
-from foundation.forms.tokens import turn_away
+from turnloom_core.accounts.access import SignedInRequest, public
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.forms.refusals import refusals_on
+from turnloom_core.foundation.forms.tokens import turn_away
 
 FILTER_LIST_SECONDS = 600
 

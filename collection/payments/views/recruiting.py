@@ -7,7 +7,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from accounts.access import SignedInRequest
 from collection.models import Study
 from collection.payments.ledger import rates, spending
 from collection.payments.ledger.totals import Totals
@@ -19,10 +18,11 @@ from collection.payments.views import forms
 from collection.payments.views.responses import report, sent_data
 from collection.views.researchers.access import study_view
 from collection.workflow import budget
-from foundation.errors import UserError
-from foundation.forms.refusals import back_to_page, refusals_on
-from foundation.forms.shown import Shown
-from foundation.web import public_url
+from turnloom_core.accounts.access import SignedInRequest
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.forms.refusals import back_to_page, refusals_on
+from turnloom_core.foundation.forms.shown import Shown
+from turnloom_core.foundation.web import public_url
 
 SETTINGS_FORMS: dict[str, type[forms.SettingsForm]] = {
     Study.Recruiter.LINK: forms.LinkForm,

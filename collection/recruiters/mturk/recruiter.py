@@ -28,7 +28,7 @@ from collection.recruiters.connections import Connection
 from collection.recruiters.errors import NotFound, Refused
 from collection.recruiters.mturk import make_up
 from collection.recruiters.mturk.hits import AUTO_APPROVAL_SECONDS, hit_parameters, plain
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 if TYPE_CHECKING:
     from collection.recruiters.mturk.api import MTurkApi

@@ -25,7 +25,7 @@ from collection.recruiters.base import (
 )
 from collection.recruiters.errors import NotFound, Refused
 from collection.recruiters.prolific.standing import from_cents, read_standing, state_of, status_of
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 if TYPE_CHECKING:
     from collection.recruiters.prolific.api import ProlificApi

@@ -7,16 +7,16 @@ from django.db.models import Sum
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from accounts.models import User
 from collection.models import Participant, Study
 from collection.payments import visits
 from collection.payments.ledger.earnings import earned_by
 from collection.views.participants.pages import by_token, own_link, page, participant_view, turned_away_page
 from collection.workflow import arrivals, lookups, open_link, people
 from collection.workflow.arrivals import TurnedAway
-from foundation import rows
-from foundation.errors import UserError
-from foundation.web import client_address
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation import rows
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.web import client_address
 
 COOKIE = "participant"
 

@@ -8,13 +8,13 @@ from django.template.loader import render_to_string
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.csrf import csrf_exempt
 
-from accounts.access import public
 from collection.models import Assignment, Participant, Study
 from collection.payments import visits
 from collection.workflow.arrivals import TurnedAway
-from foundation import rows
-from foundation.middleware import allow_framing
-from foundation.web import public_url
+from turnloom_core.accounts.access import public
+from turnloom_core.foundation import rows
+from turnloom_core.foundation.middleware import allow_framing
+from turnloom_core.foundation.web import public_url
 
 Signed = TypeVar("Signed", Assignment, Participant)
 

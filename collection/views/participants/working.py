@@ -12,8 +12,8 @@ from collection.payments.ledger.earnings import earned_in
 from collection.views.participants.pages import by_token, own_link, page, participant_view, posted_number
 from collection.workflow import answers, arrivals, assignments, handout, lookups
 from collection.workflow.screening import Refused
-from foundation import rows
-from foundation.errors import UserError
+from turnloom_core.foundation import rows
+from turnloom_core.foundation.errors import UserError
 
 State, Ending = Assignment.State, Assignment.Ending
 # These pages have no session, so the address says what the last action did.

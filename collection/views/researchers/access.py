@@ -5,10 +5,10 @@ from typing import Any
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 
-from accounts.access import SignedInRequest, role_required
-from accounts.models import Role
 from collection.models import Participant, Study
-from foundation.web import public_url
+from turnloom_core.accounts.access import SignedInRequest, role_required
+from turnloom_core.accounts.models import Role
+from turnloom_core.foundation.web import public_url
 
 
 def study_view(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:

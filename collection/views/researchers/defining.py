@@ -11,9 +11,6 @@ from django.utils.text import slugify
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from accounts.access import SignedInRequest, managed, role_required
-from accounts.models import Role
-from accounts.sharing import sharing_page
 from collection.models import Study
 from collection.payments.tasks import request_sync
 from collection.studies import beginnings, definition, lifecycle
@@ -24,8 +21,11 @@ from collection.views.participants.pages import page
 from collection.views.participants.working import item_page
 from collection.views.researchers.access import study_view
 from collection.workflow.wording import example_turns
-from foundation.forms.refusals import refusals_on
-from foundation.forms.shown import Shown
+from turnloom_core.accounts.access import SignedInRequest, managed, role_required
+from turnloom_core.accounts.models import Role
+from turnloom_core.accounts.sharing import sharing_page
+from turnloom_core.foundation.forms.refusals import refusals_on
+from turnloom_core.foundation.forms.shown import Shown
 
 PREVIEW_STEPS = {
     "welcome": "Welcome",

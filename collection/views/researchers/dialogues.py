@@ -4,15 +4,15 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from accounts.access import SignedInRequest
 from collection.models import Dialogue, Item, Study, Turn
 from collection.studies.progress import with_turns
 from collection.views.participants.pages import posted_number
 from collection.views.researchers.access import study_view
 from collection.workflow import decisions
-from foundation.errors import UserError
-from foundation.forms.shown import Shown, sign
-from foundation.web import page_of
+from turnloom_core.accounts.access import SignedInRequest
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.forms.shown import Shown, sign
+from turnloom_core.foundation.web import page_of
 
 
 @study_view

@@ -9,17 +9,17 @@ from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
-from accounts.access import SignedInRequest, managed
-from accounts.models import User
 from collection.models import Participant, Study, Turn
 from collection.models.people import ID_LENGTH
 from collection.payments.ledger.earnings import earned_by
 from collection.studies.progress import PersonFigures, figures_for
 from collection.views.researchers.access import personal_link, study_view
 from collection.workflow import people
-from foundation.forms.refusals import refusals_on
-from foundation.forms.shown import EditForm
-from foundation.web import csv_download, page_of
+from turnloom_core.accounts.access import SignedInRequest, managed
+from turnloom_core.accounts.models import User
+from turnloom_core.foundation.forms.refusals import refusals_on
+from turnloom_core.foundation.forms.shown import EditForm
+from turnloom_core.foundation.web import csv_download, page_of
 
 _thrown_out = Turn.objects.filter(removed_at__isnull=False, state__in=[Turn.State.PRUNED, Turn.State.CUT])
 FILTERS: dict[str, tuple[str, Q]] = {

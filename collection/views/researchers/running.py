@@ -9,8 +9,6 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
-from accounts.access import SignedInRequest, role_required
-from accounts.models import Role
 from collection.models import Study
 from collection.payments.tasks import request_sync
 from collection.studies import lifecycle, progress, publishing
@@ -18,10 +16,12 @@ from collection.studies.forecast import forecast
 from collection.studies.forms import LimitsForm, refusals_by_setting
 from collection.views.researchers.access import study_view
 from corpora.models import Corpus
-from foundation.forms.refusals import refusals_on
-from foundation.forms.shown import Shown
-from foundation.forms.tokens import page_address
-from foundation.web import page_of, public_url
+from turnloom_core.accounts.access import SignedInRequest, role_required
+from turnloom_core.accounts.models import Role
+from turnloom_core.foundation.forms.refusals import refusals_on
+from turnloom_core.foundation.forms.shown import Shown
+from turnloom_core.foundation.forms.tokens import page_address
+from turnloom_core.foundation.web import page_of, public_url
 
 NEWEST_SHOWN = 2
 

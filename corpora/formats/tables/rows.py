@@ -11,7 +11,7 @@ from corpora.formats.source import Source
 from corpora.formats.tables import columns
 from corpora.formats.tables.cells import Row
 from corpora.formats.tables.columns import find_column, parse_markup, parse_split, plain_name
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 _LONGEST_TYPED = 600  # A longer text that stands alone is an article, not an utterance.
 

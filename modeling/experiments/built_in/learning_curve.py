@@ -5,12 +5,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from foundation.errors import UserError
 from modeling.experiments.definition import Definition, Options, Setup
 from modeling.experiments.plan import Cell
 from modeling.lm.recipes import Part
 from modeling.reports import forecasts
 from modeling.reports.extrapolation import FEWEST_SIZES, first_documents, sizes_up_to
+from turnloom_core.foundation.errors import UserError
 
 
 class CurveOptions(Options):

@@ -8,7 +8,6 @@ import numpy as np
 from pydantic import Field
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.evaluation import speech
 from modeling.evaluation.results import savings_from
 from modeling.evaluation.statistics import Totals, compare, estimate
@@ -22,6 +21,7 @@ from modeling.lm.recipes import parse_recipe
 from modeling.lm.selection import first_words
 from modeling.reports import charts, wording
 from modeling.reports.sections import Section
+from turnloom_core.foundation.errors import UserError
 
 BASE, LARGER = "Base", "Larger vocabulary"
 KEPT = {"Full": "all", "Filtered": "new-words", "1-grams": "unigrams"}

@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.experiments.definition import Definition, Options, Setup
 from modeling.experiments.plan import Cell, Text
 from modeling.experiments.results import Results
@@ -18,6 +17,7 @@ from modeling.reports import charts, wording
 from modeling.reports.comparisons import INTERVALS, compare
 from modeling.reports.rankings import difference
 from modeling.reports.sections import Section
+from turnloom_core.foundation.errors import UserError
 
 RANDOM, SELECTED = "Pool, large random part", "Pool, selected with all the dialogues"
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from corpora.models import CorpusVersion
-from foundation.home import home
+from turnloom_core.foundation.home import home
 
 KEPT_SECONDS = 7 * 24 * 3600
 

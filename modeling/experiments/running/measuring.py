@@ -12,8 +12,6 @@ from django.utils import timezone
 
 from corpora.tagging.chunks import tag_now
 from corpora.tokens import TokenText
-from foundation.console import OnProgress
-from foundation.files import delete_file
 from modeling.evaluation.results import Evaluation
 from modeling.evaluation.simulator import evaluate
 from modeling.experiments.designs import refuse_revoked
@@ -26,6 +24,8 @@ from modeling.lm.training import Training
 from modeling.lm.vocabulary import Vocabulary
 from modeling.models import Measurement
 from modeling.storage import artefacts
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.files import delete_file
 
 SECONDS_BETWEEN_CHECKS = 2
 

@@ -7,12 +7,12 @@ from contextlib import ExitStack, contextmanager
 from django.db.models import Sum
 
 from corpora.arrays.threads import core_count
-from foundation.lifeline import child_environment
-from foundation.local_site import TURNLOOM
-from jobs.queue import hand_back_jobs_of
 from modeling.experiments.running import held_plan
 from modeling.lm.neural.extra import has_network
 from modeling.models import Report
+from turnloom_core.foundation.lifeline import child_environment
+from turnloom_core.foundation.local_site import TURNLOOM
+from turnloom_core.jobs.queue import hand_back_jobs_of
 
 MOST_PROCESSES = 4  # Each may hold a gigabyte of texts and counts.
 WEIGHT_WORTH_A_PROCESS = 10_000_000  # About five seconds, or twice what it takes to start one.

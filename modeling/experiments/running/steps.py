@@ -2,9 +2,6 @@
 
 from django.utils import timezone
 
-from foundation.errors import UserError
-from jobs.models import State
-from jobs.running import Run
 from modeling.experiments import runs
 from modeling.experiments.designs import refuse_revoked
 from modeling.experiments.plan import Cell
@@ -15,6 +12,9 @@ from modeling.experiments.running.scheduling import tasks_for
 from modeling.models import Report, Step
 from modeling.reports import replays
 from modeling.reports.assembly import assemble
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.jobs.models import State
+from turnloom_core.jobs.running import Run
 
 
 def plan_run(run: Run, report: Report) -> None:

@@ -3,8 +3,8 @@
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from foundation.errors import UserError
 from modeling.lm import neural
+from turnloom_core.foundation.errors import UserError
 
 if TYPE_CHECKING:
     from modeling.lm.recipes import Recipe

@@ -6,7 +6,6 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from foundation.errors import UserError
 from modeling.lm.files import load_model
 from modeling.lm.ngram.assembly import context_numbers, set_level
 from modeling.lm.ngram.merging import interpolate, merge, ngrams_over, outline
@@ -14,6 +13,7 @@ from modeling.lm.ngram.model import NgramModel
 from modeling.lm.recipes import Part, Recipe, local_path
 from modeling.lm.training import Training
 from modeling.lm.vocabulary import FIRST_WORD, UNKNOWN, Vocabulary
+from turnloom_core.foundation.errors import UserError
 
 
 @dataclass(eq=False, repr=False)

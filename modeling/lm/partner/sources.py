@@ -2,11 +2,11 @@
 
 from pydantic import Field, PositiveInt
 
-from foundation.errors import UserError
 from modeling.lm.held_out import with_dev
 from modeling.lm.model import Model
 from modeling.lm.recipes import Part, Recipe
 from modeling.lm.training import Training
+from turnloom_core.foundation.errors import UserError
 
 
 class OnSources(Recipe):

@@ -20,8 +20,8 @@ from collection.payments.recruiting import sync
 from collection.payments.rehearsal.doomed_worker import kill_in_mid_payment
 from collection.recruiters.base import Bonus
 from collection.recruiters.stand_ins.faults import TAKES_EFFECT, TIME_OUTS, Fault
-from foundation.errors import UserError
 from tests.collection.payments.conftest import IN_DOUBT, KINDS_OF_FAULT
+from turnloom_core.foundation.errors import UserError
 
 
 def bonus(work, nonce="1", amount="0.25"):

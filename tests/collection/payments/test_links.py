@@ -15,8 +15,8 @@ from collection.payments.platforms import recruitment_of
 from collection.payments.rehearsal.crowd import HandBackFinder
 from collection.studies import lifecycle
 from collection.workflow import arrivals, assignments
-from foundation.errors import UserError
 from tests.collection.payments.conftest import SETTINGS, answer_items
+from turnloom_core.foundation.errors import UserError
 
 SONA = "https://uni.example.org/webstudy_credit.aspx?experiment_id=7&credit_token=t&survey_code="
 

@@ -4,12 +4,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from accounts.models import AuditEntry, Role
 from collection.payments import urls
 from collection.payments.models import State
 from collection.payments.platforms import recruitment_of
 from collection.recruiters.connections import STAND_IN_KEY
 from tests.collection.payments.conftest import REASON
+from turnloom_core.accounts.models import AuditEntry, Role
 
 READING = ["recruiting", "ledger", "entries", "differences", "top_up", "export"]
 

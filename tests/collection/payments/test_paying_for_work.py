@@ -18,8 +18,8 @@ from collection.recruiters.stand_ins import mturk_state, prolific_state
 from collection.recruiters.stand_ins.faults import Fault
 from collection.studies import lifecycle
 from collection.workflow import assignments
-from foundation.errors import UserError
 from tests.collection.payments.conftest import KINDS_OF_FAULT, REASON
+from turnloom_core.foundation.errors import UserError
 
 on_prolific_alone = pytest.mark.parametrize("new_lab", ["prolific"], indirect=True)
 

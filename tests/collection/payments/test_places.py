@@ -11,8 +11,8 @@ from collection.recruiters.connections import ATTEMPTS
 from collection.recruiters.stand_ins.faults import Fault
 from collection.studies import lifecycle
 from collection.workflow import assignments, people
-from foundation.errors import UserError
 from tests.collection.payments.conftest import FIRST_PLACES, SITE, answer_items
+from turnloom_core.foundation.errors import UserError
 
 
 def standing(lab):

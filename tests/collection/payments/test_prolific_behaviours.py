@@ -19,9 +19,9 @@ from collection.recruiters.connections import ATTEMPTS
 from collection.recruiters.errors import Refused
 from collection.recruiters.stand_ins.faults import Fault
 from collection.studies import lifecycle
-from foundation.errors import UserError
 from tests.collection.payments.conftest import FIRST_PLACES, IN_DOUBT, REASON, answer_items
 from tests.collection.payments.test_halts import assert_left_alone, fill, finish
+from turnloom_core.foundation.errors import UserError
 
 EITHER = [True, False]
 

@@ -7,7 +7,6 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.models import AuditEntry
 from collection.payments.ledger import debts, decisions, extras, sheets, top_ups
 from collection.payments.ledger.earnings import earned_by
 from collection.payments.ledger.totals import Totals
@@ -27,6 +26,7 @@ from tests.collection.payments.conftest import (
     press,
 )
 from tests.collection.payments.test_links import download, open_study, take_part
+from turnloom_core.accounts.models import AuditEntry
 
 
 def url(name, study, *arguments):

@@ -13,8 +13,8 @@ from collection.recruiters.connections import ATTEMPTS
 from collection.recruiters.stand_ins.prolific_state import Problem
 from collection.studies import lifecycle
 from collection.workflow.assignments import release
-from foundation.errors import UserError
 from tests.collection.payments.conftest import IN_DOUBT
+from turnloom_core.foundation.errors import UserError
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from collection.payments.recruiting import webhooks
 from collection.payments.tasks import poll_platforms
 from collection.recruiters.connections import STAND_IN_KEY
 from collection.studies import lifecycle
-from jobs.models import Job
-from jobs.queue import enqueue
 from tests.collection.payments.conftest import answer_items
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.queue import enqueue
 
 
 def test_coming_back_resumes_the_same_submission(lab):

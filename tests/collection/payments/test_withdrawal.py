@@ -3,12 +3,12 @@ from decimal import Decimal
 from django.apps import apps
 from django.core import serializers
 
-from accounts.models import AuditEntry
 from collection.payments.ledger import decisions, extras
 from collection.payments.models import State
 from collection.payments.platforms import recruitment_of
 from collection.workflow import people
 from tests.collection.payments.conftest import REASON
+from turnloom_core.accounts.models import AuditEntry
 
 
 def everything_stored():

@@ -7,8 +7,8 @@ from collection.recruiters.connections import mturk_connection
 from collection.recruiters.errors import Refused
 from collection.recruiters.mturk.recruiter import MTurk
 from collection.recruiters.stand_ins.faults import QUICK
-from foundation.errors import UserError
 from tests.collection.recruiters.conftest import LISTING, client_of, published, query_of, submitted
+from turnloom_core.foundation.errors import UserError
 
 QUERY = {"assignmentId": "3A", "hitId": "3H", "workerId": "A1"}
 

@@ -13,9 +13,9 @@ from collection.recruiters.errors import OutcomeUnknown, PlatformError, Refused,
 from collection.recruiters.mturk.recruiter import MTurk
 from collection.recruiters.prolific.recruiter import Prolific
 from collection.recruiters.stand_ins.faults import QUICK, TAKES_EFFECT, TIME_OUTS, Fault
-from foundation.errors import UserError
 from tests.collection.recruiters.conftest import LISTING, client_of, published, query_of, submitted
 from tests.waiting import wait_for
+from turnloom_core.foundation.errors import UserError
 
 REASON = "None of the items was answered. " * 4
 

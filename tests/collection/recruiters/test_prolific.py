@@ -10,9 +10,9 @@ from collection.recruiters.prolific import audience, webhooks
 from collection.recruiters.stand_ins import prolific as stand_in_module
 from collection.recruiters.stand_ins.faults import QUICK, Fault
 from collection.recruiters.stand_ins.server import Request
-from foundation.errors import UserError
 from tests.collection.recruiters import spec
 from tests.collection.recruiters.conftest import LISTING, client_of, published, query_of, submitted
+from turnloom_core.foundation.errors import UserError
 
 HOOK = "http://127.0.0.1:9/never-called/"
 FILTERS = [

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from corpora.cleaning import PROFILES, Cleaner
 from corpora.documents import Document, Markup, Turn, Utterance
 from corpora.words import normalise, split_words
-from foundation.errors import UserError
 from tests.corpora.formats.reading import cleaned, script
+from turnloom_core.foundation.errors import UserError
 
 
 def document(text, markup=Markup.TYPED):

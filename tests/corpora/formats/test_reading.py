@@ -9,8 +9,8 @@ import pytest
 
 from corpora.encodings import decode
 from corpora.formats import limits, read
-from foundation.errors import UserError
 from tests.corpora.formats.reading import SAMPLES, documents, texts, write
+from turnloom_core.foundation.errors import UserError
 
 NEWS = {"news/sport/a.txt": "We won.\n", "news/food/b.txt": "We ate.\n"}
 

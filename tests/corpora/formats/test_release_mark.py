@@ -1,7 +1,7 @@
 import pytest
 
 from corpora.formats import read
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 
 def test_a_release_of_a_newer_format_is_refused_and_ours_is_read(tmp_path):

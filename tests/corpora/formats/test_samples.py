@@ -3,8 +3,8 @@ import random
 import pytest
 
 from corpora.formats import FORMATS, read
-from foundation.errors import UserError
 from tests.corpora.formats.reading import SAMPLES, cleaned, documents, script
+from turnloom_core.foundation.errors import UserError
 
 TURNS = [
     "Ann: shall we walk or take the bus / Raúl: let's walk / Ann: you said walk last time too",

@@ -5,8 +5,8 @@ import pytest
 
 from corpora.documents import Markup
 from corpora.formats import read
-from foundation.errors import UserError
 from tests.corpora.formats.reading import SAMPLES, documents, texts, write
+from turnloom_core.foundation.errors import UserError
 
 DIALOGUES = [["Hello, you", "Hi"], ["Tea?"]]
 

@@ -4,7 +4,7 @@ from corpora.documents import Document, Turn
 from corpora.models import Corpus
 from corpora.provenance import Provenance
 from corpora.versions.creating import create_version
-from foundation.files import local_path, stored_names
+from turnloom_core.foundation.files import local_path, stored_names
 
 THINGS = "kettle garden window letter bicycle pillow ladder basket candle mirror blanket teapot".split()  # noqa: SIM905
 

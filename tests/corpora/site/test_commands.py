@@ -10,7 +10,6 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from accounts.models import AuditEntry
 from corpora.documents import Document, Turn
 from corpora.formats.writers import WRITERS
 from corpora.importing.catalogue import CATALOGUE
@@ -18,6 +17,7 @@ from corpora.models import Corpus, Download
 from corpora.provenance import Provenance
 from corpora.versions.creating import create_corpus
 from tests.corpora.site.conftest import dialogue, dialogues
+from turnloom_core.accounts.models import AuditEntry
 
 pytestmark = pytest.mark.django_db
 WORKER = "A2XK9PQ7LM3ZT1"

@@ -25,12 +25,12 @@ from corpora.releases.exports import Choice
 from corpora.releases.protection import exported_id
 from corpora.versions.splits import fingerprint
 from corpora.versions.store import open_version
-from foundation.errors import UserError
-from foundation.files import delete_file, local_path
-from foundation.home import home
-from jobs.models import Job
-from jobs.running import run_now
 from tests.corpora.site.conftest import dialogue, dialogues, stored_bytes
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import delete_file, local_path
+from turnloom_core.foundation.home import home
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.running import run_now
 
 LIST = ["Good morning.", "I have cancer.", "Can I have some tea?", "See you later."]
 
@@ -223,7 +223,7 @@ def test_what_a_killed_import_unpacked_goes_with_the_erasure(lines, site_env, tm
     script = f"""
 import os
 from pathlib import Path
-from foundation.startup import open_site
+from turnloom_core.foundation.startup import open_site
 open_site()
 from corpora.importing.adding import ImportRequest, import_files
 die = lambda done, total, note: note == "Cleaning" and os._exit(9)

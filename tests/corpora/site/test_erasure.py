@@ -1,7 +1,5 @@
 import pytest
 
-from accounts.keys import PSEUDONYMS
-from accounts.models import SiteKey
 from corpora import tasks
 from corpora.erasure import check_erasable, delete_corpus, erase_documents
 from corpora.erasure.marks import Marks
@@ -13,10 +11,12 @@ from corpora.releases.downloads import record_download
 from corpora.releases.exports import Choice
 from corpora.versions.splits import fingerprint
 from corpora.versions.store import load_text, open_version
-from foundation.errors import UserError
-from jobs.queue import cancel
-from jobs.running import run_now
 from tests.corpora.site.conftest import dialogue, dialogues, stored_bytes
+from turnloom_core.accounts.keys import PSEUDONYMS
+from turnloom_core.accounts.models import SiteKey
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.jobs.queue import cancel
+from turnloom_core.jobs.running import run_now
 
 SECRET = dialogue("secret", "My zebrafish is poorly.", "No, I haven't. Ask Maria.")
 

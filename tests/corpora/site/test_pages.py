@@ -9,7 +9,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
 
-from accounts.models import AuditEntry, Role
 from corpora.importing import uploads
 from corpora.models import Corpus, Download, Upload
 from corpora.provenance import Provenance
@@ -17,10 +16,11 @@ from corpora.releases.downloads import record_download
 from corpora.sharing import allow_shared_models
 from corpora.versions.creating import describe
 from corpora.versions.store import open_version
-from foundation.files import stored_names
-from jobs.models import Job
-from jobs.running import run_now
 from tests.corpora.site.conftest import dialogue, dialogues
+from turnloom_core.accounts.models import AuditEntry, Role
+from turnloom_core.foundation.files import stored_names
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.running import run_now
 
 READING_PAGES = ["", "documents/", "documents/1/?tags=1", "cleaning/", "search/?q=*", "versions/", "explore/"]
 TABLE = b"""left,right

@@ -23,9 +23,9 @@ from corpora.search.stored import concordance
 from corpora.tagging.chunks import tag_now
 from corpora.versions.building import DETAILS
 from corpora.versions.store import load_text, open_version
-from foundation.files import delete_file, local_path, store_file, stored_names
 from tests.corpora.formats.reading import write
 from tests.corpora.site.conftest import dialogue, dialogues
+from turnloom_core.foundation.files import delete_file, local_path, store_file, stored_names
 
 pytestmark = pytest.mark.django_db
 PROLIFIC_ID = "5f3c2a1b9d8e7f6a5b4c3d2e"

@@ -7,9 +7,9 @@ from corpora.releases.downloads import record_download
 from corpora.releases.exports import Choice
 from corpora.versions.pruning import delete_version, prune
 from corpora.versions.store import load_text
-from foundation.errors import UserError
-from jobs.running import run_now
 from tests.corpora.site.conftest import dialogue, dialogues, stored_bytes
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.jobs.running import run_now
 
 SECRET = dialogue("secret", "My zebrafish is poorly.")
 

@@ -14,10 +14,10 @@ from corpora.search.concordance import CONTEXT_WORDS, Concordance, index_tags, i
 from corpora.search.stored import INDEX_NAME, concordance
 from corpora.tagging.layers import TagLayer
 from corpora.tokens import TokenText
-from foundation.errors import UserError
-from foundation.files import stored_names
-from jobs.running import run_now
 from tests.corpora.site.conftest import dialogue, dialogues, stored_bytes
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import stored_names
+from turnloom_core.jobs.running import run_now
 
 WORDS = ["a", "a", "a", "A", "ab", "b", "b", "bab", "c", "Ärger"]
 TAGS = [

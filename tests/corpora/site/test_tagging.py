@@ -14,9 +14,9 @@ from corpora.tagging.status import tagging_status
 from corpora.versions.sources import resolve
 from corpora.versions.store import load_text, open_version
 from corpora.words import split_words
-from foundation.errors import UserError
-from jobs.running import run_next
 from tests.corpora.site.conftest import dialogue, dialogues
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.jobs.running import run_next
 
 SENTENCES = [
     "On Monday, Dr. Anna Lee flew from New York to the University of Cambridge for $1,200.",

@@ -14,9 +14,9 @@ from corpora.versions.building import INDEX
 from corpora.versions.creating import Overtaken, describe
 from corpora.versions.sources import resolve
 from corpora.versions.store import load_text, open_version
-from foundation.errors import UserError
-from foundation.files import scratch_folder, store_file, stored_names
 from tests.corpora.site.conftest import dialogue, dialogues
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import scratch_folder, store_file, stored_names
 
 
 def test_a_split_holds_the_cleaned_words_of_its_documents_across_shards(store, small_shards):

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.lm.adaptive.pos.cache import TagCache
 from modeling.lm.adaptive.pos.tracking import track
 from modeling.lm.prediction import predict
 from modeling.lm.vocabulary import END
 from tests.modeling.adaptive.samples import context_of, scores_after, train, written
+from turnloom_core.foundation.errors import UserError
 
 TEXT = written(1)
 TYPED = "we want the rozzer\nthey lift that rozzer\nyou want the gull\nwe want the"

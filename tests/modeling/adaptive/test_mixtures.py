@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.evaluation.folds import assign_folds
 from modeling.lm.adaptive.mixing.em import fit_weights, shares
 from modeling.lm.held_out import sample_of, with_dev
 from modeling.lm.prediction import predict
 from modeling.lm.training import Training
 from tests.modeling.adaptive.samples import context_of, rows_of, scores_after, train, written
+from turnloom_core.foundation.errors import UserError
 
 GARDEN, HARBOUR = written(1, subjects=["garden"]), written(2, subjects=["harbour"])
 

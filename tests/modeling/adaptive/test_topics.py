@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.lm.adaptive.topics.documents import leaned_on, with_documents
 from modeling.lm.adaptive.topics.relevance import FADE, NO_LABELS, Relevance
 from modeling.lm.files import load_model, save_model
 from tests.modeling.adaptive.samples import SUBJECTS, context_of, scores_after, scores_at, train, written
+from turnloom_core.foundation.errors import UserError
 
 TEXT = written(1, sentences=6)
 AT_SEA = "we want the boat\nthey lift that anchor\nyou paint the mast\nwe clean the"

@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpora.tokens import TokenText, fold
-from foundation.errors import UserError
 from modeling.evaluation.settings import Settings
 from modeling.evaluation.simulator import evaluate
 from modeling.lm.contexts import Stream
@@ -14,6 +13,7 @@ from modeling.lm.model import Model
 from modeling.lm.prediction import predict
 from modeling.lm.vocabulary import END, FIRST_WORD
 from tests.modeling.lm.samples import CHAT, babble, ngram_settings, texts, trained, words
+from turnloom_core.foundation.errors import UserError
 
 
 @dataclass(eq=False)

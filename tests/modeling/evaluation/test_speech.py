@@ -4,10 +4,10 @@ import wave
 import numpy as np
 import pytest
 
-from foundation.errors import UserError
 from modeling.evaluation import speech
 from modeling.lm.files import save_model
 from tests.modeling.lm.samples import CHAT, needs, trained
+from turnloom_core.foundation.errors import UserError
 
 
 def write_wave(path, samples, rate=16_000, channels=1):

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.evaluation.folds import assign_folds, cross_validate
 from modeling.evaluation.results import Evaluation, savings_from
 from modeling.evaluation.settings import Settings
@@ -11,6 +10,7 @@ from modeling.evaluation.statistics import compare, estimate
 from modeling.lm.recipes import parse_recipe
 from modeling.lm.training import Training
 from tests.modeling.lm.samples import CHAT, babble, trained
+from turnloom_core.foundation.errors import UserError
 
 
 @pytest.mark.parametrize("documents", [400, 20_000])

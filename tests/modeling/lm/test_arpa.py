@@ -5,10 +5,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.lm.files import load_model, save_model
 from modeling.lm.ngram.formats import arpa_reader, arpa_writer
 from tests.modeling.lm.samples import CHAT, all_rows, arpa_entries, babble, ngram_settings, texts, trained
+from turnloom_core.foundation.errors import UserError
 
 # No <unk>, unsorted, and a trigram whose context "tea please" is not listed.
 FOREIGN = """\

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.lm.ngram import recipes
 from modeling.lm.ngram.estimation import counting, counts
 from modeling.lm.ngram.estimation.counting import count_ngrams
 from modeling.lm.recipes import load_recipe
 from modeling.lm.training import Training
 from tests.modeling.lm.samples import CHAT, babble, texts
+from turnloom_core.foundation.errors import UserError
 
 
 def spelt(counted):

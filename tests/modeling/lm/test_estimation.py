@@ -6,7 +6,6 @@ from hypothesis import given, settings
 
 from benchmarks.peers import lmplz, without_blank_lines
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.lm.contexts import Stream
 from modeling.lm.files import save_model
 from modeling.lm.ngram.estimation import counts
@@ -21,6 +20,7 @@ from tests.modeling.lm.samples import (
     texts,
     trained,
 )
+from turnloom_core.foundation.errors import UserError
 
 
 @settings(max_examples=150)

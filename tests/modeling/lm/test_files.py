@@ -5,11 +5,11 @@ import pytest
 
 from corpora.arrays.files import replacing
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.lm.files import load_model, save_model
 from modeling.lm.recipes import load_recipe
 from modeling.lm.training import Training
 from tests.modeling.lm.samples import CHAT, all_rows, babble, trained
+from turnloom_core.foundation.errors import UserError
 
 
 @pytest.fixture

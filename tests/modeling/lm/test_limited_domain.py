@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.lm.files import load_model, save_model
 from modeling.lm.recipes import load_recipe, parse_recipe
 from modeling.lm.training import Training
 from tests.modeling.lm.samples import CHAT, all_rows, ngram_settings, texts, trained
+from turnloom_core.foundation.errors import UserError
 
 SAMPLE = "how are the orchids\nthe orchids are thirsty\nthe orchids are fine\nyour plants are fine"
 

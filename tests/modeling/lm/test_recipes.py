@@ -1,10 +1,10 @@
 import pytest
 
-from foundation.errors import UserError
 from modeling.lm.prediction import predict
 from modeling.lm.recipes import built_in_recipes, load_recipe, parse_recipe, parse_toml_recipe
 from modeling.lm.word_lists import core_words, parse_word_list
 from tests.modeling.lm.samples import CHAT, trained
+from turnloom_core.foundation.errors import UserError
 
 
 @pytest.mark.parametrize("name", built_in_recipes())

@@ -6,10 +6,10 @@ from corpora.erasure import erase_documents
 from corpora.models import Corpus
 from corpora.tokens import TokenText
 from corpora.versions.sources import resolve
-from foundation.errors import UserError
-from jobs.running import run_now
 from modeling.lm.selection import select
 from tests.modeling.lm.samples import CHAT, babble
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.jobs.running import run_now
 
 LIKE_CHAT = ["how are you", "i don't worry and she is fine", "how are your plants today"]
 

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from benchmarks.peers import Presage
-from foundation.errors import UserError
 from modeling.evaluation.settings import Settings
 from modeling.evaluation.simulator import evaluate
 from modeling.lm import TokenText, load_model, predict, save_model, train
@@ -16,6 +15,7 @@ from modeling.lm.typed_text import typed_context
 from modeling.lm.withheld import checked_words, withheld_by
 from tests.modeling.lm.samples import all_rows, babble, needs, trained
 from tests.modeling.lm.test_presage import counts_in
+from turnloom_core.foundation.errors import UserError
 
 RUDE = "what the fuck\n" * 9 + "what the hell\n" * 8 + "fuck off\n" * 7 + "my bitch's fun\n" * 2
 TEXT = RUDE + "what the fox\n" * 3 + "what the fudge\n" * 2 + "what the future\nwhat the good god said\n"

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.lm.prediction import predict
 from modeling.lm.recipes import load_recipe, parse_recipe
 from modeling.lm.training import Training
 from tests.modeling.adaptive.samples import context_of, rows_of, scores_after
 from tests.modeling.partner.dialogues import UNSEEN, AnyModel, dialogues, reply_perplexity
+from turnloom_core.foundation.errors import UserError
 
 TUNING = {"epochs": 2, "rank": 8, "learning_rate": 0.01}
 

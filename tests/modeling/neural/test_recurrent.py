@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.lm.held_out import with_dev
 from modeling.lm.prediction import predict
 from modeling.lm.recipes import load_recipe, parse_recipe
@@ -13,6 +12,7 @@ from modeling.lm.training import Training
 from modeling.lm.vocabulary import Vocabulary
 from tests.modeling.adaptive.samples import scores_after, train
 from tests.modeling.partner.dialogues import AnyModel, dialogues, reply_perplexity
+from turnloom_core.foundation.errors import UserError
 
 pytestmark = pytest.mark.usefixtures("torch")
 
@@ -100,7 +100,7 @@ def test_the_train_command_goes_on_from_where_it_was_stopped(cli, tmp_path, monk
             raise KeyboardInterrupt
 
     monkeypatch.setattr("modeling.lm.neural.weights.SECONDS_BETWEEN_SAVES", 0)
-    monkeypatch.setattr("foundation.console.progress", lambda title: nullcontext(stop_once))
+    monkeypatch.setattr("turnloom_core.foundation.console.progress", lambda title: nullcontext(stop_once))
     monkeypatch.chdir(tmp_path)
     dialogues(1).write("chat.txt")
     (tmp_path / "tiny.toml").write_text('kind = "recurrent"\nhidden = 8\nembedding = 8\nepochs = 1')

@@ -1,13 +1,13 @@
 import pytest
 
 from corpora.erasure import delete_corpus
-from foundation.errors import UserError
-from foundation.home import home
-from jobs.running import run_now
 from modeling.models import Build
 from modeling.retraining import follows
 from modeling.storage import upkeep
 from tests.modeling.site.texts import chats, store
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.home import home
+from turnloom_core.jobs.running import run_now
 
 NETWORK = {"kind": "recurrent", "hidden": 8, "embedding": 8, "epochs": 3}
 

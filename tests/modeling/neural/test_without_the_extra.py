@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from foundation.errors import UserError
 from tests.modeling.adaptive.samples import train
 from tests.modeling.partner.dialogues import dialogues
+from turnloom_core.foundation.errors import UserError
 
 
 @pytest.mark.parametrize("recipe", ["rnn", "pretrained"])

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.lm.partner.recognition import misheard
 from modeling.lm.prediction import predict
 from tests.modeling.adaptive.samples import context_of, scores_after, train
 from tests.modeling.partner.dialogues import AnyModel, dialogues, reply_perplexity
+from turnloom_core.foundation.errors import UserError
 
 TWO_SIDED = {"kind": "two-sided", "order": 4}
 RECIPES = {

@@ -3,13 +3,13 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from accounts.models import ApiToken, Role, User
-from accounts.tokens import create_token
 from modeling.lm.prediction import predict
 from modeling.retraining import follows
 from modeling.serving.grants import grant_for, served_to
 from modeling.serving.names import open_model
 from tests.modeling.site.texts import chats, store
+from turnloom_core.accounts.models import ApiToken, Role, User
+from turnloom_core.accounts.tokens import create_token
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 MODEL = "/api/v1/models/kitchen-kneser-ney"

@@ -4,13 +4,8 @@ import weakref
 import pytest
 from django.utils import timezone
 
-from accounts.models import Role
 from corpora.erasure import delete_corpus
 from corpora.versions.store import load_text
-from foundation.errors import UserError
-from jobs import queue
-from jobs.models import Job
-from jobs.running import Run, run_next
 from modeling.evaluation.folds import cross_validate
 from modeling.evaluation.settings import Settings
 from modeling.evaluation.simulator import evaluate
@@ -24,6 +19,11 @@ from modeling.models import Measurement, Report
 from modeling.reports.publishing import content_of
 from modeling.storage import upkeep
 from tests.modeling.site.texts import GARDEN, chats, dialogue, store
+from turnloom_core.accounts.models import Role
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.jobs import queue
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.running import Run, run_next
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 PLAIN = ["katz", "kneser-ney"]

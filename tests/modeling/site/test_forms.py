@@ -4,12 +4,12 @@ import sys
 
 import pytest
 
-from jobs.models import Job
 from modeling.models import Build, Follow, Report
 from modeling.reports.publishing import publish, unpublish
 from modeling.retraining import builds, follows
 from tests.modeling.site.texts import chats, store
 from tests.turnloom.forms import forms_in
+from turnloom_core.jobs.models import Job
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 

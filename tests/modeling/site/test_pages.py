@@ -8,12 +8,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from accounts.models import Role
 from corpora.models import Corpus
 from corpora.versions.store import load_text
-from foundation.errors import UserError
-from foundation.files import stored_names
-from jobs.running import run_now
 from modeling import tasks
 from modeling.experiments.definition import experiment_names
 from modeling.models import Follow, Report
@@ -21,6 +17,10 @@ from modeling.reports.publishing import content_of, publish
 from modeling.reports.replays import Recording
 from modeling.retraining import follows
 from tests.modeling.site.texts import chats, store
+from turnloom_core.accounts.models import Role
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import stored_names
+from turnloom_core.jobs.running import run_now
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 QUOTING = "The words that cost most"

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from corpora.versions.store import VersionFiles, load_text
-from foundation.errors import UserError
-from foundation.files import local_path
 from modeling import tasks
 from modeling.models import Build, Follow
 from modeling.retraining import builds, cards, follows
 from modeling.serving.details import is_masked
 from modeling.storage.selections import store_selection
 from tests.modeling.site.texts import chats, dialogue, store
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import local_path
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 NAME = "kitchen-kneser-ney"

@@ -10,10 +10,6 @@ from django.utils import timezone
 from corpora.erasure import delete_corpus, erase_documents
 from corpora.models import Corpus, CorpusVersion, Download
 from corpora.versions import pruning
-from foundation.errors import UserError
-from foundation.files import stored_names
-from jobs.models import Job
-from jobs.running import run_now
 from modeling import tasks
 from modeling.lm.adaptive.topics.relevance import NO_LABELS
 from modeling.models import Build, Follow, Measurement
@@ -24,6 +20,10 @@ from modeling.serving import live
 from modeling.serving.names import open_model
 from modeling.storage import artefacts, upkeep
 from tests.modeling.site.texts import GARDEN, chats, dialogue, store, stored_bytes
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import stored_names
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.running import run_now
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 HELD_OUT = [*chats(8, first=500, split="dev"), *chats(8, first=600, split="test")]

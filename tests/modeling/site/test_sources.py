@@ -4,22 +4,22 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from accounts.models import Role, User
 from collection.models import Study
 from collection.studies.lifecycle import create_study
 from corpora.erasure import delete_corpus
 from corpora.models import Corpus
 from corpora.provenance import Provenance
 from corpora.versions.creating import create_version
-from foundation.errors import UserError
-from jobs.models import Job
-from jobs.running import run_now
 from modeling import tasks
 from modeling.models import Build, Follow, Report
 from modeling.reports.publishing import publish
 from modeling.retraining import builds, follows
 from modeling.serving.names import open_model
 from tests.modeling.site.texts import GARDEN, chats, dialogue, store
+from turnloom_core.accounts.models import Role, User
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.running import run_now
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 NAME = "kitchen-kneser-ney"

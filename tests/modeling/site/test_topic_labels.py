@@ -9,11 +9,7 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from accounts.models import Role
 from corpora.erasure import delete_corpus, erase_documents
-from foundation.errors import UserError
-from jobs.models import Job
-from jobs.running import run_now
 from modeling.experiments import runs
 from modeling.experiments.built_in import limited_domain
 from modeling.experiments.launching import launch
@@ -22,13 +18,19 @@ from modeling.models import Report, Step
 from modeling.reports.publishing import content_of, publish
 from modeling.storage import upkeep
 from tests.modeling.site.texts import GARDEN, KITCHEN, chats, store
+from turnloom_core.accounts.models import Role
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.running import run_now
 
 LABELS = ("Quigley, Ann", "Quigley")
 
 
 @pytest.fixture
 def folders(researcher, monkeypatch):
-    monkeypatch.setattr("foundation.charts.Chart.svg", property(lambda chart: json.dumps(chart.spec)))
+    monkeypatch.setattr(
+        "turnloom_core.foundation.charts.Chart.svg", property(lambda chart: json.dumps(chart.spec))
+    )
     documents = [
         replace(document, topic=label)
         for label, things in zip(LABELS, (KITCHEN, GARDEN), strict=True)

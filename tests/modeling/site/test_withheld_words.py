@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from accounts.models import AuditEntry, Role
 from modeling.retraining import follows
 from tests.modeling.lm.test_presage import counts_in
 from tests.modeling.site.texts import chats, dialogue, store
+from turnloom_core.accounts.models import AuditEntry, Role
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 NAME = "kitchen-kneser-ney"

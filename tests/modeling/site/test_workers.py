@@ -2,7 +2,6 @@ from itertools import groupby
 
 from collection.studies import publishing as study_versions
 from collection.workflow import decisions
-from jobs.running import run_next
 from modeling.experiments import runs
 from modeling.experiments.launching import launch
 from modeling.experiments.running import spare_cores
@@ -12,6 +11,7 @@ from modeling.retraining import builds, follows
 from tests.collection.crowd import Worker, open_study
 from tests.modeling.site.texts import GARDEN, chats, store
 from tests.waiting import wait_for
+from turnloom_core.jobs.running import run_next
 
 
 def test_accepted_dialogues_bring_a_new_model_and_dashboard_with_no_further_action(site, researcher):

@@ -6,8 +6,8 @@ from corpora.documents import Document, Turn
 from corpora.models import Corpus
 from corpora.provenance import Provenance
 from corpora.versions.creating import create_version
-from foundation.files import local_path, stored_names
-from jobs.models import Job
+from turnloom_core.foundation.files import local_path, stored_names
+from turnloom_core.jobs.models import Job
 
 KITCHEN = ["kettle", "teapot", "saucepan", "ladle", "colander", "toaster", "blender", "spatula"]
 GARDEN = ["trowel", "wheelbarrow", "hosepipe", "compost", "seedling", "greenhouse", "shovel", "trellis"]

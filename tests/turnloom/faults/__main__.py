@@ -3,8 +3,8 @@
 import json
 import sys
 
-from foundation.startup import open_site
 from tests.turnloom.faults.machines import running_lab, small_disk
+from turnloom_core.foundation.startup import open_site
 
 with small_disk() as disk:
     if disk is None:

@@ -6,17 +6,11 @@ from contextlib import contextmanager
 import httpx
 from django.db import connection
 
-from accounts.models import Role, User
-from accounts.tokens import create_token
 from collection.models import Item, Turn
 from collection.payments.platforms import recruitment_of
 from collection.recruiters.stand_ins.faults import Fault
 from collection.recruiters.stand_ins.prolific import PROJECT, WORKSPACE, ProlificStandIn
 from collection.studies import lifecycle
-from foundation.console import say
-from foundation.files import local_path
-from jobs.models import Job
-from jobs.queue import cancel
 from modeling.experiments.launching import launch
 from modeling.lm.files import load_model
 from modeling.models import Build, Report
@@ -27,6 +21,12 @@ from tests.modeling.site.texts import GARDEN, chats, store
 from tests.turnloom.faults.machines import filled, stopped
 from tests.turnloom.faults.traffic import Browser, Platform, people_at_work
 from tests.waiting import wait_for
+from turnloom_core.accounts.models import Role, User
+from turnloom_core.accounts.tokens import create_token
+from turnloom_core.foundation.console import say
+from turnloom_core.foundation.files import local_path
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.queue import cancel
 
 TYPING = live.Typing(text="thanks so much ", count=20)
 SECONDS_TO_COMPILE = 900

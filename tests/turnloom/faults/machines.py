@@ -11,9 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from foundation.lifeline import child_environment
-from foundation.local_site import TURNLOOM, local_site
 from tests.services import free_port, running_services
+from turnloom_core.foundation.lifeline import child_environment
+from turnloom_core.foundation.local_site import TURNLOOM, local_site
 
 LEASE_SECONDS = 5
 # Enough to begin a file, and too little to finish it.

@@ -14,16 +14,16 @@ from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections
 from hypothesis import HealthCheck, Phase, given, settings
 
-from accounts.tokens import create_token
 from corpora.importing.adding import ImportRequest
-from foundation.errors import UserError
-from jobs.models import Job
-from jobs.running import run_now
 from tests.collection import crowd
 from tests.modeling.site.texts import chats, store
 from tests.turnloom.furnished import body
 from tests.turnloom.odd_input.trials import ODD, odd_files, rolled_back
 from turnloom.api import api
+from turnloom_core.accounts.tokens import create_token
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.jobs.models import Job
+from turnloom_core.jobs.running import run_now
 
 ODD_JSON = [*ODD, "\ud800", 10**40, -1, None]
 

@@ -14,7 +14,6 @@ import pytest
 from collection.studies import definition
 from collection.studies.openers_file import read_beginnings
 from corpora.arrays.text_files import read_text
-from foundation.errors import UserError
 from modeling.experiments.experiment_files import parse_request
 from modeling.lm import registry
 from modeling.lm.files import load_model, save_model
@@ -24,6 +23,7 @@ from tests.corpora.formats.reading import documents
 from tests.corpora.formats.test_samples import damaged
 from tests.modeling.lm.samples import CHAT, all_rows, trained
 from tests.modeling.lm.test_arpa import FOREIGN
+from turnloom_core.foundation.errors import UserError
 
 TALK = b"Ann: is the kettle on\nBo: it has just boiled\n"
 MAIL = b"From: a@example.org\nSubject: Tea\nContent-Type: text/html\n\n<p>At four.<blockquote>When?"

@@ -2,20 +2,20 @@ import json
 import os
 import tempfile
 
-from foundation.startup import open_site
 from tests.turnloom.stored_sites import FOLDER
+from turnloom_core.foundation.startup import open_site
 
 
 def make():
     from django.conf import settings
 
-    from accounts.models import User
-    from accounts.pseudonyms import pseudonymiser
     from collection.payments.ledger.debts import record_work
-    from jobs.models import Job
     from tests.turnloom.furnished import furnish
     from tests.turnloom.stored_sites.contents import contents
     from turnloom.backup.archive import write_backup
+    from turnloom_core.accounts.models import User
+    from turnloom_core.accounts.pseudonyms import pseudonymiser
+    from turnloom_core.jobs.models import Job
 
     owner = User(email="owner@example.org", role="admin")
     owner.set_unusable_password()

@@ -2,13 +2,13 @@ import hashlib
 
 from click.testing import CliRunner
 
-from accounts.pseudonyms import pseudonymiser
 from collection.models import Participant
 from corpora.models import Corpus
 from modeling.models import Predictor, Report
 from modeling.reports.publishing import content_of
 from turnloom.backup.rows import all_models
 from turnloom.cli import main
+from turnloom_core.accounts.pseudonyms import pseudonymiser
 
 # Django's own tables follow the code, and a restore adds to the trail.
 UNCOUNTED = ("auth.", "contenttypes.", "accounts.AuditEntry")

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.lm.adaptive.arithmetic import add_weighted
 from modeling.lm.adaptive.mixing.em import shares
 from modeling.lm.adaptive.mixing.widening import widen
@@ -15,6 +14,7 @@ from modeling.lm.contexts import Context, Stream
 from modeling.lm.model import Cursor, Model
 from modeling.lm.ngram.model import NgramModel
 from modeling.lm.vocabulary import Vocabulary
+from turnloom_core.foundation.errors import UserError
 
 
 def require_probabilities(model: Model, purpose: str) -> None:

@@ -8,7 +8,6 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.lm.adaptive.mixing.em import fit_weights, shares
 from modeling.lm.adaptive.mixing.model import Mixture, familiarities
 from modeling.lm.contexts import Stream
@@ -17,6 +16,7 @@ from modeling.lm.model import Model
 from modeling.lm.ngram.model import BANDS, NgramModel
 from modeling.lm.recipes import Part, Recipe
 from modeling.lm.training import Training
+from turnloom_core.foundation.errors import UserError
 
 
 def fit_mixture(models: list[Model], dev: TokenText, by_history: bool = False) -> Mixture:

@@ -5,7 +5,6 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from foundation.errors import UserError
 from modeling.lm.adaptive.pos.cache import CacheSettings, Weighting
 from modeling.lm.adaptive.pos.derivation import learn_rules
 from modeling.lm.adaptive.pos.model import PosModel
@@ -16,6 +15,7 @@ from modeling.lm.model import Model
 from modeling.lm.recipes import Recipe
 from modeling.lm.training import Training
 from modeling.lm.vocabulary import END, FIRST_WORD, UNKNOWN, Vocabulary
+from turnloom_core.foundation.errors import UserError
 
 # Words seen this often or less stand in for unknown words.
 RARE_COUNT = 5

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from corpora.tokens import TokenText
-from foundation.errors import UserError
 from modeling.lm.adaptive.mixing.widening import widen
 from modeling.lm.adaptive.rescoring.model import Rescored
 from modeling.lm.adaptive.rescoring.signals.topics import Topics
@@ -13,6 +12,7 @@ from modeling.lm.adaptive.topics.relevance import Relevance, TopicIndex
 from modeling.lm.contexts import Context, Stream
 from modeling.lm.model import Model
 from modeling.lm.vocabulary import Vocabulary
+from turnloom_core.foundation.errors import UserError
 
 
 @dataclass(frozen=True)

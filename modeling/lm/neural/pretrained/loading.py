@@ -9,7 +9,7 @@ from huggingface_hub import snapshot_download
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging
 
-from foundation.errors import UserError
+from turnloom_core.foundation.errors import UserError
 
 DATA_FILES = ["*.json", "*.safetensors", "merges.txt", "tokenizer.model"]
 OPTIONS = {"trust_remote_code": False, "local_files_only": True}

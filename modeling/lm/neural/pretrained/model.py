@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from foundation.errors import UserError
 from modeling.lm.contexts import Context
 from modeling.lm.model import Cursor, Model
 from modeling.lm.neural.extra import require_extra
 from modeling.lm.neural.pretrained.lexicon import Lexicon
 from modeling.lm.neural.rows import RowCursor
 from modeling.lm.vocabulary import Vocabulary
+from turnloom_core.foundation.errors import UserError
 
 if TYPE_CHECKING:
     from modeling.lm.neural.pretrained.transformer import Transformer

@@ -8,13 +8,13 @@ import torch
 from torch import Tensor, nn
 from transformers import DynamicCache
 
-from foundation.errors import UserError
 from modeling.lm.contexts import Context
 from modeling.lm.neural.hardware import best_device
 from modeling.lm.neural.pretrained.lexicon import Lexicon
 from modeling.lm.neural.pretrained.script import Script
 from modeling.lm.neural.recent import Recent
 from modeling.lm.runs import runs
+from turnloom_core.foundation.errors import UserError
 
 # The network reads the last one to two strides of a document. Its window moves a stride at a time, so that
 # keys and values can be kept, and by position alone, so that live prediction sees what evaluation sees.

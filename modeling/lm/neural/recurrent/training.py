@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from foundation.errors import UserError
 from modeling.lm.neural.hardware import best_device, training_precision
 from modeling.lm.neural.recurrent.batches import Sequences
 from modeling.lm.neural.recurrent.losses import LOSSES
@@ -15,6 +14,7 @@ from modeling.lm.neural.recurrent.network import Network, detached
 from modeling.lm.neural.weights import Checkpoint
 from modeling.lm.training import Progress
 from modeling.lm.vocabulary import UNKNOWN
+from turnloom_core.foundation.errors import UserError
 
 GRADIENT_LIMIT = 0.5  # For each word of a step.
 FEWEST_STEPS, SMALLEST_STEP = 200, 256  # An epoch, and in words.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corpora.arrays.threads import in_parallel
-from foundation.errors import UserError
 from modeling.lm.vocabulary import FIRST_WORD, Vocabulary
+from turnloom_core.foundation.errors import UserError
 
 LARGEST = np.iinfo(np.int32).max
 CHUNK = 1 << 16  # Arrays of this length, and their temporaries, stay in a core's own cache.

@@ -13,7 +13,6 @@ from numba import njit
 from corpora.arrays.files import reading
 from corpora.arrays.threads import in_parallel
 from corpora.encodings import decode
-from foundation.errors import UserError
 from modeling.lm.ngram.assembly import Entries, assemble
 from modeling.lm.ngram.kernels.word_table import (
     MISSING,
@@ -26,6 +25,7 @@ from modeling.lm.ngram.kernels.word_table import (
 )
 from modeling.lm.ngram.model import NgramModel
 from modeling.lm.vocabulary import END, MARKERS, START, Vocabulary
+from turnloom_core.foundation.errors import UserError
 
 BYTES_AT_ONCE = 1 << 21
 LONGEST_ORDER = 20

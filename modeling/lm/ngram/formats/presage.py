@@ -17,11 +17,11 @@ import numpy as np
 from corpora.arrays.files import replacing
 from corpora.arrays.threads import slices
 from corpora.tokens import ranges, starts_of
-from foundation.errors import UserError
 from modeling.lm.ngram.assembly import context_numbers
 from modeling.lm.ngram.formats.marginals import marginals
 from modeling.lm.ngram.model import NgramModel
 from modeling.lm.vocabulary import MARKERS
+from turnloom_core.foundation.errors import UserError
 
 ORDER = 3  # What Presage's default settings read.
 TOTAL = 1_000_000_000  # Presage sums the unigram counts in 32 bits.

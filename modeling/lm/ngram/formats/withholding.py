@@ -4,11 +4,11 @@ from collections.abc import Container
 
 import numpy as np
 
-from foundation.errors import UserError
 from modeling.lm.ngram.assembly import context_numbers, find_nodes, probabilities_of, set_level
 from modeling.lm.ngram.merging import outline
 from modeling.lm.ngram.model import NgramModel
 from modeling.lm.vocabulary import FIRST_WORD, MARKERS, Vocabulary
+from turnloom_core.foundation.errors import UserError
 
 TINY = 1e-99
 

@@ -1,0 +1,39 @@
+"""API tokens. Only a digest is stored, so the database gives none away."""
+
+import hashlib
+import secrets
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from turnloom_core.accounts.audit import record
+from turnloom_core.accounts.models import ApiToken, User
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+@transaction.atomic
+def create_token(user: User, name: str, *, prediction_only: bool = False, by: User | None = None) -> str:
+    secret = f"tl_{secrets.token_urlsafe(32)}"
+    ApiToken.objects.create(digest=digest(secret), user=user, name=name, prediction_only=prediction_only)
+    record(by, "token.create", name, person=user.email)
+    return secret
+
+
+@transaction.atomic
+def revoke_token(token: ApiToken, by: User | None = None) -> bool:
+    """False if it had been revoked already."""
+    revoked, _ = ApiToken.objects.filter(pk=token.pk).delete()
+    if revoked:
+        record(by, "token.revoke", token, person=token.user.email)
+    return bool(revoked)
+
+
+def revoke_tokens(tokens: QuerySet[ApiToken], by: User | None) -> int:
+    return sum(revoke_token(token, by) for token in tokens)
+
+
+def find_token(secret: str) -> ApiToken | None:
+    return ApiToken.objects.select_related("user").filter(digest=digest(secret), user__is_active=True).first()

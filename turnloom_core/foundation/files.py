@@ -1,0 +1,149 @@
+"""Stored files, in a folder or on S3. A stored file never changes: new content gets a new name."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import cache
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, BinaryIO, cast
+
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, default_storage
+from django.http import FileResponse
+from filelock import FileLock
+
+from turnloom_core.foundation.home import home
+from turnloom_core.foundation.repeating import repeat
+
+if TYPE_CHECKING:
+    from turnloom_core.foundation.s3 import Bucket
+
+_IN_USE = "in-use.lock"
+_SECONDS_BETWEEN_TIDYING = 300
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder on the site's own disk, from which `store_file` moves without copying."""
+    parent = home() / "scratch"
+    parent.mkdir(exist_ok=True)
+    _drop_abandoned_once(parent)
+    with tempfile.TemporaryDirectory(dir=parent) as folder, FileLock(f"{folder}/{_IN_USE}"):
+        (work := Path(folder, "work")).mkdir()
+        yield work
+
+
+def store_file(name: str, source: Path, *, keep_copy: bool = False) -> None:
+    """Move `source` into storage. Readers see the whole file or none of it.
+
+    `keep_copy` spares this host from fetching it back from S3.
+    """
+    if _on_disk():
+        _move_into_place(source, Path(default_storage.path(name)))
+        return
+    with source.open("rb") as content:
+        default_storage.save(name, File(content))
+    if keep_copy:
+        _move_into_place(source, _local_copies() / name)
+    else:
+        source.unlink()
+
+
+def local_path(name: str) -> Path:
+    """A path to read or memory-map. A file on S3 is fetched once and kept."""
+    if _on_disk():
+        return Path(default_storage.path(name))
+    copy = _local_copies() / name
+    if not copy.exists():
+        with scratch_folder() as folder:
+            with opened_file(name) as content, (folder / "copy").open("wb") as file:
+                shutil.copyfileobj(content, file)
+            _move_into_place(folder / "copy", copy)
+    return copy
+
+
+def opened_file(name: str) -> closing[BinaryIO]:
+    """To read once from start to end, leaving no copy on this host."""
+    return closing(local_path(name).open("rb") if _on_disk() else _bucket().stream(name)[0])
+
+
+def stored_names(folder: str) -> Iterator[str]:
+    """Every stored file below `folder`."""
+    if not _on_disk():
+        yield from _bucket().names_below(folder)
+        return
+    try:
+        subfolders, files = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return
+    yield from (str(PurePosixPath(folder, file)) for file in files)
+    for subfolder in subfolders:
+        yield from stored_names(str(PurePosixPath(folder, subfolder)))
+
+
+def delete_file(name: str) -> None:
+    default_storage.delete(name)
+    (_local_copies() / name).unlink(missing_ok=True)
+
+
+def delete_folder(folder: str) -> None:
+    for name in list(stored_names(folder)):
+        delete_file(name)
+
+
+def keep_host_tidy() -> None:
+    """Erased text must not outlive its file in a copy, or in what a killed process left behind."""
+    repeat(drop_stale_copies, _SECONDS_BETWEEN_TIDYING)
+    repeat(drop_abandoned_scratch, _SECONDS_BETWEEN_TIDYING)
+
+
+def drop_abandoned_scratch() -> None:
+    # The lock is taken before `work` is made, and ends with its holder's process.
+    for work in (home() / "scratch").glob("*/work"):
+        with suppress(OSError), FileLock(work.parent / _IN_USE, blocking=False):
+            shutil.rmtree(work.parent)
+
+
+@cache
+def _drop_abandoned_once(scratch: Path) -> None:
+    """Where only commands are run, no site is there to tidy up after one that was killed."""
+    drop_abandoned_scratch()
+
+
+def drop_stale_copies() -> None:
+    for copy in _local_copies().rglob("*"):
+        if copy.is_file() and not default_storage.exists(copy.relative_to(_local_copies()).as_posix()):
+            copy.unlink(missing_ok=True)
+
+
+def download(name: str, filename: str) -> FileResponse:
+    """Stream through the site, so that the view's permission check also holds for S3."""
+    if _on_disk():
+        return FileResponse(default_storage.open(name), as_attachment=True, filename=filename)
+    content, length = _bucket().stream(name)
+    response = FileResponse(content, as_attachment=True, filename=filename)
+    response["Content-Length"] = length
+    return response
+
+
+def _on_disk() -> bool:
+    return isinstance(default_storage, FileSystemStorage)
+
+
+def _bucket() -> "Bucket":
+    return cast("Bucket", default_storage)
+
+
+def _local_copies() -> Path:
+    return home() / "copies"
+
+
+def _move_into_place(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with scratch_folder() as folder:
+        whole = Path(shutil.move(source, folder / "whole"))
+        with whole.open("rb") as content:
+            os.fsync(content.fileno())
+        whole.replace(target)

@@ -1,0 +1,50 @@
+import functools
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import django
+from django.core.management import call_command
+from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connections
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.home import home
+
+_MIGRATION_LOCK = 0x7475726E
+
+
+@functools.cache
+def open_site() -> None:
+    """Set up Django and bring the database up to date. Import models after calling this."""
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "turnloom.settings")  # for a notebook
+    django.setup()
+    try:
+        with _alone():
+            migrate(DEFAULT_DB_ALIAS, "A newer Turnloom has changed this site's database. Upgrade this one.")
+    except OperationalError as error:
+        raise UserError(f"Cannot open the database: {error}") from error
+
+
+def migrate(database: str, if_newer: str) -> None:
+    executor = MigrationExecutor(connections[database])
+    if executor.loader.applied_migrations.keys() - executor.loader.disk_migrations.keys():
+        raise UserError(if_newer)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        call_command("migrate", database=database, interactive=False, verbosity=0)
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Processes that start together would all create the tables. On PostgreSQL they may share no disk."""
+    if connection.vendor != "postgresql":
+        with FileLock(home() / "migrate.lock"):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])

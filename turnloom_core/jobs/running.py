@@ -1,0 +1,162 @@
+"""Running a claimed job under a lease, in a worker or in a command."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import connection, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.outages import outage_behind
+from turnloom_core.jobs import queue
+from turnloom_core.jobs.models import Job, State
+from turnloom_core.jobs.registry import kinds
+
+SECONDS_BETWEEN_PROGRESS_WRITES = 0.5
+LONGEST_WAIT_IN_AN_OUTAGE = 300
+log = logging.getLogger(__name__)
+
+
+class Superseded(BaseException):
+    """The job was cancelled or given to another worker. Not an Exception, so that no handler swallows it."""
+
+
+class Run:
+    """One attempt at a job."""
+
+    def __init__(self, job: Job, on_progress: OnProgress | None = None) -> None:
+        self.job = job
+        self._on_progress = on_progress
+        self._next_write = 0.0
+        self._has_finished = False
+
+    def progress(self, done: float, total: float, note: str = "") -> None:
+        """Cheap enough to call often. A cancelled job stops here."""
+        if self._on_progress:
+            self._on_progress(done, total, note)
+        if time.monotonic() >= self._next_write:
+            self._next_write = time.monotonic() + SECONDS_BETWEEN_PROGRESS_WRITES
+            if not self._own_row().update(done=done, total=total, note=note):
+                raise Superseded
+
+    @contextmanager
+    def finishing(self, result: Any = None) -> Iterator[None]:
+        """The job's last transaction: its writes, its result and its end commit together, and only once."""
+        with transaction.atomic():
+            if not self._finish(result):
+                raise Superseded
+            yield
+        self._has_finished = True
+
+    def perform(self, *, retry: bool) -> None:
+        """Do the work and record how it ended. An error is raised again once it is recorded."""
+        try:
+            with self._lease_renewed():
+                result = self._work()
+            if not self._has_finished:
+                self._finish(result)
+            elif result is not None:
+                raise RuntimeError("The job has already ended. Pass its result to `finishing`.")
+        except Superseded:
+            pass
+        except Exception as error:
+            self._fail(error, retry=retry and not isinstance(error, UserError))
+            raise
+
+    def _work(self) -> Any:
+        if self.job.name not in kinds():
+            raise UserError(f"This version of Turnloom has no job called {self.job.name}.")
+        return kinds()[self.job.name].work(self, **self.job.arguments)
+
+    def _finish(self, result: Any) -> bool:
+        if self._every:
+            return self._queue_again(self._every, failures=0, error="")
+        ended = {"state": State.DONE, "result": result, "error": "", "finished_at": timezone.now()}
+        return bool(self._own_row().update(**ended))
+
+    def _fail(self, error: Exception, *, retry: bool) -> None:
+        outage = outage_behind(error)
+        message = str(error) if isinstance(error, UserError) else f"{type(error).__name__}; the log has more."
+        message = outage or message
+        failures = self.job.failures + 1
+        if self._every:
+            self._queue_again(self._every, error=message)
+        elif retry and outage:  # However long it lasts, it is not the job's failure.
+            wait = min(2**self.job.attempt, LONGEST_WAIT_IN_AN_OUTAGE)
+            self._queue_again(timedelta(seconds=wait), error=message)
+        elif retry and failures < queue.MAX_FAILURES:
+            self._queue_again(timedelta(seconds=4**failures), failures=failures, error=message)
+        else:
+            self._own_row().update(state=State.FAILED, error=message, finished_at=timezone.now())
+
+    def _queue_again(self, wait: timedelta, **fields: Any) -> bool:
+        return bool(self._own_row().update(state=State.QUEUED, run_after=timezone.now() + wait, **fields))
+
+    @property
+    def _every(self) -> timedelta | None:
+        kind = kinds().get(self.job.name)
+        return kind.every if kind else None
+
+    def _own_row(self) -> QuerySet[Job]:
+        return Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=State.RUNNING)
+
+    @contextmanager
+    def _lease_renewed(self) -> Iterator[None]:
+        ended = threading.Event()
+
+        def renew() -> None:
+            while not ended.wait(settings.JOB_LEASE.total_seconds() / 4):
+                # If the database is away, try again at the next beat, on a new connection.
+                with suppress(DatabaseError):
+                    self._own_row().update(lease_until=timezone.now() + settings.JOB_LEASE)
+                connection.close()
+
+        threading.Thread(target=renew, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
+
+
+def run_next(queue_name: str) -> bool:
+    """Run one due job, if there is one."""
+    job = queue.claim(queue.due().filter(queue=queue_name))
+    if job is None:
+        return False
+    try:
+        Run(job).perform(retry=True)
+    except UserError:
+        pass  # It is on the job's page, and may quote a user's file.
+    except Exception as error:
+        outage = outage_behind(error)
+        log.error("Job %s (%s) failed. %s", job.pk, job.name, outage or "", exc_info=not outage)
+    return True
+
+
+def run_now(job: Job, on_progress: OnProgress | None = None) -> Job:
+    """Run a job in this process, or wait for the worker that has it. Raises unless it succeeds."""
+    try:
+        while not job.is_finished:
+            queue.requeue_lapsed()
+            if claimed := queue.claim(Job.objects.filter(pk=job.pk, state=State.QUEUED)):
+                Run(claimed, on_progress).perform(retry=False)
+            else:
+                if on_progress:
+                    on_progress(job.done, job.total, job.note)
+                time.sleep(0.1)
+            job.refresh_from_db()
+    except KeyboardInterrupt:
+        queue.cancel(job)
+        raise
+    if job.state != State.DONE:
+        raise UserError(job.error or f"{job} was cancelled.")
+    return job
