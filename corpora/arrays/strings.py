@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from corpora.tokens import starts_of
+from corpora.arrays.ragged import starts_of
 
 
 def pack(strings: Iterable[str]) -> list[np.ndarray]:
