@@ -13,10 +13,10 @@ from ninja.pagination import paginate
 from collection.models import Dialogue, Participant, Study
 from collection.payments.tasks import request_sync
 from collection.studies import beginnings, definition, lifecycle, progress, publishing
+from collection.studies.access import personal_link
 from collection.studies.beginnings import Beginning
 from collection.studies.definition import Definition, Settings
 from collection.studies.forecast import Forecast, forecast
-from collection.views.researchers.access import personal_link
 from collection.workflow import people
 from turnloom_core.accounts.access import SignedInRequest, TokenAuth, managed
 from turnloom_core.accounts.models import Role, User

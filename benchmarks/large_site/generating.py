@@ -144,7 +144,7 @@ def _make_study(dialogues: int, people: int) -> None:
         items_answered=items,
         people_worked=people,
         review_counts=tallies.count(Review.objects.all()),
-        sittings_worked=items // ITEMS_A_SITTING,
+        assignments_worked=items // ITEMS_A_SITTING,
         seconds_worked=170 * items // ITEMS_A_SITTING,
         committed=REWARD * (items // ITEMS_A_SITTING),
     )

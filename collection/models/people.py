@@ -125,7 +125,7 @@ class Assignment(models.Model):
                 condition=~Q(external_id=""),
             ),
             models.UniqueConstraint(
-                name="one_sitting_at_a_time", fields=["participant"], condition=~Q(state="ended")
+                name="one_assignment_at_a_time", fields=["participant"], condition=~Q(state="ended")
             ),
         ]
 

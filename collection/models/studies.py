@@ -45,6 +45,16 @@ def prose(default: str, longest: int, blank: bool = False) -> "models.TextField[
     return models.TextField(default=default, blank=blank, validators=validators)
 
 
+class CounterField(models.JSONField):
+    """A `Counter`, stored as a JSON object without its zeros."""
+
+    def from_db_value(self, value: Any, expression: Any, connection: Any) -> Counter[str]:
+        return Counter(super().from_db_value(value, expression, connection))
+
+    def get_prep_value(self, value: Any) -> Any:
+        return {key: count for key, count in value.items() if count} if isinstance(value, dict) else value
+
+
 def new_code() -> str:
     return secrets.token_hex(8)
 
@@ -127,14 +137,15 @@ class Study(Owned):
     consent_version = models.PositiveIntegerField(default=1)
     current_round = models.PositiveIntegerField(default=1)
 
-    # Totals that would otherwise take a pass over every dialogue or assignment at each hand-out.
-    dialogue_counts = models.JSONField(default=dict)  # by "state/length"
-    scenario_counts = models.JSONField(default=dict)  # of live dialogues
-    removed_turn_counts = models.JSONField(default=dict)  # by position
-    review_counts = models.JSONField(default=dict)  # see `review.tallies`
+    # Running totals: see `workflow.totals`.
+    dialogue_counts = CounterField(default=Counter)  # by "state/length"
+    scenario_counts = CounterField(default=Counter)  # of live dialogues
+    removed_turn_counts = CounterField(default=Counter)  # by position
+    review_counts = CounterField(default=Counter)  # see `review.tallies`
+    payment_totals = CounterField(default=Counter)  # see `payments.ledger.totals`
     accepted_unread = models.PositiveIntegerField(default=0)
     items_answered = models.PositiveIntegerField(default=0)
-    sittings_worked = models.PositiveIntegerField(default=0)  # with at least one answer
+    assignments_worked = models.PositiveIntegerField(default=0)  # with at least one answer
     people_worked = models.PositiveIntegerField(default=0)  # likewise
     seconds_worked = models.FloatField(default=0)
     uploaded_turns_used = models.PositiveIntegerField(default=0)
@@ -199,7 +210,7 @@ class Study(Owned):
             state, _, length = key.partition("/")
             if state in states:
                 found[int(length)] += count
-        return found
+        return +found
 
     def count(self, *states: str) -> int:
         return self.lengths(*states).total()

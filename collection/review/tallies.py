@@ -14,6 +14,7 @@ from django.db.models import QuerySet
 from collection.models import Dialogue, Study
 from collection.review.models import Review, Verdict
 from collection.workflow.locking import locked
+from collection.workflow.totals import recounting
 from turnloom_core.accounts.models import User
 
 
@@ -44,9 +45,8 @@ def recounted(dialogue: Dialogue) -> Iterator[None]:
     """Lock the study and reread the dialogue; on the way out, count what has changed among its reviews."""
     with locked(dialogue.study_id) as study:
         dialogue.refresh_from_db()
-        before = count(dialogue.reviews.all())
-        yield
-        study.review_counts = Counter(study.review_counts) - before + count(dialogue.reviews.all())
+        with recounting(study.review_counts, lambda: count(dialogue.reviews.all())):
+            yield
         dialogue.times_read = dialogue.reviews.current().decided().filter(final=False).count()
         dialogue.save(update_fields=["times_read"])
 
@@ -92,7 +92,7 @@ def agreement(study: Study) -> Agreement:
 
 
 def sample(study: Study) -> Sample:
-    counts = Counter(study.review_counts)
+    counts = study.review_counts
     return Sample(counts["sample/read"], counts["sample/faulted"], study.accepted_unread)
 
 

@@ -29,7 +29,7 @@ def forecast(study: Study) -> Forecast:
     # The last dialogues need different people, who find too few items to fill an assignment.
     short = Decimal(study.items_per_dialogue) / 2 if items_left else Decimal(0)
     cost = budget.spent(study) + (places_left + (0 if study.pays_by_item else short)) * study.place_cost
-    assignments = study.sittings_worked + math.ceil(places_left + short)
+    assignments = study.assignments_worked + math.ceil(places_left + short)
     seconds = (study.seconds_worked + PRIOR_ITEMS * study.seconds_per_item) / (
         study.items_answered + PRIOR_ITEMS
     )

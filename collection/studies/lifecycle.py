@@ -92,7 +92,6 @@ def update_study(study: Study, actor: User | None = None, **settings: Any) -> No
             _new_consent_version(fresh)
         if "budget" in changes:
             audit.record(actor, "study.budget", fresh, budget=fresh.budget, currency=fresh.currency)
-        fresh.save()
         if fresh.paused_by == Pause.BUDGET:
             fresh.state, fresh.paused_by = State.OPEN, ""
         schedule.advance(fresh)
@@ -179,7 +178,6 @@ def launch(study: Study, actor: User | None = None, shown: Shown = NOTHING_SHOWN
                     f"{budget.shortfall(fresh)} {fresh.currency} more."
                 )
             fresh.launched_at = fresh.launched_at or timezone.now()
-            fresh.save(update_fields=["launched_at"])
             _move(fresh, State.OPEN, actor)
             schedule.advance(fresh)
     study.refresh_from_db()

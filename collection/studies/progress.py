@@ -75,7 +75,7 @@ def funnel(study: Study) -> list[Stage]:
         Stage(
             turn=turn,
             kept=sum(count for length, count in live.items() if length >= turn),
-            lost=study.removed_turn_counts.get(str(turn), 0)
+            lost=study.removed_turn_counts[str(turn)]
             + sum(count for length, count in rejected.items() if length >= turn),
         )
         for turn in range(1, study.turns + 1)

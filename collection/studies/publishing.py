@@ -136,7 +136,6 @@ def corpus_of(study: Study) -> Corpus:
                 simulated=fresh.simulated,
                 model_written=fresh.model_written,
             )
-            fresh.save(update_fields=["corpus"])
             change_sharing(fresh.corpus, add=fresh.shared_with.all(), by=None)
         return fresh.corpus
 

@@ -123,7 +123,7 @@ def _answer(study: Study, item: Item, usable: bool, answer: Answer) -> None:
 
 def _count_answer(study: Study, assignment: Assignment) -> None:
     if not assignment.items_done:
-        study.sittings_worked += 1
+        study.assignments_worked += 1
         study.people_worked += not lookups.has_worked(assignment.participant_id)
     assignment.items_done += 1
     study.items_answered += 1

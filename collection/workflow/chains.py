@@ -32,22 +32,16 @@ def note_removal(study: Study, dialogue: Dialogue) -> None:
 
 
 def tally(study: Study, dialogue: Dialogue, sign: int) -> None:
-    _add(study.dialogue_counts, f"{dialogue.state}/{dialogue.length}", sign)
+    study.dialogue_counts[f"{dialogue.state}/{dialogue.length}"] += sign
     if dialogue.state == State.ACCEPTED and not dialogue.reviews_wanted:
         study.accepted_unread += sign
     if dialogue.scenario and dialogue.state in Dialogue.LIVE:
-        _add(study.scenario_counts, dialogue.scenario, sign)
+        study.scenario_counts[dialogue.scenario] += sign
 
 
 def tally_removed(study: Study, positions: range, sign: int) -> None:
     for position in positions:
-        _add(study.removed_turn_counts, str(position), sign)
-
-
-def _add(counts: dict[str, int], key: str, amount: int) -> None:
-    counts[key] = counts.get(key, 0) + amount
-    if not counts[key]:
-        del counts[key]
+        study.removed_turn_counts[str(position)] += sign
 
 
 def start(study: Study) -> Dialogue:

@@ -14,4 +14,4 @@ def topic_of(scenario: str) -> str:
 def least_used(study: Study, topic: str = "") -> str:
     """Of the study's scenarios, or of those on this topic. Empty if there is none."""
     fitting = (name for name in study.scenarios if not topic or topic_of(name).casefold() == topic.casefold())
-    return min(fitting, key=lambda name: study.scenario_counts.get(name, 0), default="")
+    return min(fitting, key=lambda name: study.scenario_counts[name], default="")

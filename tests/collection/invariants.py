@@ -56,7 +56,7 @@ def _check_money(study, items):
     sittings = list(study.assignments.all())
     done = Counter(item.assignment_id for item in items if item.state in Item.PAID)
     assert sum(sitting.cost for sitting in sittings) == study.committed <= study.budget
-    assert (study.items_answered, study.sittings_worked) == (done.total(), len(done))
+    assert (study.items_answered, study.assignments_worked) == (done.total(), len(done))
     assert study.people_worked == len({sitting.participant_id for sitting in sittings if sitting.items_done})
     assert abs(study.seconds_worked - sum(sitting.seconds_worked for sitting in sittings)) < 0.001
     for sitting in sittings:

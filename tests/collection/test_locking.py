@@ -5,38 +5,52 @@ import pytest
 from django.db import connection, transaction
 
 from collection.models import Study
-from collection.workflow import locking
+from collection.workflow.locking import locked
+from tests.collection.crowd import draft_study, fresh
 
-pytestmark = [
-    pytest.mark.django_db(transaction=True),
-    pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL syncs its own log."),
-]
-FULL = 2
+pytestmark = pytest.mark.django_db(transaction=True)
 
 
-def synchronous():
-    with connection.cursor() as cursor:
-        return cursor.execute("PRAGMA synchronous").fetchone()[0]
+def test_every_change_to_a_locked_study_is_saved():
+    study = draft_study()
+    with locked(study.pk) as held:
+        held.name, held.items_answered = "Renamed", 3
+        held.check_items[0]["turns"].append("Changed in place")
+        held.dialogue_counts.update({"growing/1": 2, "growing/2": 0})
+    fresh(study)
+    assert (study.name, study.items_answered) == ("Renamed", 3)
+    assert study.check_items[0]["turns"][-1] == "Changed in place"
+    assert dict(study.dialogue_counts) == {"growing/1": 2}
 
 
-def test_a_change_is_synced_after_the_next_in_line_is_let_in_and_before_anything_acts_on_it(monkeypatch):
-    study, events, sync = Study.objects.create(name="Chat"), [], locking._sync
-    database = Path(connection.settings_dict["NAME"]).resolve()
+def test_a_nested_change_can_be_read_back_at_once_and_changed_back():
+    study = draft_study(target=2)
+    with locked(study.pk) as outer:
+        with locked(study.pk) as inner:
+            inner.target = 9
+        assert inner is outer and fresh(study).target == 9
+        outer.target = 2
+    assert fresh(study).target == 2
 
-    def watched_sync(log):
-        with Path(f"{database}-queue").open("ab") as queue:
+
+def test_a_failure_saves_nothing_not_even_a_nested_change():
+    study = draft_study(target=2)
+    with pytest.raises(Study.DoesNotExist), locked(study.pk):
+        with locked(study.pk) as inner:
+            inner.target = 9
+        Study.objects.get(pk=0)
+    assert fresh(study).target == 2
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite's writers queue on a file.")
+def test_commit_hooks_run_after_the_next_writer_is_let_in_and_commits_are_synced():
+    def hook():
+        with Path(f"{connection.settings_dict['NAME']}-queue").open("ab") as queue:
             fcntl.flock(queue, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        sync(log)
-        events.append((log.name, connection.connection.in_transaction))
+        ran.append(True)
 
-    monkeypatch.setattr(locking, "_sync", watched_sync)
-    with locking.locked(study.pk) as fresh:
-        fresh.items_answered = 1
-        transaction.on_commit(lambda: events.append(("hook", synchronous())))
-    assert events == [(f"{database}-wal", False), ("hook", FULL)]
-
-
-def test_other_commits_sync_as_usual_after_a_failed_change():
-    with pytest.raises(Study.DoesNotExist), locking.locked(0):
-        pass
-    assert synchronous() == FULL
+    ran = []
+    with locked(draft_study().pk), connection.cursor() as cursor:
+        transaction.on_commit(hook)
+        assert cursor.execute("PRAGMA synchronous").fetchone() == (2,)  # FULL
+    assert ran

@@ -14,12 +14,12 @@ from django.views.decorators.http import require_POST
 from collection.models import Study
 from collection.payments.tasks import request_sync
 from collection.studies import beginnings, definition, lifecycle
+from collection.studies.access import study_view
 from collection.studies.beginnings import Beginning
 from collection.studies.forms import StudyForm, refusals_by_setting
 from collection.studies.sharing import StudySharingForm
 from collection.views.participants.pages import page
 from collection.views.participants.working import item_page
-from collection.views.researchers.access import study_view
 from collection.workflow.wording import example_turns
 from turnloom_core.accounts.access import SignedInRequest, managed, role_required
 from turnloom_core.accounts.models import Role

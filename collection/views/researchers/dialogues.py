@@ -5,9 +5,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from collection.models import Dialogue, Item, Study, Turn
+from collection.studies.access import study_view
 from collection.studies.progress import with_turns
 from collection.views.participants.pages import posted_number
-from collection.views.researchers.access import study_view
 from collection.workflow import decisions
 from turnloom_core.accounts.access import SignedInRequest
 from turnloom_core.foundation.errors import UserError

@@ -12,8 +12,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from collection.models import Participant, Study, Turn
 from collection.models.people import ID_LENGTH
 from collection.payments.ledger.earnings import earned_by
+from collection.studies.access import personal_link, study_view
 from collection.studies.progress import PersonFigures, figures_for
-from collection.views.researchers.access import personal_link, study_view
 from collection.workflow import people
 from turnloom_core.accounts.access import SignedInRequest, managed
 from turnloom_core.accounts.models import User

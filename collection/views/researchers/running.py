@@ -12,9 +12,9 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 from collection.models import Study
 from collection.payments.tasks import request_sync
 from collection.studies import lifecycle, progress, publishing
+from collection.studies.access import study_view
 from collection.studies.forecast import forecast
 from collection.studies.forms import LimitsForm, refusals_by_setting
-from collection.views.researchers.access import study_view
 from corpora.models import Corpus
 from turnloom_core.accounts.access import SignedInRequest, role_required
 from turnloom_core.accounts.models import Role
