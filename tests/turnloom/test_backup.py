@@ -44,8 +44,6 @@ from turnloom_core.foundation.local_site import TURNLOOM
 from turnloom_core.jobs.models import Job
 from turnloom_core.jobs.running import run_now
 
-FILES_OF_A_VERSION = 4
-
 
 @pytest.fixture
 def run(site_env):
@@ -161,9 +159,10 @@ def quietly(*_):
 
 def test_a_backup_is_whole_though_files_come_and_go_while_it_is_made(study, researcher, tmp_path):
     made = [store("busy", chats(3), researcher)]
+    files_of_a_version = len(list(stored_names(made[0].folder)))
 
     def replace_a_version(done, total, note):
-        if total > FILES_OF_A_VERSION:
+        if total > files_of_a_version + 1:
             made.append(store("busy", chats(3 + len(made)), researcher))
             run_now(delete_version(made[-2], None))
 
@@ -270,7 +269,9 @@ def test_a_damaged_or_newer_backup_is_refused_and_changes_nothing(study, run, tm
     run("backup", tmp_path / "site.zip")
     whole, rows = (tmp_path / "site.zip").read_bytes(), every_row()
     (tmp_path / "cut.zip").write_bytes(whole[: len(whole) // 2])
-    (tmp_path / "flipped.zip").write_bytes(whole[:900] + bytes([whole[900] ^ 1]) + whole[901:])
+    with zipfile.ZipFile(tmp_path / "site.zip") as zipped:
+        at = zipped.getinfo(DATABASE).header_offset + 900
+    (tmp_path / "flipped.zip").write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
     with zipfile.ZipFile(tmp_path / "newer.zip", "w") as newer:
         newer.writestr("turnloom-backup.json", '{"format": 2}')
     for name, cause in {"cut": "damaged", "flipped": "damaged", "newer": "newer Turnloom"}.items():

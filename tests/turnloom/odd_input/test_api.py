@@ -45,6 +45,8 @@ def accepted_bodies(furnished, admin):
         ("post", f"models/{model}/predict", {"text": "do ", "history": [{"speaker": "user", "text": "hi"}]}),
         ("post", "models", {"corpus": furnished.corpus.name, "recipes": ["kneser-ney"], "others": []}),
         ("put", f"models/{model}/served", {"version": 1}),
+        ("put", f"models/{model}/withheld-words", {"words": ["drat"]}),
+        ("put", f"corpora/{corpus}/sharing", {"models_shared": True}),
         ("post", "experiments", experiment | {"options": {"models": ["kneser-ney"], "folds": 2}}),
         ("put", "experiments/1/link", {}),
         ("post", "studies", {"name": "Fresh", "target": 2} | checks | beginnings),

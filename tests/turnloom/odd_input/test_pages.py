@@ -87,5 +87,5 @@ def test_every_field_and_query_string_takes_odd_text(paths, admin, client_for, m
     typed = {
         (route_of(form.action), name) for form, name in fields if form.method == "post" and name in form.typed
     }
-    assert {name for _, name in typed - stored.keys()} == NEVER_STORED
+    assert {name.partition("-")[0] for _, name in typed - stored.keys()} == NEVER_STORED
     assert sum(not page.streaming and FORMULA in page.text for page in pages.values()) > 12
