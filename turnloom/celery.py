@@ -17,7 +17,8 @@ def make_app() -> Celery:
         task_ignore_result=True,
         worker_prefetch_multiplier=1,
         worker_enable_remote_control=False,
-        worker_cancel_long_running_tasks_on_connection_loss=True,  # None is such; unset, it warns.
+        # This affects none of our tasks, but Celery warns unless it is set.
+        worker_cancel_long_running_tasks_on_connection_loss=True,
         worker_redirect_stdouts=False,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
@@ -42,7 +43,7 @@ def keep_django_logging(**_: object) -> None:
 def worker(queue: str) -> None:
     """Run one Celery worker. `serve` starts its own; add more on any host that shares the database."""
     if end_with_parent():
-        # Under root it fills the screen below the links, with an option that we lack. `serve` warns instead.
+        # Celery's long warning about running as root names an option that we lack. `serve` gives its own.
         warnings.simplefilter("ignore", SecurityWarning)
     open_site()
     from modeling.storage.upkeep import keep_process_tidy

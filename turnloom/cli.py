@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from turnloom.environment import use_own_settings
 from turnloom_core.foundation.errors import UserError
 
 COMMANDS = {
@@ -28,6 +29,10 @@ COMMANDS = {
 
 
 class Turnloom(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        use_own_settings()
+        return super().main(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

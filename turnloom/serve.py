@@ -54,7 +54,7 @@ class Child:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
-        # Only a short cut: without the database, the jobs come back when their leases end.
+        # If the database is down, the jobs are still requeued later, when their leases end.
         with suppress(DatabaseError):
             hand_back_jobs_of(self.process.pid, crashed=crashed)
         connection.close()

@@ -62,7 +62,7 @@ def write_backup(path: Path, on_progress: OnProgress) -> None:
 
 
 def _add_files_and_take_snapshot(zipped: zipfile.ZipFile, snapshot: Path, on_progress: OnProgress) -> None:
-    """Files before and during the snapshot. Only one that is deleted before we see it calls for another."""
+    """Copy files before and during the snapshot. If one that it names is already deleted, take another."""
     whole = _add_files(zipped, places_named_in(DEFAULT_DB_ALIAS), on_progress)
     for _ in range(TRIES):
         on_progress(0, 0, "the database")

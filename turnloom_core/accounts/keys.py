@@ -12,5 +12,5 @@ def site_key(name: str) -> str:
 
 
 def signing_key() -> str:
-    """A migration makes it: each process keeps it, so it must not be born in a transaction that is undone."""
+    """A migration creates it. Processes cache it, so it must not come from a transaction that may roll back."""
     return site_key(SIGNING)

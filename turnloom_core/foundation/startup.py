@@ -2,8 +2,10 @@ import functools
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 import django
+from django.conf import settings
 from django.core.management import call_command
 from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
@@ -12,19 +14,31 @@ from filelock import FileLock
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.home import home
 
+_SETTINGS = "turnloom.settings"
 _MIGRATION_LOCK = 0x7475726E
 
 
 @functools.cache
 def open_site() -> None:
     """Set up Django and bring the database up to date. Import models after calling this."""
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "turnloom.settings")  # for a notebook
+    _configure()
     django.setup()
     try:
         with _alone():
             migrate(DEFAULT_DB_ALIAS, "A newer Turnloom has changed this site's database. Upgrade this one.")
     except OperationalError as error:
         raise UserError(f"Cannot open the database: {error}") from error
+
+
+def _configure() -> None:
+    """In a notebook or script, load our settings without changing its environment, time zone or logging."""
+    if not settings.configured and os.environ.get("DJANGO_SETTINGS_MODULE") != _SETTINGS:
+        own = {name: value for name, value in vars(import_module(_SETTINGS)).items() if name.isupper()}
+        settings.configure(**own | {"LOGGING_CONFIG": None})
+    if "corpora" not in settings.INSTALLED_APPS:
+        raise UserError(
+            "This process runs another Django project. Use stored corpora from a process of their own."
+        )
 
 
 def migrate(database: str, if_newer: str) -> None:

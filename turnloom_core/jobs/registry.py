@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 from django.utils.module_loading import autodiscover_modules
 
-Queue = Literal["quick", "heavy"]
+# No worker serves "command": such a job runs a user's own code, so only the command that queued it may run it.
+Queue = Literal["quick", "heavy", "command"]
 Work = Callable[..., Any]
 
 
