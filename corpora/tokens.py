@@ -1,6 +1,7 @@
 """A text as arrays: what models are trained and tested on. No Django."""
 
 import hashlib
+import shlex
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,17 +10,28 @@ from itertools import chain, compress, pairwise
 from pathlib import Path
 
 import numpy as np
+import regex
 from numpy.typing import ArrayLike
 
 from corpora.arrays.files import ArrayFormat, pack_words, replacing, unpack_words
-from corpora.arrays.text_files import Lines, read_text, split_lines
+from corpora.arrays.ragged import owners, ranges, starts_of
+from corpora.arrays.text_files import read_text, split_lines
 from corpora.documents import Document, is_placeholder
+from corpora.tokeniser import PLAIN_FILE, Tokeniser
+from turnloom_core.foundation.errors import UserError
 
 FORMAT = ArrayFormat("token text", b"TLOOMTXT", version=1)
 
+# Cleaned text may have punctuation as tokens of its own, and full stops in "mr." or "U.S.".
+_PUNCTUATED_WORD = regex.compile(
+    r"(?<!\S)[\"'(]*+\w[\w'-]*+(?:[,;?!。、،؟।]++[\"')]*+(?!\S)|(?<=\w\w)\.++[\"')]*+$)"
+)
+_LINES_CHECKED = 1000
+_MOST_PUNCTUATED = 0.2  # Of lines. Abbreviations end far fewer.
+
 
 def fold(word: str) -> str:
-    """A word without its case, letter for letter, so that a word's prefix folds to its fold's prefix."""
+    """A word without its case, letter for letter, so that folding keeps every prefix a prefix."""
     folded = word.casefold()
     if len(folded) == len(word):
         return folded
@@ -47,22 +59,6 @@ def alphabetical(words: Iterable[str]) -> list[str]:
     return [word for _, word in sorted(zip(folded, words, strict=True))]
 
 
-def starts_of(lengths: ArrayLike) -> np.ndarray:
-    """Where consecutive runs of these lengths start, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
-
-
-def owners(starts: np.ndarray) -> np.ndarray:
-    """For each item, the number of the run that holds it."""
-    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
-
-
-def ranges(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The numbers `first, first + 1, ...` of each run, one run after another."""
-    starts = starts_of(lengths)
-    return np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class TokenText:
     """Documents of turns of utterances of words. Each `*_starts` ends with the total.
@@ -81,25 +77,25 @@ class TokenText:
     topics: list[str | None]  # One a document.
     tags: np.ndarray | None = None  # int32 a word, its place in `tag_names`.
     tag_names: list[str] = field(default_factory=list)
+    tokeniser: Tokeniser = (
+        PLAIN_FILE  # `save` leaves it out: a corpus version stores it in its index.
+    )
 
     @classmethod
     def read(cls, path: str | Path) -> "TokenText":
         """A file with an utterance a line and a blank line between documents; lines alternate speakers."""
-        return cls._from_lines(split_lines(read_text(path)))
+        return cls.parse(read_text(path))
 
     @classmethod
     def parse(cls, text: str) -> "TokenText":
         """A string in the form that `read` takes."""
-        return cls._from_lines(split_lines(text))
-
-    @classmethod
-    def _from_lines(cls, lines: Lines) -> "TokenText":
+        lines = split_lines(text)
         vocabulary, ids = _in_alphabetical_order(lines.words, lines.ids)
         filled = np.flatnonzero(lines.lengths)
-        openers = np.flatnonzero(np.diff(filled, prepend=-2) > 1)
-        document_starts = np.append(openers, len(filled))
+        first_lines = np.flatnonzero(np.diff(filled, prepend=-2) > 1)
+        document_starts = np.append(first_lines, len(filled))
         turn_starts = np.arange(len(filled) + 1)
-        speakers = (turn_starts[:-1] - np.repeat(openers, np.diff(document_starts))) % 2
+        speakers = (turn_starts[:-1] - np.repeat(first_lines, np.diff(document_starts))) % 2
         return cls(
             vocabulary,
             ids,
@@ -107,8 +103,8 @@ class TokenText:
             turn_starts,
             document_starts,
             speakers.astype(np.int32),
-            list(map(str, range(1, len(openers) + 1))),
-            [None] * len(openers),
+            list(map(str, range(1, len(first_lines) + 1))),
+            [None] * len(first_lines),
         )
 
     @classmethod
@@ -119,14 +115,14 @@ class TokenText:
         words, utterances, turns = array("q", [0]), array("q", [0]), array("q", [0])
         names, topics = [], []
         for document in documents:
-            voices: dict[str, int] = {}
+            speaker_numbers: dict[str, int] = {}
             for turn in document.turns:
                 for utterance in turn.clean:
                     if utterance.words:
                         ids.extend([index.setdefault(word, len(index)) for word in utterance.words])
                         words.append(len(ids))
                 utterances.append(len(words) - 1)
-                speakers.append(voices.setdefault(turn.speaker, len(voices)))
+                speakers.append(speaker_numbers.setdefault(turn.speaker, len(speaker_numbers)))
             turns.append(len(speakers))
             names.append(document.id)
             topics.append(document.topic)
@@ -145,12 +141,12 @@ class TokenText:
 
     @classmethod
     def concatenate(cls, texts: Sequence["TokenText"]) -> "TokenText":
-        """One text after another. Tags are kept if all have them."""
+        """One text after another. Tags are kept if all have them, and the tokeniser is the first's."""
         if len(texts) < 2:
             return texts[0] if texts else cls.parse("")
-        vocabulary, ids = _unite([(text.vocabulary, text.ids) for text in texts])
+        vocabulary, ids = _merge_vocabularies([(text.vocabulary, text.ids) for text in texts])
         tagged = [(text.tag_names, text.tags) for text in texts if text.tags is not None]
-        tag_names, tags = _unite(tagged) if len(tagged) == len(texts) else ([], None)
+        tag_names, tags = _merge_vocabularies(tagged) if len(tagged) == len(texts) else ([], None)
         return cls(
             vocabulary,
             ids,
@@ -162,6 +158,7 @@ class TokenText:
             [topic for text in texts for topic in text.topics],
             tags,
             tag_names,
+            texts[0].tokeniser,
         )
 
     def take_documents(self, chosen: ArrayLike) -> "TokenText":
@@ -255,10 +252,10 @@ class TokenText:
 
     def write(self, path: str | Path) -> None:
         """In the form that `read` takes."""
-        openers = set(self.turn_starts[self.document_starts].tolist()) - {0}
+        first_lines = set(self.turn_starts[self.document_starts].tolist()) - {0}
         with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
             for number, words in enumerate(self.utterances()):
-                file.write("\n" * (number in openers) + " ".join(words) + "\n")
+                file.write("\n" * (number in first_lines) + " ".join(words) + "\n")
 
     def save(self, path: str | Path) -> None:
         labels = {"document_ids": self.document_ids, "topics": self.topics, "tag_names": self.tag_names}
@@ -280,6 +277,19 @@ class TokenText:
         return f"<TokenText: {self.document_count:,} documents, {self.word_count:,} words>"
 
 
+def require_cleaned(text: TokenText, name: object) -> None:
+    """Refuse a file of raw text, whose model would offer words such as "you?"."""
+    sample = np.zeros(text.utterance_count, bool)
+    sample[:: text.utterance_count // _LINES_CHECKED + 1] = True
+    lines = [" ".join(words) for words in text.keep_utterances(sample).utterances()]
+    found = [match[0] for line in lines if (match := _PUNCTUATED_WORD.search(line))]
+    if len(found) > _MOST_PUNCTUATED * len(lines):
+        raise UserError(
+            f'{name} looks like raw text: a model would offer words such as "{found[0]}". Clean it with '
+            f"`turnloom corpus import {shlex.quote(str(name))} --name NAME`, then give NAME in its place."
+        )
+
+
 def as_text(source: TokenText | str | Path) -> TokenText:
     """A text, or the one in a file."""
     return source if isinstance(source, TokenText) else TokenText.read(source)
@@ -295,7 +305,7 @@ def _in_alphabetical_order(words: list[str], ids: np.ndarray) -> tuple[list[str]
     return vocabulary, _places(words, vocabulary)[ids]
 
 
-def _unite(parts: Sequence[tuple[list[str], np.ndarray]]) -> tuple[list[str], np.ndarray]:
+def _merge_vocabularies(parts: Sequence[tuple[list[str], np.ndarray]]) -> tuple[list[str], np.ndarray]:
     # A dict keeps each part's order, and sorting a few ordered runs is only a merge.
     vocabulary = alphabetical(dict.fromkeys(chain.from_iterable(words for words, _ in parts)))
     places = _places([word for words, _ in parts for word in words], vocabulary)

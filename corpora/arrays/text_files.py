@@ -12,6 +12,7 @@ import numpy as np
 
 from corpora.arrays.files import reading
 from corpora.encodings import decode
+from corpora.tokeniser import PLAIN_FILE
 
 CHARACTERS_AT_ONCE = 1 << 17
 # Other toolkits' training files spell out where each sentence starts and ends.
@@ -52,7 +53,7 @@ def split_lines(text: str) -> Lines:
     ids, found, line_ends = np.empty(len(text) // 2 + 1, np.int32), 0, []
     for piece in _pieces(text):
         # The padding lets 16 bytes be read at any word.
-        data = b" " + as_typed(piece).encode(errors="replace") + b" " * 17
+        data = b" " + PLAIN_FILE.normalise(piece).encode(errors="replace") + b" " * 17
         letters = np.frombuffer(data, np.uint8)
         is_letter = letters > ord(" ")
         edges = np.flatnonzero(is_letter[1:] != is_letter[:-1]) + 1

@@ -7,7 +7,7 @@ from typing import Any
 import regex
 
 from corpora.cleaning.rules import word_set
-from corpora.cleaning.sentences import NEVER_NAMES, TITLES
+from corpora.tokeniser import NEVER_NAMES, TITLES
 
 _WORD = r"\p{L}[\p{L}\p{M}]*+"
 _INSIDE_SENTENCE = regex.compile(rf" (?<=[\p{{Ll}},] )[&~]?({_WORD})")
@@ -27,8 +27,8 @@ _HEADLINE = regex.compile(
     r"\p{Lu}[\p{Ll}']*$"
 )
 _WORD_AND_CLITIC = regex.compile(rf"({_WORD})('\p{{L}}+)?")
-# The word list has these as abbreviations, but alone in capitals they are nearly always stress.
-_STRESSED = word_set(
+# The word list has these as abbreviations, but alone in capitals they are nearly always emphasis.
+_EMPHASISED = word_set(
     """NO SO MY BE DO GO IS ME UP WE HE OH HI ON TO OF AT AN AS IF BY OR NOW ALL ARE NOT THE AND BUT YOU YES
     WHY HOW TOO WAS DID CAN HAS HER HIS OUR ANY ONE OUT OFF BIG BAD FUN WOW WAY LOT HOT"""
 )
@@ -43,28 +43,28 @@ def _word_list() -> Any:
     return Dictionary.from_files("en_US")
 
 
-def _listed(word: str) -> bool:
+def _in_word_list(word: str) -> bool:
     return len(word) < 40 and bool(_word_list().lookup(word))
 
 
 class Casing:
     def __init__(self) -> None:
-        self._inside: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()  # Of each spelling inside a sentence.
         self._usual: dict[str, str | None] = {}
 
     def learn(self, text: str) -> None:
-        self._inside.update(_INSIDE_SENTENCE.findall(text, concurrent=False))
+        self._counts.update(_INSIDE_SENTENCE.findall(text, concurrent=False))
         self._usual.clear()
 
-    def usual(self, word: str) -> str | None:
+    def usual_case(self, word: str) -> str | None:
         """How the word is written inside a sentence, or None if nothing tells."""
         lower = word.lower()
         if lower not in self._usual:
             forms = (lower, lower.capitalize(), word.upper())
-            votes = {form: self._inside[form] for form in forms}
+            votes = {form: self._counts[form] for form in forms}
             most, next_most, *_ = *sorted(votes.values(), reverse=True), 0
             # The word list is slow, and its votes cannot overturn a clear lead.
-            if most - next_most <= _WORD_LIST_VOTES and (listed := next(filter(_listed, forms), None)):
+            if most - next_most <= _WORD_LIST_VOTES and (listed := next(filter(_in_word_list, forms), None)):
                 # "Mark" and "mark" are both words, so there the corpus alone decides.
                 both = listed == lower and _word_list().dic.homonyms(forms[1])
                 votes[listed] += 1 if both else _WORD_LIST_VOTES
@@ -83,36 +83,34 @@ class Casing:
             return word
         if word in _NEVER_NAMES:
             return lower
-        usual = self.usual(word)
-        starts_a_name = match[2] and (usual is None or 5 * self._inside[word] > self._inside[lower] + 4)
+        usual = self.usual_case(word)
+        starts_a_name = match[2] and (usual is None or 5 * self._counts[word] > self._counts[lower] + 4)
         return word if starts_a_name else usual or lower
 
-    def calm_shouting(self, text: str) -> str:
-        text = _HEADLINE.sub(lambda match: self._calm(match[0], shouted=False), text)
-        return _CAPITALS_RUN.sub(self._calm_run, text) if _TWO_CAPITALS.search(text) else text
+    def fix_shouting(self, text: str) -> str:
+        text = _HEADLINE.sub(lambda match: self._recase(match[0], shouted=False), text)
+        return _CAPITALS_RUN.sub(self._recase_run, text) if _TWO_CAPITALS.search(text) else text
 
-    def _calm_run(self, match: regex.Match[str]) -> str:
+    def _recase_run(self, match: regex.Match[str]) -> str:
         run = match[0]
         words = [word for word, _ in _WORD_AND_CLITIC.findall(run) if len(word) > 1]
-        everyday = sum(self._is_stressed(word) for word in words)
+        everyday = sum(word in _EMPHASISED or self.is_common_word(word) for word in words)
         if len(words) > 1 and (everyday or not run.isascii()):
-            return self._calm(run, shouted=True)
-        return self._calm(run, shouted=False) if everyday or ("'" in run[1:-1] and len(words) < 2) else run
+            return self._recase(run, shouted=True)
+        return self._recase(run, shouted=False) if everyday or ("'" in run[1:-1] and len(words) < 2) else run
 
-    def _is_stressed(self, word: str) -> bool:
-        """An everyday word in capitals, as opposed to an acronym."""
-        if word in _STRESSED:
-            return True
+    def is_common_word(self, word: str) -> bool:
+        """Whether a word in capitals is an everyday word and not an acronym."""
         # Short acronyms often spell a rare word by chance: COO, NEG.
-        plausible = len(word) > 3 or (len(word) == 3 and self._inside[word.lower()] > self._inside[word])
-        return plausible and self.usual(word) not in (word, None) and not _word_list().dic.homonyms(word)
+        plausible = len(word) > 3 or (len(word) == 3 and self._counts[word.lower()] > self._counts[word])
+        return plausible and self.usual_case(word) not in (word, None) and not _word_list().dic.homonyms(word)
 
-    def _calm(self, text: str, shouted: bool) -> str:
-        def calm(match: regex.Match[str]) -> str:
+    def _recase(self, text: str, shouted: bool) -> str:
+        def recase(match: regex.Match[str]) -> str:
             word, clitic = match[1], (match[2] or "").lower()
             if word == "I":
                 return word + clitic
-            usual = word.lower() if clitic == "'t" or word == "A" else self.usual(word)
+            usual = word.lower() if clitic == "'t" or word == "A" else self.usual_case(word)
             return (usual or (word.lower() if shouted else word)) + clitic
 
-        return _WORD_AND_CLITIC.sub(calm, text)
+        return _WORD_AND_CLITIC.sub(recase, text)

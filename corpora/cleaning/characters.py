@@ -1,10 +1,10 @@
-"""Repairs of spelling that has nothing to do with what was said."""
+"""Mends escapes, HTML entities, mis-decoded characters and split contractions."""
 
 import html
 import re
 
 from corpora.cleaning.rules import rewriter
-from corpora.words import normalise
+from corpora.tokeniser import RAW_TEXT
 
 _ESCAPE = re.compile(r"\\u(?![dD][89a-fA-F]|000)([0-9a-fA-F]{4})")
 _WINDOWS_PATH = re.compile(r"\b[C-H]:\\\w+\\")
@@ -27,7 +27,7 @@ def tidy_characters(text: str) -> str:
         from ftfy import fix_encoding
 
         text = fix_encoding(text)
-    text = normalise(text).replace("\r\n", "\n").replace("\r", "\n")
+    text = RAW_TEXT.normalise(text).replace("\r\n", "\n").replace("\r", "\n")
     # Later patterns can then assume short gaps, which keeps them linear.
     text = _LONG_GAP.sub(" ", text.replace("\t", " "))
     return _MANY_LINE_ENDS.sub("\n\n", text)

@@ -1,22 +1,26 @@
 """Runs a profile's steps over documents, and keeps count of what each did."""
 
 import string
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from operator import eq
 from typing import Any
 
 from corpora.cleaning.casing import Casing
-from corpora.cleaning.profiles import Rewrite, Step, profile_named
+from corpora.cleaning.profiles import CleaningStep, all_steps, profile_named
+from corpora.cleaning.sentences import UTTERANCE_ENDS
 from corpora.documents import Document, Markup, Turn, Utterance
+from corpora.tokeniser import Tokeniser
 
 _EXAMPLES = 5
 _PUNCTUATION_TO_SPACE = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 
 
 @dataclass
-class _Tally:
-    step: Step
+class _StepReport:
+    step: CleaningStep
     changed: int = 0
     words_removed: int = 0
     examples: dict[str, dict[str, str]] = field(default_factory=dict)  # One a document, for variety.
@@ -34,7 +38,7 @@ class _Tally:
 
 
 def _word_count(text: str) -> int:
-    """Near enough to the real splitter for a tally, and ten times as fast."""
+    """An estimate that is good enough for a report, and ten times as fast as the tokeniser."""
     return len(text.encode(errors="replace").translate(_PUNCTUATION_TO_SPACE, b"'").split())
 
 
@@ -42,20 +46,18 @@ def _excerpt(text: str, start: int) -> str:
     return "…" * (start > 0) + text[start : start + 160].strip() + "…" * (len(text) > start + 160)
 
 
+def tokeniser_for(profile: str, markups: Iterable[Markup]) -> Tokeniser:
+    """The tokeniser that this profile uses on most documents with these markups."""
+    counts = Counter(UTTERANCE_ENDS[markup] for markup in markups)
+    return Tokeniser(profile_named(profile).word_breaks, max(sorted(counts), key=counts.__getitem__))
+
+
 class Cleaner:
     """Show it every document with `learn`, then `clean` each. The order of documents changes no word."""
 
     def __init__(self, profile: str = "aac") -> None:
-        self._tallies = [_Tally(step) for step in profile_named(profile).steps]
-        self._casing = Casing()
-        self._plans: dict[Markup, list[tuple[_Tally, Rewrite]]] = {
-            markup: [
-                (tally, rewrite)
-                for tally in self._tallies
-                if (rewrite := tally.step.rewrite(markup, self._casing))
-            ]
-            for markup in Markup
-        }
+        self._casing, runs = Casing(), profile_named(profile).runs
+        self._reports = [_StepReport(step) for step in all_steps(self._casing) if runs(step.name)]
 
     def learn(self, document: Document) -> None:
         self._casing.learn("\n".join(turn.text for turn in document.turns))
@@ -71,23 +73,23 @@ class Cleaner:
         """For each step: the turns it changed, the words it removed, and examples."""
         return [
             {
-                "name": tally.step.name,
-                "description": tally.step.description,
-                "changed": tally.changed,
-                "words_removed": tally.words_removed,
-                "examples": list(tally.examples.values()),
+                "name": report.step.name,
+                "description": report.step.description,
+                "changed": report.changed,
+                "words_removed": report.words_removed,
+                "examples": list(report.examples.values()),
             }
-            for tally in self._tallies
+            for report in self._reports
         ]
 
     def _utterances(self, text: str, document: Document) -> list[Utterance]:
         for_tagger = text
-        for tally, rewrite in self._plans[document.markup]:
-            rewritten = rewrite(text)
-            if rewritten != text:
-                tally.add(text, rewritten, document.id)
+        for report in self._reports:
+            rewrite = report.step.rewrites.get(document.markup)
+            if rewrite and (rewritten := rewrite(text)) != text:
+                report.add(text, rewritten, document.id)
                 text = rewritten
-            if not tally.step.hidden_from_tagger:
+            if not report.step.hidden_from_tagger:
                 for_tagger = text
         lines = zip(for_tagger.split("\n"), text.split("\n"), strict=True)
         return [Utterance(sentence.strip(), words) for sentence, typed in lines if (words := typed.split())]

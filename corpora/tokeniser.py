@@ -1,0 +1,182 @@
+"""How text is normalised and cut into utterances and words, for cleaning, plain files and live prediction."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+
+import regex
+
+from turnloom_core.foundation.errors import UserError
+
+TITLES = frozenset(
+    "Mr Mrs Ms Dr Prof St Mt Rev Sen Rep Gov Gen Lt Col Capt Sgt Adm Maj Pres Messrs Ft vs v".split()  # noqa: SIM905
+)
+# With a capital, these can only start a sentence or be part of a title.
+NEVER_NAMES = (
+    "The|This|That|These|Those|There|It|He|She|They|We|You|My|Your|And|But|So|Or|If|In|What|When|Where|Why|How"
+    "|Is|Are|Was|Do|Did|Have|Not|Just|Well|Yes|Yeah|Oh|Okay|Hi|Hey|Hello|Dear|Thanks|Thank|Please"
+)
+
+# A word is letters and digits of any script. These stay whole too: didn't, U.S., 9:30, 1,000, AT&T, e-mail.
+_WORD = regex.compile(
+    r"""
+    [A-Za-z]++(?=[ ,])  # A shortcut for most words.
+    # A run of initials is tried only at its start, which keeps the time linear.
+    | (?<!\.[A-Za-z]\.)(?:[A-Za-z]\.){2,}+(?:'[Ss])?(?![\p{L}\p{N}])
+    | (?:[EeXxTt]-(?=\p{L}{3})|(?:[UuMm][HhMm]|[Hh][Uu][Hh]|[Mm][Mm][Mm])-(?=[HhOoUu][HhMmUu]))?
+      [\p{L}\p{N}][\p{L}\p{N}\p{M}\u200c]*
+      (?:(?:'(?=\p{L})|(?<=\d)[.,:](?=\d)|(?<=\b\p{L}{1,2})&(?=\p{L}\b))[\p{L}\p{N}\p{M}\u200c]+)*
+    """,
+    regex.VERBOSE,
+)
+_LETTERS = regex.compile(r"[^\W_]+(?:'[^\W_]+)*")
+_INVISIBLE = (0xAD, 0x200B, *range(0x200D, 0x2010), *range(0x202A, 0x202F), *range(0x2060, 0x206A), 0x20E3)
+_SPELLINGS = {
+    **dict.fromkeys("‘’‚‛ʼ´′", "'"),
+    **dict.fromkeys("“”„‟«»″", '"'),
+    **dict.fromkeys("‐‑", "-"),
+    **dict.fromkeys(map(chr, (*_INVISIBLE, *range(0xFE00, 0xFE10), 0xFEFF)), ""),
+}
+# These part words in raw text, but not in text that is split at spaces.
+_SEPARATORS = {**dict.fromkeys("–—―", " -- "), **dict.fromkeys("™®©℠", " ")}
+
+_WRITTEN_END = re.compile(r"([.?!…][\"')\]]{0,3}) (?=[\"'(\[]{0,2}(\w))|([。！？][\"」]?)")
+_SPOKEN_END = re.compile(r"(?<!\.)([.?!][\"']?) (?!\.\.\. [a-z])|(--|\.\.\.) (?=(?:\.\.\. )?[A-Z])")
+_ANY_END = regex.compile(r"[?!。？！…]+[\"')]*|\.(?<!\b(?i:mrs?|ms|dr|prof|st|vs)\.|\.\p{L}\.)[\"')]* ")
+# After an abbreviation ("in the U.S. The"), only a word that is never a name shows that a sentence starts.
+_SENTENCE_OPENER = re.compile(rf"\"?(?:{NEVER_NAMES})\b")
+_INITIALS = re.compile(r"(?:[^\W\d]\.)*[^\W\d]")
+_LONGEST_ABBREVIATION = 6
+
+
+class WordBreaks(StrEnum):
+    PUNCTUATION = "punctuation"  # Punctuation parts words, and is dropped.
+    SPACES = "spaces"  # The text was cleaned elsewhere, so only spaces part words.
+
+
+class UtteranceEnds(StrEnum):
+    TURN = "turn"  # A turn is one utterance, however many sentences it has.
+    WRITTEN = "written"  # Sentences of prose.
+    SPOKEN = "spoken"  # Sentences of a transcript or a script.
+    # The corpus came divided, into lines or slash units. In typed text, any . ? or ! stands for such an end.
+    GIVEN = "given"
+
+
+def _ends_sentence(word: str) -> bool:
+    return word not in TITLES and not _INITIALS.fullmatch(word)
+
+
+@dataclass(frozen=True)
+class Tokeniser:
+    """Corpus versions and models store its name, so each name must keep its meaning."""
+
+    word_breaks: WordBreaks = WordBreaks.PUNCTUATION
+    utterance_ends: UtteranceEnds = UtteranceEnds.TURN
+
+    @property
+    def name(self) -> str:
+        return f"{self.word_breaks}/{self.utterance_ends}"
+
+    @classmethod
+    def named(cls, name: str) -> "Tokeniser":
+        word_breaks, _, utterance_ends = name.partition("/")
+        try:
+            return cls(WordBreaks(word_breaks), UtteranceEnds(utterance_ends))
+        except ValueError:
+            raise UserError(f"This Turnloom has no tokeniser called {name!r}. Upgrade it.") from None
+
+    def normalise(self, text: str) -> str:
+        """Spell alike what looks alike: curly quotes, composed accents, ligatures, odd spaces."""
+        text = text.replace("`", "'")
+        if text.isascii():
+            return text
+        separators = _SEPARATORS if self.word_breaks is WordBreaks.PUNCTUATION else {}
+        for odd, plain in (_SPELLINGS | separators).items():
+            text = text.replace(odd, plain)  # Far faster than str.translate on a long text.
+        return unicodedata.normalize("NFKC", text)
+
+    def words(self, text: str) -> list[str]:
+        """The words of normalised text, in the case they were typed in."""
+        return (
+            text.split() if self.word_breaks is WordBreaks.SPACES else _WORD.findall(text, concurrent=False)
+        )
+
+    def utterances(self, line: str, ends_sentence: Callable[[str], bool] = _ends_sentence) -> list[str]:
+        """The utterances of a line, with their punctuation.
+
+        In prose, `ends_sentence` says whether a full stop after a short word is more than an abbreviation's.
+        """
+        line = " ".join(line.split())
+        match self.utterance_ends:
+            case UtteranceEnds.WRITTEN:
+                line = _WRITTEN_END.sub(partial(_written_end, ends_sentence), line)
+            case UtteranceEnds.SPOKEN:
+                line = _SPOKEN_END.sub(_spoken_end, line)
+            case UtteranceEnds.GIVEN:
+                line = _ANY_END.sub("\\g<0>\n", line)
+        return line.split("\n")
+
+
+RAW_TEXT = Tokeniser()
+PLAIN_FILE = Tokeniser(WordBreaks.SPACES, UtteranceEnds.GIVEN)
+
+
+def _word_before(match: re.Match[str]) -> str:
+    return match.string[max(0, match.start() - 12) : match.start()].rpartition(" ")[2].lstrip("\"'([-")
+
+
+def _written_end(ends_sentence: Callable[[str], bool], match: re.Match[str]) -> str:
+    if match[3]:
+        return f"{match[3]}\n"
+    stop, following = match[1], match[2]
+    word = _word_before(match)
+    if following.islower() and (len(stop) > 1 or len(word) < 4 or "." in word):
+        return match[0]  # '"Why?" he asked', 'etc. and', 'well... maybe'.
+    if stop == "." and (len(word) <= _LONGEST_ABBREVIATION or "." in word):
+        abbreviation = (word == "No" and following.isdigit()) or not ends_sentence(word)
+        if abbreviation and not _SENTENCE_OPENER.match(match.string, match.end()):
+            return match[0]
+    return f"{stop}\n"
+
+
+def _spoken_end(match: re.Match[str]) -> str:
+    word = _word_before(match)
+    abbreviated = match[1] == "." and (word in TITLES or "." in word.strip("."))
+    paused = match[2] == "..." and not _SENTENCE_OPENER.match(match.string, match.end())
+    return match[0] if abbreviated or paused else f"{match[1] or match[2]}\n"
+
+
+def split_words(text: str) -> list[str]:
+    """The words of any raw text, in the case they were typed in."""
+    return RAW_TEXT.words(RAW_TEXT.normalise(text))
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Where the words of normalised raw text start and end."""
+    return [match.span() for match in _WORD.finditer(text)]
+
+
+def locate_words(text: str, words: Iterable[str]) -> list[tuple[int, int]]:
+    """Where each word lies in the text it came from, whatever its case.
+
+    It searches for the words as stored, since they may have been split by an earlier rule.
+    """
+    folded, spans, end = _fold(text), [], 0
+    for word in map(_fold, words):
+        if "\u0307" in word and word not in folded:
+            word = word.replace("i\u0307", "i")  # Lowering İ adds a combining dot.
+        start = folded.find(word, end)
+        if start >= 0:
+            end = start + len(word)
+        else:  # A change of case can respell a word: ß.
+            start, end = match.span() if (match := _LETTERS.search(text, end)) else (end, end)
+        spans.append((start, end))
+    return spans
+
+
+def _fold(text: str) -> str:
+    """Lower case of the same length."""
+    return text.lower() if text.isascii() else text.replace("İ", "I").lower().replace("ς", "σ")
