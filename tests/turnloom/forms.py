@@ -20,8 +20,8 @@ _GOOD = {
     "instead": "Or we could go by boat",
     "name": "fresh",
 }
-# These are read only when the turn before is said not to fit.
-_ALSO_NEEDED = {name: {"plausible": "no"} for name in ("reason", "instead")}
+# These are read only when the turn before is said not to fit, or the dialogue is rejected.
+_ALSO_NEEDED = {"reason": {"plausible": "no", "verdict": "reject"}, "instead": {"plausible": "no"}}
 
 
 @dataclass

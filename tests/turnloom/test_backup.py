@@ -12,6 +12,7 @@ import pytest
 from django.core import serializers
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
+from django.utils import timezone
 
 from collection.models import Participant, Study, Turn
 from collection.studies import publishing
@@ -151,6 +152,27 @@ def test_a_restore_keeps_erased_text_out_even_of_a_corpus_that_it_never_had(site
         restore(tmp_path / "site.zip", quietly)
         assert (said(Corpus.objects.get().current), Erasure.objects.count()) == (["Tea?"], 2)
     assert said(lines("new", "My zebrafish is poorly.", "Bye.")) == ["Bye."]
+
+
+def test_a_restore_gives_back_no_access_that_was_taken_away(study, make_user, tmp_path):
+    stays, goes, corpus = make_user("researcher"), make_user("researcher"), study.corpus
+    report = Report.objects.create(
+        started_at=timezone.now(), state="done", public_key="key", public_text=True
+    )
+    for given in (study.shared_with, study.reviewers, corpus.shared_with, report.shared_with):
+        given.set([stays, goes])
+    Corpus.objects.update(models_shared=True)
+    write_backup(tmp_path / "site.zip", quietly)
+
+    for given in (study.shared_with, study.reviewers, corpus.shared_with, report.shared_with):
+        given.remove(goes)
+    Corpus.objects.update(models_shared=False)
+    Report.objects.update(public_key="", public_text=False)
+    restore(tmp_path / "site.zip", quietly)
+
+    for given in (study.shared_with, study.reviewers, corpus.shared_with, report.shared_with):
+        assert list(given.all()) == [stays]
+    assert not Corpus.objects.get().models_shared and not Report.objects.get().public_key
 
 
 def quietly(*_):

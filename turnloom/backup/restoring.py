@@ -14,6 +14,7 @@ from collection.workflow.people import withdraw
 from corpora.erasure.erasing import finish_now, record_erasure, revoke_holders
 from corpora.models import Corpus, CorpusVersion, Download, Erasure
 from turnloom.backup import rows
+from turnloom.backup.access import keeping_todays_access
 from turnloom.backup.archive import DATABASE, FILES, Backup, opened_backup
 from turnloom.backup.places import files_at, places_named_in
 from turnloom_core.accounts.audit import record
@@ -75,7 +76,8 @@ def _replace_site(backup: Backup, title: str, on_progress: OnProgress) -> int:
     key = SiteKey.objects.filter(name=PSEUDONYMS).first()
     if _is_from_this_sites_past():
         downloads = list(Download.objects.all())
-        rows.load_snapshot(kept=NEVER_TURNED_BACK)
+        with keeping_todays_access():
+            rows.load_snapshot(kept=NEVER_TURNED_BACK)
         _remember_downloads(downloads)
     else:
         rows.load_snapshot(kept=())

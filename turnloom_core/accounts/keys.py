@@ -12,5 +12,5 @@ def site_key(name: str) -> str:
 
 
 def signing_key() -> str:
-    """A migration creates it. Processes cache it, so it must not come from a transaction that may roll back."""
+    """A migration creates it: processes cache it, so it must not come from a transaction that rolls back."""
     return site_key(SIGNING)

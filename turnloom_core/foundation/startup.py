@@ -36,9 +36,7 @@ def _configure() -> None:
         own = {name: value for name, value in vars(import_module(_SETTINGS)).items() if name.isupper()}
         settings.configure(**own | {"LOGGING_CONFIG": None})
     if "corpora" not in settings.INSTALLED_APPS:
-        raise UserError(
-            "This process runs another Django project. Use stored corpora from a process of their own."
-        )
+        raise UserError("This process runs another Django project. Open stored corpora in a separate one.")
 
 
 def migrate(database: str, if_newer: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from django.utils.module_loading import autodiscover_modules
 
-# No worker serves "command": such a job runs a user's own code, so only the command that queued it may run it.
+# No worker serves "command": such a job runs a user's code, so only the command that queued it runs it.
 Queue = Literal["quick", "heavy", "command"]
 Work = Callable[..., Any]
 
