@@ -1,24 +1,21 @@
 """The one interface that every language model has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from corpora.tokens import TokenText
 from modeling.lm.contexts import Context, Stream
-from modeling.lm.vocabulary import UNKNOWN, Vocabulary
+from modeling.lm.vocabulary import END, MARKERS, UNKNOWN, Vocabulary
 from turnloom_core.foundation.errors import UserError
-
-if TYPE_CHECKING:
-    from modeling.lm.ngram.model import NgramModel
 
 # A block of rows is written by each wrapped model in turn, so it should stay in a core's own cache.
 BLOCK_BYTES = 1 << 19
+NO_PROBABILITY = 1e-100  # What KenLM gives an unknown word when a model has no <unk>.
 
 
 class Cursor(Protocol):
@@ -36,13 +33,14 @@ class Cursor(Protocol):
 class Model(ABC):
     """Scores the next word, given the document so far. It never changes, so threads can share it.
 
-    A subclass is usually a dataclass, whose fields are then what its file holds.
+    A subclass can be saved once `file_format.MODELS` lists it.
     """
 
     vocabulary: Vocabulary
     # Set by training, and kept in the file: the words that fill empty places, and how the model was made.
     dictionary: Vocabulary | None = None
     origin: dict[str, Any] | None = None
+    training_hashes: np.ndarray | None = None  # Of long training utterances, sorted. See `leaks`.
 
     @abstractmethod
     def start(self, context: Context, wanted: np.ndarray) -> Cursor:
@@ -54,8 +52,8 @@ class Model(ABC):
 
     @cached_property
     def _parts(self) -> list["Model"]:
-        values = [item for value in self.state().values() for item in _as_list(value)]
-        return [value for value in values if isinstance(value, Model)]
+        lists = [value if isinstance(value, list | tuple) else [value] for value in vars(self).values()]
+        return [item for items in lists for item in items if isinstance(item, Model)]
 
     @property
     def normalised(self) -> bool:
@@ -84,8 +82,8 @@ class Model(ABC):
         """The context as `start` takes it: with columns for the proposals."""
         return context.with_words(self.proposals(context))
 
-    def as_ngram(self) -> "NgramModel":
-        """This model as one backoff n-gram model, which other tools can load."""
+    def as_ngram(self) -> Any:
+        """This model as one `NgramModel`, which other tools can load."""
         raise UserError(
             "Only n-gram models and fixed mixtures of them can be exported: other tools cannot follow a "
             "document. Train katz, kneser-ney or mixed-domain."
@@ -113,21 +111,38 @@ class Model(ABC):
                 found.append(rows[np.arange(len(rows)), ids] * (ids != UNKNOWN))
         return np.concatenate(found)
 
+    def score(self, sentences: Sequence[str]) -> np.ndarray:
+        """Each sentence's log10 probability with its end, read as a document of its own.
+
+        Words lie between spaces. An unknown word counts as <unk>, as in KenLM.
+        """
+        if isinstance(sentences, str):  # Each of its letters would be scored as a sentence.
+            raise TypeError("`score` takes a list of sentences. For one, use score([sentence])[0].")
+        self.require_probabilities("score text")
+        return self._score(sentences)
+
+    def _score(self, sentences: Sequence[str]) -> np.ndarray:
+        totals = np.zeros(len(sentences))
+        for index, sentence in enumerate(sentences):
+            words = [MARKERS[UNKNOWN] if word in MARKERS else word for word in sentence.split()]
+            words.append(MARKERS[END])
+            speakers, turns = np.zeros(len(words) + 1, np.int32), np.ones(len(words) + 1, np.int32)
+            context = self.prepared(Context.of(self.vocabulary, words, speakers, turns))
+            for positions, rows in self.blocks(context, np.arange(len(words))):
+                own = rows[np.arange(len(rows)), context.ids[positions]]
+                found = np.where(own > 0, own, rows[:, UNKNOWN]).astype(np.float64)
+                totals[index] += np.log10(np.maximum(found, NO_PROBABILITY)).sum()
+        return totals
+
+    def require_probabilities(self, purpose: str) -> None:
+        if not self.normalised:
+            raise UserError(
+                f"A model that only ranks words cannot {purpose}. "
+                "Put a cache that comes before or after the list outermost in the recipe."
+            )
+
     def labelled(self, dictionary: Vocabulary | None, origin: dict[str, Any] | None) -> Self:
         """A copy, sharing every array, with this dictionary and origin."""
         model = copy(self)
         vars(model).update(dictionary=dictionary, origin=origin)
         return model
-
-    def state(self) -> dict[str, Any]:
-        """What the file holds: JSON values, arrays, vocabularies and models, in any lists and dicts."""
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.init}  # type: ignore[arg-type]
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        """The reverse of `state`. Tuples come back as lists, and arrays are mapped from the file."""
-        return cls(**state)
-
-
-def _as_list(value: Any) -> list[Any] | tuple[Any, ...]:
-    return value if isinstance(value, list | tuple) else [value]

@@ -1,4 +1,8 @@
-"""Live prediction: from what has been typed to the list that is shown."""
+"""Live prediction: from what has been typed to the list that is shown.
+
+`suggest` is the definition of a list. The keystroke simulator counts a word's place in it without making it,
+and is tested against it.
+"""
 
 import hashlib
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
@@ -8,7 +12,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numba import njit
+from cachetools import LRUCache
 
 from corpora.tokens import fold
 from modeling.lm.contexts import Context
@@ -16,16 +20,15 @@ from modeling.lm.model import Model
 from modeling.lm.typed_text import as_written, typed_context
 from modeling.lm.withheld import withheld_by
 
-ROWS_KEPT = 32  # A model: one for each person who is in the middle of a word.
-
-# Keyed by a hash, so that nothing typed is kept.
-_recent_rows: WeakKeyDictionary[Model, dict[bytes, np.ndarray]] = WeakKeyDictionary()
+ROWS_KEPT = 32  # For each model: one for each person who is in the middle of a word.
+# Rows are keyed by a hash, so that nothing typed is kept.
+_recent_rows: WeakKeyDictionary[Model, LRUCache[bytes, np.ndarray]] = WeakKeyDictionary()
 _lock = Lock()
 
 
 class Suggestion(NamedTuple):
     word: str
-    score: float  # A probability unless the model only ranks; 0 for a word from the dictionary.
+    probability: float  # 0 for a word that only the dictionary has.
 
 
 def predict(
@@ -42,8 +45,30 @@ def predict(
     `history` holds the earlier turns, each as whether the partner said it and its text. No obscenity
     is offered unless they are allowed, nor any word in `withhold`.
     """
-    withheld = withheld_by(model, allow_obscenities, withhold)
-    return offers(model, text, history, count, withheld)[0]
+    found = suggestions(model, text, history, count, allow_obscenities=allow_obscenities, withhold=withhold)
+    return [suggestion.word for suggestion in found]
+
+
+def suggestions(
+    model: Model,
+    text: str,
+    history: Sequence[tuple[bool, str]] = (),
+    count: int = 5,
+    *,
+    allow_obscenities: bool = False,
+    withhold: Iterable[str] = (),
+) -> list[Suggestion]:
+    """`predict`, with each word's probability of coming next, whatever letters of it have been typed.
+
+    For a model that only ranks, that is the word's share of all the scores.
+    """
+    context, prefix = typed_context(model, text, history)
+    scores, withheld = next_scores(model, context), withheld_by(model, allow_obscenities, withhold)
+    found = suggest(model, context, scores, prefix, count, withheld=withheld)
+    if model.normalised:
+        return found
+    total = float(scores.sum())
+    return [Suggestion(word, score / total) for word, score in found]
 
 
 def offers(
@@ -62,15 +87,13 @@ def next_scores(model: Model, context: Context) -> np.ndarray:
         digest.update(part.tobytes())
     key = digest.digest()
     with _lock:
-        rows = _recent_rows.setdefault(model, {})
-        row = rows.pop(key, None)
+        rows = _recent_rows.setdefault(model, LRUCache(ROWS_KEPT))
+        row = rows.get(key)
     if row is None:
         position, row = np.array([len(context.ids)]), np.empty(context.width, np.float32)
         model.start(context, position).fill(position, row[None])
-    with _lock:
-        rows[key] = row
-        if len(rows) > ROWS_KEPT:
-            del rows[next(iter(rows))]
+        with _lock:
+            rows[key] = row
     return row
 
 
@@ -117,33 +140,14 @@ def _ranked(
 
 
 def _rank(suggestion: Suggestion) -> tuple[float, str, str]:
-    return -suggestion.score, fold(suggestion.word), suggestion.word
+    return -suggestion.probability, fold(suggestion.word), suggestion.word
 
 
 def _by_score(scores: np.ndarray, ids: range, batch: int) -> Iterator[int]:
-    done = 0
+    """The ids in the order of `_rank`. They are alphabetical already, so a stable sort settles ties."""
+    scores, done = scores[ids.start : ids.stop], 0
     while done < len(ids):
         end = min(max(batch, 4 * done), len(ids))
-        yield from _best(scores, ids.start, ids.stop, end)[done:].tolist()
+        best = np.flatnonzero(scores >= np.partition(scores, -end)[-end])
+        yield from (ids.start + best[np.argsort(-scores[best], kind="stable")[done:end]]).tolist()
         done = end
-
-
-@njit(cache=True, nogil=True)
-def _best(scores: np.ndarray, first: int, end: int, count: int) -> np.ndarray:
-    """The `count` highest-scoring ids from `first` to `end`, best first and earlier before later."""
-    ids, filled, worst = np.empty(count, np.int64), 0, np.float32(-np.inf)
-    for start in range(first, end if count else first, 64):
-        block, better = scores[start : min(start + 64, end)], 0
-        for index in range(len(block)):  # Vectorised, and most blocks end here.
-            better += block[index] > worst
-        for index in range(len(block) if better else 0):
-            if block[index] > worst:
-                filled = min(filled + 1, count)
-                place = filled - 1
-                while place and scores[ids[place - 1]] < block[index]:
-                    ids[place] = ids[place - 1]
-                    place -= 1
-                ids[place] = start + index
-                if filled == count:
-                    worst = scores[ids[count - 1]]
-    return ids[:filled]

@@ -26,7 +26,7 @@ from pydantic import (
 from corpora.arrays.text_files import read_text
 from corpora.tokens import TokenText, as_text
 from modeling.lm import registry
-from modeling.lm.files import FORMAT
+from modeling.lm.file_format import FORMAT
 from modeling.lm.model import Model
 from modeling.lm.training import Training
 from modeling.lm.word_lists import english_words, read_word_list
@@ -85,7 +85,7 @@ class Recipe(BaseModel):
 
     @property
     def kind(self) -> str:
-        return registry.kind_of("RECIPES", self)
+        return registry.recipe_kind(self)
 
     def parts(self) -> Iterator["Recipe"]:
         for _, value in self:
@@ -197,13 +197,13 @@ def _expanded(settings: Any) -> dict[str, Any]:
 
 
 def _validate(settings: Any, context: Any) -> Recipe:
-    fields, kinds = _expanded(settings), registry.kinds("RECIPES")
+    fields, kinds = _expanded(settings), registry.RECIPES
     if "kind" not in fields:
         raise ValueError(f"it needs `kind` ({', '.join(sorted(kinds))}), or `extends` with a built-in recipe")
     kind = str(fields.pop("kind"))
     if kind not in kinds:
         raise ValueError(_not_among("kind", kind, kinds))
-    recipe_class = registry.find_class("RECIPES", kind)
+    recipe_class = registry.recipe_class(kind)
     for name in fields.keys() - recipe_class.model_fields.keys():
         raise ValueError(_not_among(f"{kind} setting", name, recipe_class.model_fields))
     return recipe_class.model_validate(fields, context=context)

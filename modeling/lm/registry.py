@@ -1,36 +1,42 @@
-"""Finds kinds of recipe and model, and built-in recipes, without importing their code.
-
-Each family's `__init__.py` imports nothing heavy, and may define RECIPES and MODELS, which map a kind to
-"module:Class" with the module named relative to the family. Its built-in recipes are `built_in/NAME.toml`.
-"""
+"""The kinds of recipe and the built-in recipes. A kind's code is imported only when it is used."""
 
 import pkgutil
-from functools import cache
-from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-FOLDER = Path(__file__).parent
+RECIPES = {
+    "katz": "ngram.recipes:Katz",
+    "kneser-ney": "ngram.recipes:KneserNey",
+    "limited-domain": "limited_domain:LimitedDomain",
+    "mixture": "adaptive.mixing.recipes:MixtureRecipe",
+    "mixed-domain": "adaptive.mixing.recipes:MixedDomain",
+    "rescored": "adaptive.rescoring.recipe:RescoredRecipe",
+    "topic-ngrams": "adaptive.topics.ngrams:TopicNgramsRecipe",
+    "cache": "adaptive.word_cache:WordCacheRecipe",
+    "pos": "adaptive.pos.recipe:PosRecipe",
+    "on-sources": "partner.sources:OnSources",
+    "two-sided": "partner.two_sided:TwoSidedRecipe",
+    "hearing": "partner.hearing:HearingRecipe",
+    "keyword": "partner.keyword:KeywordRecipe",
+    "recurrent": "neural.recurrent.recipe:RecurrentRecipe",
+    "transformer": "neural.pretrained.recipe:TransformerRecipe",
+}
+_KINDS = {f"modeling.lm.{path}": kind for kind, path in RECIPES.items()}
 
 
-@cache
-def kinds(table: Literal["RECIPES", "MODELS"]) -> dict[str, str]:
-    families = [f"{__package__}.{found.name}" for found in pkgutil.iter_modules([str(FOLDER)]) if found.ispkg]
-    return {
-        kind: f"{family}.{place}"
-        for family in families
-        for kind, place in getattr(import_module(family), table, {}).items()
-    }
+def class_path(instance: object) -> str:
+    return f"{type(instance).__module__}:{type(instance).__name__}"
 
 
-def find_class(table: Literal["RECIPES", "MODELS"], kind: str) -> Any:
-    return pkgutil.resolve_name(kinds(table)[kind])
+def recipe_class(kind: str) -> Any:
+    return pkgutil.resolve_name(f"modeling.lm.{RECIPES[kind]}")
 
 
-def kind_of(table: Literal["RECIPES", "MODELS"], instance: object) -> str:
-    place = f"{type(instance).__module__}:{type(instance).__name__}"
-    return {place: kind for kind, place in kinds(table).items()}[place]
+def recipe_kind(recipe: object) -> str:
+    return _KINDS[class_path(recipe)]
 
 
 def built_in_files() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(FOLDER.glob("*/built_in/*.toml"), key=lambda path: path.stem)}
+    """Each built-in recipe is `built_in/NAME.toml` in its family's package."""
+    paths = Path(__file__).parent.glob("*/built_in/*.toml")
+    return dict(sorted((path.stem, path) for path in paths))

@@ -4,15 +4,12 @@ from collections.abc import Callable, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from corpora.tokens import TokenText
 from modeling.lm.model import Model
 from modeling.lm.vocabulary import Vocabulary
 from turnloom_core.foundation.errors import UserError
-
-if TYPE_CHECKING:
-    from modeling.lm.recipes import Recipe
 
 Progress = Callable[[int, int, str], None]  # Done, total, a note.
 T = TypeVar("T")
@@ -25,6 +22,19 @@ def no_progress(done: int, total: int, note: str) -> None:
 @lru_cache(maxsize=2)
 def _dictionary(words: tuple[str, ...]) -> Vocabulary:
     return Vocabulary.of(words)
+
+
+class Trainable(Protocol):
+    """What `Training` needs of a `recipes.Recipe`."""
+
+    @property
+    def uses_dev(self) -> bool: ...
+    @property
+    def fill_words(self) -> tuple[str, ...]: ...
+    @property
+    def fingerprint(self) -> str: ...
+    def summary(self) -> dict[str, Any]: ...
+    def train(self, training: "Training") -> Model: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +57,7 @@ class Training:
     def on(self, sources: Sequence[TokenText], **changes: Any) -> "Training":
         return replace(self, sources=sources, **changes)
 
-    def train(self, recipe: "Recipe") -> Model:
+    def train(self, recipe: Trainable) -> Model:
         if not any(source.word_count for source in self.sources):
             raise UserError("The training text has no words.")
         texts = tuple(source.fingerprint for source in self.sources)

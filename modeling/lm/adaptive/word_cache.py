@@ -9,7 +9,6 @@ import numpy as np
 from pydantic import Field
 
 from modeling.lm.adaptive.arithmetic import TINY
-from modeling.lm.adaptive.mixing.model import require_probabilities
 from modeling.lm.contexts import Context
 from modeling.lm.model import Cursor, Model
 from modeling.lm.recipes import Part, Recipe
@@ -36,7 +35,7 @@ class WordCacheRecipe(Recipe):
     def train(self, training: Training) -> Model:
         base = training.train(self.base)
         if self.combine in ("linear", "geometric"):
-            require_probabilities(base, f"be part of a {self.combine} combination")
+            base.require_probabilities(f"be part of a {self.combine} combination")
         return WordCache(base.vocabulary, base, self.counts, self.combine, self.weight, self.half_life)
 
 

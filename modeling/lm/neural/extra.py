@@ -1,17 +1,13 @@
 """The optional `neural` extra."""
 
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
 
-from modeling.lm import neural
+from modeling.lm.recipes import Recipe
 from turnloom_core.foundation.errors import UserError
 
-if TYPE_CHECKING:
-    from modeling.lm.recipes import Recipe
 
-
-def has_network(recipe: "Recipe") -> bool:
-    return recipe.kind in neural.RECIPES or any(map(has_network, recipe.parts()))
+def has_network(recipe: Recipe) -> bool:
+    return recipe.kind in ("recurrent", "transformer") or any(map(has_network, recipe.parts()))
 
 
 def require_extra() -> None:

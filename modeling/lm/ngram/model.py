@@ -119,12 +119,9 @@ class NgramModel(Model):
         in_parallel(lambda part: queries.score(trie, ids, part.start, found[part]), slices(len(ids), 1 << 15))
         return found
 
-    def score(self, sentences: Sequence[str]) -> np.ndarray:
-        """Each sentence's log10 probability with its end, unknown words as <unk>, as KenLM gives it."""
+    def _score(self, sentences: Sequence[str]) -> np.ndarray:
         from modeling.lm.ngram.kernels.sentences import score_sentences
 
-        if isinstance(sentences, str):  # It would be taken for a sentence a letter.
-            raise TypeError("`score` takes a list of sentences. For one, use score([sentence])[0].")
         return score_sentences(self.trie, self._word_table, sentences)
 
     @cached_property

@@ -11,7 +11,6 @@ import numpy as np
 from pydantic import Field
 
 from corpora.tokens import TokenText, ranges, starts_of
-from modeling.lm.adaptive.mixing.model import require_probabilities
 from modeling.lm.contexts import Context, Stream
 from modeling.lm.held_out import sample_of, with_dev
 from modeling.lm.model import Cursor, Model
@@ -43,7 +42,7 @@ class KeywordRecipe(Recipe):
 
     def _untuned(self, training: Training) -> "Keyword":
         base = training.train(self.base)
-        require_probabilities(base, "be adapted to a keyword")
+        base.require_probabilities("be adapted to a keyword")
         pool = Stream(training.pooled, base.vocabulary)
         uses = np.argsort(pool.ids, kind="stable").astype(np.int32)
         use_starts = starts_of(np.bincount(pool.ids, minlength=len(base.vocabulary)))

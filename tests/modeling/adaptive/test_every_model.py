@@ -7,7 +7,8 @@ import pytest
 
 from corpora.tokens import TokenText
 from modeling.evaluation import evaluate
-from modeling.lm import adaptive, registry
+from modeling.lm import registry
+from modeling.lm.file_format import MODELS
 from modeling.lm.files import load_model, save_model
 from modeling.lm.prediction import predict
 from modeling.lm.vocabulary import START, Vocabulary
@@ -37,9 +38,10 @@ def trained(name):
 
 def test_every_kind_of_model_is_covered():
     def kinds(model):
-        return {registry.kind_of("MODELS", model)}.union(*map(kinds, model.parts()))
+        return {registry.class_path(model)}.union(*map(kinds, model.parts()))
 
-    assert set().union(*(kinds(trained(name)) for name in RECIPES)) >= set(adaptive.MODELS)
+    adaptive = {schema.path for schema in MODELS.values() if ".adaptive." in schema.path}
+    assert set().union(*(kinds(trained(name)) for name in RECIPES)) >= adaptive
 
 
 @every_recipe

@@ -1,8 +1,12 @@
+import numpy as np
 import pytest
 
-from modeling.lm.prediction import next_scores, offers, predict
+from corpora.tokens import TokenText
+from modeling.lm.adaptive.mixing.model import Mixture
+from modeling.lm.prediction import next_scores, offers, predict, suggestions
 from modeling.lm.typed_text import typed_context
 from tests.modeling.lm.samples import CHAT, trained
+from turnloom_core.foundation.errors import UserError
 
 
 @pytest.fixture(scope="module")
@@ -63,3 +67,29 @@ def test_further_letters_of_a_word_share_one_row(model):
     )
     assert further is first
     assert other is not first
+
+
+def test_suggestions_carry_the_probability_of_the_whole_word(model):
+    text = TokenText.parse("how are")
+    assert suggestions(model, "how a")[0] == ("are", pytest.approx(model.probabilities(text)[1]))
+    assert suggestions(model, "ze") == [("zebra", 0)]
+
+
+def test_a_model_that_only_ranks_gives_shares_and_scores_no_text():
+    ranker = trained(CHAT, kind="cache", combine="before")
+    found = suggestions(ranker, "how are you how ", count=1000)
+    assert 0.9 < sum(each.probability for each in found) <= 1
+    with pytest.raises(UserError, match="cannot score text"):
+        ranker.score(["how are you"])
+
+
+def test_any_model_scores_sentences_as_an_ngram_model_does(model):
+    sentences = ["how are you", "", "you </s> zorb <s> fine"]
+    mixture = Mixture.of([model, model], np.ones(2))
+    assert mixture.score(sentences) == pytest.approx(model.score(sentences), rel=1e-5)
+
+
+def test_a_word_learnt_within_a_sentence_scores_by_its_own_probability():
+    cache = trained(CHAT, kind="cache", weight=0.5)
+    repeated, different = cache.score(["zorb zorb", "zorb quonk"])
+    assert repeated > different + 1

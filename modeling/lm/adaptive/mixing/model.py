@@ -14,15 +14,6 @@ from modeling.lm.contexts import Context, Stream
 from modeling.lm.model import Cursor, Model
 from modeling.lm.ngram.model import NgramModel
 from modeling.lm.vocabulary import Vocabulary
-from turnloom_core.foundation.errors import UserError
-
-
-def require_probabilities(model: Model, purpose: str) -> None:
-    if not model.normalised:
-        raise UserError(
-            f"A model that only ranks words cannot {purpose}. "
-            "Put a cache that comes before or after the list outermost in the recipe."
-        )
 
 
 def familiarities(
@@ -47,7 +38,7 @@ class Mixture(Model):
     def of(cls, models: Sequence[Model], weights: np.ndarray) -> "Mixture":
         """Over the union of the models' vocabularies."""
         for model in models:
-            require_probabilities(model, "be mixed")
+            model.require_probabilities("be mixed")
         vocabulary = Vocabulary.union([model.vocabulary for model in models])
         table = weights.reshape(len(models), -1)
         widened = [widen(model, vocabulary) for model in models]

@@ -2,25 +2,17 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from corpora.tokens import starts_of
 from modeling.lm.adaptive.arithmetic import softmax
-from modeling.lm.adaptive.rescoring.signals.baseline import Baseline
 from modeling.lm.adaptive.rescoring.signals.recency import Recency
 from modeling.lm.adaptive.rescoring.signals.signal import Reader, Signal
-from modeling.lm.adaptive.rescoring.signals.skip_pairs import SkipPairs
-from modeling.lm.adaptive.rescoring.signals.topics import Topics
-from modeling.lm.adaptive.rescoring.signals.word_classes import WordClasses
 from modeling.lm.contexts import Context
 from modeling.lm.model import Cursor, Model
 from modeling.lm.vocabulary import Vocabulary
-
-SIGNALS: dict[str, type[Signal]] = {
-    kind.__name__: kind for kind in (Baseline, Recency, SkipPairs, Topics, WordClasses)
-}
 
 
 @dataclass(eq=False)
@@ -52,13 +44,6 @@ class Rescored(Model):
         names = [name for signal in self.signals for name in signal.priors]
         weights = {name: round(weight, 3) for name, weight in zip(names, self.weights.tolist(), strict=True)}
         return {"weights": weights, "base": self.base.describe()}
-
-    def state(self) -> dict[str, Any]:
-        return {**super().state(), "signals": [(type(each).__name__, each.state()) for each in self.signals]}
-
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
-        return cls(**{**state, "signals": [SIGNALS[kind](**fields) for kind, fields in state["signals"]]})
 
 
 class RescoredCursor:

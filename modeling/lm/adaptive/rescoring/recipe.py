@@ -8,7 +8,6 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from modeling.lm.adaptive.mixing.model import require_probabilities
 from modeling.lm.adaptive.rescoring.model import Rescored
 from modeling.lm.adaptive.rescoring.signals.baseline import Baseline
 from modeling.lm.adaptive.rescoring.signals.recency import Recency
@@ -49,7 +48,7 @@ class RescoredRecipe(Recipe):
 
     def _untuned(self, training: Training) -> Rescored:
         base = training.train(self.base)
-        require_probabilities(base, "be rescored")
+        base.require_probabilities("be rescored")
         domains = domains_of(training, base.vocabulary)
         # Classes tell much of what the base does, so they take over much of its weight.
         signals: list[Signal] = [Baseline.build(domains, 0.35 if "word-classes" in self.signals else 0.95)]

@@ -14,7 +14,6 @@ from pydantic import Field
 
 from corpora.tokens import owners, starts_of
 from modeling.lm.adaptive.arithmetic import kernel, normalise
-from modeling.lm.adaptive.mixing.model import require_probabilities
 from modeling.lm.adaptive.sparse import Sparse, count_pairs
 from modeling.lm.adaptive.topics.relevance import NO_LABELS, Relevance, TopicIndex, assign_topics
 from modeling.lm.contexts import Context, Stream
@@ -36,7 +35,7 @@ class TopicNgramsRecipe(Recipe):
 
     def train(self, training: Training) -> Model:
         base = training.train(self.base)
-        require_probabilities(base, "be adapted to topics")
+        base.require_probabilities("be adapted to topics")
         stream, labelled = Stream(training.pooled, base.vocabulary), self.topics == "labels"
         numbers, names = assign_topics(training.sources, labelled)
         topics = numbers[owners(stream.document_starts)]

@@ -27,7 +27,7 @@ class TransformerModel(Model):
     source: str  # A name on the hub, or a folder.
     commit: str | None  # None for a folder.
     branches: int
-    paths: dict[str, np.ndarray]  # The fields of a `Lexicon`.
+    lexicon: Lexicon
     adapters: np.ndarray | None  # The bytes of a safetensors file.
     checksum: int | None = None  # Of a folder's weights, which no commit pins.
 
@@ -44,7 +44,7 @@ class TransformerModel(Model):
         return {"pretrained": self.source, "commit": self.commit, "fine_tuned": self.adapters is not None}
 
     def start(self, context: Context, wanted: np.ndarray) -> Cursor:
-        return RowCursor(self.transformer.rows(context, wanted, self._lexicon, self.branches))
+        return RowCursor(self.transformer.rows(context, wanted, self.lexicon, self.branches))
 
     @property
     def folder(self) -> Path:
@@ -69,7 +69,3 @@ class TransformerModel(Model):
         if self.adapters is not None:
             merge(unpack(self.adapters), network)
         return Transformer(network, Script(tokeniser))
-
-    @cached_property
-    def _lexicon(self) -> Lexicon:
-        return Lexicon(**self.paths)

@@ -50,7 +50,7 @@ class TransformerRecipe(Recipe):
         del network  # Fine-tuning opens its own, and the two need not be in memory together.
         source, commit = (self.folder, None) if self.folder else (self.name, folder.name)
         adapters = self._adapters(folder, script, training)
-        return TransformerModel(vocabulary, source, commit, self.branches, vars(lexicon), adapters, checksum)
+        return TransformerModel(vocabulary, source, commit, self.branches, lexicon, adapters, checksum)
 
     def _vocabulary(self, text: TokenText) -> Vocabulary:
         own = set(map(fold, text.vocabulary))

@@ -7,6 +7,7 @@ from numba import njit
 
 from corpora.arrays.files import pack_words
 from corpora.arrays.threads import in_parallel, slices
+from modeling.lm.model import NO_PROBABILITY
 from modeling.lm.ngram.kernels import queries
 from modeling.lm.ngram.kernels.prefetching import prefetch
 from modeling.lm.ngram.kernels.word_table import NEWLINE, WordTable, first_slot, is_space, look_up, read_word
@@ -14,7 +15,6 @@ from modeling.lm.ngram.model import Trie
 from modeling.lm.vocabulary import END, FIRST_WORD, UNKNOWN
 
 SENTENCES_AT_ONCE = 2048  # Fewer are scored sooner than a thread starts.
-NO_PROBABILITY = 1e-100  # What KenLM gives an unknown word when a model has no <unk>.
 
 
 def score_sentences(trie: Trie, table: WordTable, sentences: Sequence[str]) -> np.ndarray:

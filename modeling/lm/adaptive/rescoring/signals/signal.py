@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -37,7 +37,7 @@ def domains_of(training: Training, vocabulary: Vocabulary) -> list[Domain]:
 
 @dataclass(eq=False)
 class Signal(ABC):
-    """Some features of every word at every position. Its fields are what the model file holds."""
+    """Some features of every word at every position. `file_format.SIGNALS` lists the subclasses."""
 
     # Each feature's name, and its weight before tuning: about what conversation and news both choose.
     priors: dict[str, float]
@@ -53,9 +53,6 @@ class Signal(ABC):
     @property
     def notes(self) -> list[str]:
         return []
-
-    def state(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
 def spread(values: np.ndarray, places: np.ndarray, size: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Adding a small sample of a topic to a base model (Rudnicky 1995)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -60,7 +60,7 @@ class LimitedDomain(Recipe):
             merged = _with_new_words(base, sample, weights, 1 if self.keep == "unigrams" else sample.order)
         words = base.vocabulary.ids(text.vocabulary)[text.ids[~text.placeholders()]]
         return ExtendedModel(
-            **merged.state(),
+            **{field.name: getattr(merged, field.name) for field in fields(merged)},
             added=[
                 after - before
                 for after, before in zip(merged.sizes, base.sizes + [0] * merged.order, strict=False)
