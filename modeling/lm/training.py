@@ -63,8 +63,10 @@ class Training:
         texts = tuple(source.fingerprint for source in self.sources)
         dev = self.dev.fingerprint if self.dev and recipe.uses_dev else None
         origin = {"recipe": recipe.summary(), "train": list(texts), "dev": dev, "seed": self.seed}
+        # Live prediction reads typed text as the target domain's text was read.
+        tokeniser = origin["tokeniser"] = (self.dev if self.dev and dev else self.sources[0]).tokeniser.name
         dictionary = _dictionary(words) if (words := recipe.fill_words) else None
-        key = ("model", recipe.fingerprint, texts, dev, self.vocabulary, self.seed)
+        key = ("model", recipe.fingerprint, texts, dev, self.vocabulary, self.seed, tokeniser)
         return self.remember(key, lambda: recipe.train(self).labelled(dictionary, origin))
 
     def remember(self, key: Any, make: Callable[[], T]) -> T:

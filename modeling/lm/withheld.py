@@ -9,8 +9,8 @@ from pathlib import Path
 
 import regex
 
+from corpora.tokeniser import RAW_TEXT
 from corpora.tokens import fold
-from corpora.words import normalise
 from modeling.lm.model import Model
 from turnloom_core.foundation.errors import UserError
 
@@ -134,7 +134,7 @@ def _obscenities(language: str) -> _Rule:
 
 
 def _pieces(word: str) -> list[str]:
-    return _PIECE.findall(fold(normalise(word)))
+    return _PIECE.findall(fold(RAW_TEXT.normalise(word)))
 
 
 def _unstretched(piece: str) -> Iterable[str]:

@@ -5,7 +5,8 @@ from functools import cache
 from itertools import filterfalse
 from pathlib import Path
 
-from corpora.arrays.text_files import as_typed, read_text
+from corpora.arrays.text_files import read_text
+from corpora.tokeniser import PLAIN_FILE
 from turnloom_core.foundation.errors import UserError
 
 _COMMENT = re.compile(r"^[ \t]*#(?:[ \t#].*)?$", re.MULTILINE)
@@ -22,7 +23,8 @@ def read_word_list(path: str | Path) -> tuple[str, ...]:
 
 def parse_word_list(text: str) -> tuple[str, ...]:
     """Words between spaces, commas or line ends. Of a table with counts, only the first column of words."""
-    rows = [row for line in _COMMENT.sub("", as_typed(text)).splitlines() if (row := _WORD.findall(line))]
+    lines = _COMMENT.sub("", PLAIN_FILE.normalise(text)).splitlines()
+    rows = [row for line in lines if (row := _WORD.findall(line))]
     counted = [place for place, row in enumerate(rows) if len(row) > 1 and any(map(_NUMBER.fullmatch, row))]
     if len(counted) > max(1, len(rows) / 2):
         # Rows above the first count are a title or header.

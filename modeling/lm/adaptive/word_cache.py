@@ -13,7 +13,6 @@ from modeling.lm.contexts import Context
 from modeling.lm.model import Cursor, Model
 from modeling.lm.recipes import Part, Recipe
 from modeling.lm.training import Training
-from modeling.lm.typed_text import SENTENCE_ENDS
 from modeling.lm.vocabulary import END, FIRST_WORD, MARKERS, UNKNOWN, Vocabulary
 
 Combination = Literal["before", "after", "linear", "geometric"]
@@ -21,6 +20,7 @@ Combination = Literal["before", "after", "linear", "geometric"]
 GEOMETRIC_FLOOR = 0.1
 # The most uses that a cache holds, which bounds the work at a position however long the document.
 CAPACITY = 5000
+SENTENCE_ENDS = ".?!。"
 
 
 class WordCacheRecipe(Recipe):
