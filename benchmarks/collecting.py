@@ -111,7 +111,7 @@ def study_with_open_dialogues(count: int):
     beginnings.add_beginnings(study, [beginnings.Beginning(turns=[sentence(rng)]) for _ in range(count)])
     with locked(study.pk) as fresh:
         fresh.dialogues.update(state="growing", open_slot=2)
-        fresh.dialogue_counts, fresh.uploaded_turns_used = {"growing/1": count}, count
+        fresh.dialogue_counts, fresh.uploaded_turns_used = Counter({"growing/1": count}), count
     lifecycle.launch(study)
     return study
 

@@ -62,6 +62,13 @@ class Dialogue(models.Model):
     def live_turns(self) -> "models.QuerySet[Turn]":
         return self.turns.filter(state=Turn.State.LIVE).order_by("position")
 
+    def turns_before(self, position: int) -> list["Turn"]:
+        return list(self.live_turns().filter(position__lt=position)) if position > 1 else []
+
+    def count_flags(self) -> int:
+        """Only flags on live turns count."""
+        return self.flags.filter(turn__state=Turn.State.LIVE).count()
+
 
 class Turn(models.Model):
     class State(models.TextChoices):

@@ -73,6 +73,9 @@ class Participant(models.Model):
         """Their text has left the stored corpus versions too, which a job sees to."""
         return bool(self.withdrew_at) and (self.erasure is None or self.erasure.is_complete)
 
+    def unfinished_assignment(self) -> "Assignment | None":
+        return self.assignments.exclude(state=Assignment.State.ENDED).first()
+
 
 class Assignment(models.Model):
     """One sitting: several items for one reward."""
@@ -148,6 +151,9 @@ class Assignment(models.Model):
         """The person did all that there was to do."""
         return self.ending in (self.Ending.DONE, self.Ending.NO_WORK)
 
+    def held_item(self) -> "Item | None":
+        return self.items.filter(state=Item.State.HELD).select_related("dialogue").first()
+
 
 class Item(models.Model):
     """A dialogue's open slot, or a check item, leased to one person; and what they made of it."""
@@ -160,6 +166,7 @@ class Item(models.Model):
         SKIPPED = "skipped"
         REPORTED = "reported"
 
+    UNANSWERED = (State.HELD, State.LAPSED)
     PAID = (State.ANSWERED, State.LATE)
 
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="items")

@@ -6,11 +6,10 @@ from functools import partial
 
 from django.utils import timezone
 
-from collection.models import Assignment, Dialogue, Flag, Item, Participant, Study, Turn
-from collection.workflow import assignments, chains, handout, lookups, screening
+from collection.models import Assignment, Dialogue, Flag, Item, Study, Turn
+from collection.workflow import assignments, chains, handout, screening
 from collection.workflow.locking import locked
 from collection.workflow.screening import Refused
-from turnloom_core.foundation import rows
 
 # A turn that this many people would rather not answer would otherwise be offered to everyone for ever.
 SKIPS_TO_PRUNE = 5
@@ -50,11 +49,11 @@ def _act(
     study_id: int, assignment_id: int, item_id: int, action: Callable[[Study, Item, bool], None]
 ) -> Item | None:
     with locked(study_id) as study:
-        item = lookups.unanswered_item(assignment_id, item_id)
+        unanswered = Item.objects.filter(pk=item_id, assignment=assignment_id, state__in=Item.UNANSWERED)
+        item = unanswered.select_related("dialogue", "assignment__participant").first()
         if item is None:
             return None
-        item.assignment = assignment = rows.get(Assignment, assignment_id)
-        assignment.participant = rows.get(Participant, assignment.participant_id)
+        assignment = item.assignment
         if not handout.wake(study, assignment):
             return None
         usable = item.state == Item.State.HELD
@@ -80,11 +79,11 @@ def _seconds(item: Item) -> float:
 
 def _close(item: Item, state: Item.State) -> None:
     item.state = state
-    rows.update(item, "state", "plausible", "reason", "unused_text", "answered_at", "judged_turn")
+    item.save(update_fields=["state", "plausible", "reason", "unused_text", "answered_at", "judged_turn"])
 
 
 def _answer(study: Study, item: Item, usable: bool, answer: Answer) -> None:
-    turns = lookups.turns_before(item.dialogue_id, item.position) if item.dialogue_id and usable else []
+    turns = item.dialogue.turns_before(item.position) if item.dialogue and usable else []
     earlier = item.check_item["turns"] if item.check_item else [turn.shown_text for turn in turns]
     if item.position > 1:
         if answer.plausible is None:
@@ -124,7 +123,7 @@ def _answer(study: Study, item: Item, usable: bool, answer: Answer) -> None:
 def _count_answer(study: Study, assignment: Assignment) -> None:
     if not assignment.items_done:
         study.assignments_worked += 1
-        study.people_worked += not lookups.has_worked(assignment.participant_id)
+        study.people_worked += not assignment.participant.assignments.filter(items_done__gt=0).exists()
     assignment.items_done += 1
     study.items_answered += 1
 

@@ -1,11 +1,11 @@
 """Who may begin an assignment, and what they are told if not."""
 
+from django.db.models import Q
 from django.utils import timezone
 
 from collection.models import Assignment, Participant, Study
-from collection.workflow import assignments, budget, handout, lookups, schedule
+from collection.workflow import assignments, budget, handout, schedule
 from collection.workflow.locking import locked
-from turnloom_core.foundation import rows
 from turnloom_core.foundation.errors import UserError
 
 State, Ending = Assignment.State, Assignment.Ending
@@ -56,7 +56,7 @@ def _personal_reason(study: Study, participant: Participant) -> str:
         return "withdrew"
     if participant.blocked_at:
         return "not_eligible"
-    taken = lookups.assignments_taken(participant.pk)
+    taken = participant.assignments.filter(Q(items_done__gt=0) | Q(ending=Ending.NO_WORK)).count()
     return "limit" if taken >= study.assignments_per_person else ""
 
 
@@ -83,7 +83,7 @@ def begin(
     """
     with locked(study_id) as study:
         if participant:
-            participant = rows.get(Participant, participant.pk)
+            participant = Participant.objects.get(pk=participant.pk)
         elif platform_id:
             participant = study.participants.filter(platform_id=platform_id).first()
         if participant and (earlier := _earlier_assignment(study, participant, external_id)):
@@ -106,7 +106,7 @@ def begin(
 def _earlier_assignment(study: Study, participant: Participant, external_id: str) -> Assignment | None:
     if external_id and (same := participant.assignments.filter(external_id=external_id).first()):
         return same
-    unfinished = lookups.unfinished_assignment(participant.pk)
+    unfinished = participant.unfinished_assignment()
     if unfinished and external_id:
         # The platform has given them a new submission, so they have left the old one.
         assignments.end(study, unfinished, Ending.ABANDONED)
@@ -139,7 +139,7 @@ def consent(assignment: Assignment, version: int) -> bool:
         is_first = participant.filter(consent_version=0).exists()
         participant.update(consent_version=version, consented_at=timezone.now())
         assignment.consent_version = version
-        rows.update(assignment, "consent_version")
+        assignment.save(update_fields=["consent_version"])
         if handout.wake(study, assignment):
             handout.carry_on(study, assignment)
         return is_first

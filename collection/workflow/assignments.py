@@ -7,9 +7,8 @@ from django.utils import timezone
 
 from collection.models import Assignment, Item, Study
 from collection.models.studies import CENT
-from collection.workflow import budget, lookups, schedule
+from collection.workflow import budget, schedule
 from collection.workflow.locking import locked
-from turnloom_core.foundation import rows
 
 State, Ending = Assignment.State, Assignment.Ending
 RESUMABLE_FOR = timedelta(days=1)
@@ -27,10 +26,7 @@ def reserve(study: Study, assignment: Assignment) -> bool:
     assignment.state = State.WORKING
     _hold(study, assignment)
     renew(study, assignment)
-    if assignment.pk:
-        rows.update(assignment, "cost", "state", "expires_at")
-    else:
-        rows.insert(assignment)
+    assignment.save(update_fields=["cost", "state", "expires_at"] if assignment.pk else None)
     return True
 
 
@@ -55,9 +51,9 @@ def release(assignment: Assignment, ending: Assignment.Ending = Ending.ABANDONED
             end(study, assignment, ending)
 
 
-def lapse_overdue(study: Study, sparing: Assignment | None = None) -> bool:
+def lapse_overdue(study: Study) -> bool:
     """Take back the slots and the reserved money of people whose time is up. Say whether there were any."""
-    overdue = [assignment for assignment in lookups.overdue_assignments(study) if assignment != sparing]
+    overdue = study.assignments.filter(state=State.WORKING, expires_at__lt=timezone.now())
     for assignment in overdue:
         assignment.state = State.LAPSED
         _settle(study, assignment)
@@ -80,23 +76,23 @@ def reprice(study: Study) -> None:
     """After a change of fee, hold what the unfinished assignments will now cost."""
     for assignment in study.assignments.filter(state__in=[State.WORKING, State.LAPSED]):
         _hold(study, assignment)
-        rows.update(assignment, "cost")
+        assignment.save(update_fields=["cost"])
 
 
 def put_down_item(assignment: Assignment) -> None:
-    if item := lookups.held_item(assignment.pk):
+    if item := assignment.held_item():
         if item.dialogue:
             item.dialogue.open_slot = item.position
-            rows.update(item.dialogue, "open_slot")
+            item.dialogue.save(update_fields=["open_slot"])
         item.state = Item.State.LAPSED
-        rows.update(item, "state")
+        item.save(update_fields=["state"])
 
 
 def _settle(study: Study, assignment: Assignment) -> None:
     put_down_item(assignment)
     assignment.earned = earnings(study, assignment)
     _hold(study, assignment)
-    rows.update(assignment, *PROGRESS_FIELDS, "state", "ending", "ended_at", "earned", "cost")
+    assignment.save(update_fields=[*PROGRESS_FIELDS, "state", "ending", "ended_at", "earned", "cost"])
 
 
 def earnings(study: Study, assignment: Assignment) -> Decimal:

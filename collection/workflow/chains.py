@@ -6,8 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from collection.models import Dialogue, Flag, Item, Participant, Study, Turn
-from collection.workflow import lookups, scenarios, wording
-from turnloom_core.foundation import rows
+from collection.workflow import scenarios, wording
 
 State = Dialogue.State
 
@@ -23,7 +22,7 @@ def change(study: Study, dialogue: Dialogue, **fields: Any) -> None:
     if was_accepted and dialogue.state != State.ACCEPTED:
         note_removal(study, dialogue)
     dialogue.open_slot = dialogue.length + 1 if dialogue.state == State.GROWING else None
-    rows.update(dialogue, *fields, "open_slot")
+    dialogue.save(update_fields=[*fields, "open_slot"])
 
 
 def note_removal(study: Study, dialogue: Dialogue) -> None:
@@ -99,10 +98,9 @@ def _use_upload(study: Study, dialogue: Dialogue, upload: Dialogue) -> None:
 
 
 def add_turn(study: Study, dialogue: Dialogue, turn: Turn, flags: list[Flag]) -> None:
-    rows.insert(turn)
+    turn.save()
     for flag in flags:
-        flag.turn_id = turn.pk
-        rows.insert(flag)
+        flag.save()
     # A new opener does not inherit the topic of one that was removed.
     labels = {"topic": scenarios.topic_of(dialogue.scenario)} if turn.position == 1 else {}
     change(study, dialogue, length=turn.position, flag_count=dialogue.flag_count + len(flags), **labels)
@@ -135,7 +133,7 @@ def cut_back(study: Study, dialogue: Dialogue, position: int, mark: Turn.State) 
     dialogue.live_turns().filter(position__gte=position).update(state=mark, removed_at=timezone.now())
     tally_removed(study, range(position, dialogue.length + 1), +1)
     state = State.GROWING if dialogue.state in Dialogue.LIVE else dialogue.state
-    change(study, dialogue, state=state, length=position - 1, flag_count=lookups.count_flags(dialogue))
+    change(study, dialogue, state=state, length=position - 1, flag_count=dialogue.count_flags())
 
 
 def take_back_slot(dialogue: Dialogue) -> None:
@@ -145,9 +143,8 @@ def take_back_slot(dialogue: Dialogue) -> None:
 
 def add_flag(study: Study, dialogue: Dialogue, turn: Turn, kind: Flag.Kind) -> None:
     """Flag a turn that is already there. A dialogue that was accepted unread goes to review after all."""
-    if not rows.count(Flag, "turn_id = %s AND kind = %s", turn.pk, kind.value):
-        rows.insert(Flag(dialogue=dialogue, turn=turn, kind=kind))
-    dialogue.flag_count = lookups.count_flags(dialogue)
-    rows.update(dialogue, "flag_count")
+    dialogue.flags.get_or_create(turn=turn, kind=kind)
+    dialogue.flag_count = dialogue.count_flags()
+    dialogue.save(update_fields=["flag_count"])
     if dialogue.state == State.ACCEPTED and not dialogue.reviews_wanted:
         finish(study, dialogue)

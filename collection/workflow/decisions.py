@@ -9,7 +9,7 @@ from django.utils.text import Truncator
 from collection.models import Dialogue, Item, Study, Turn
 from collection.models.dialogues import TOPIC_LENGTH
 from collection.models.studies import MOST_CHARACTERS
-from collection.workflow import chains, lookups
+from collection.workflow import chains
 from collection.workflow.locking import locked
 from collection.workflow.wording import tidy
 from turnloom_core.accounts.models import User
@@ -107,7 +107,7 @@ def undo_cut(dialogue: Dialogue, shown: Shown = NOTHING_SHOWN) -> None:
         if dialogue.uploaded_scenario and any(turn.position == 1 and not turn.author for turn in turns):
             # It was given another scenario if it has been handed out without its opener.
             chains.change(study, dialogue, scenario=dialogue.uploaded_scenario)
-        chains.change(study, dialogue, length=length, flag_count=lookups.count_flags(dialogue))
+        chains.change(study, dialogue, length=length, flag_count=dialogue.count_flags())
         if was_judged:
             chains.change(
                 study, dialogue, state=State.FINISHED, reviews_wanted=max(dialogue.reviews_wanted, 1)

@@ -4,9 +4,8 @@ import random
 from typing import Any
 
 from collection.models import Assignment, Dialogue, Item, Study
-from collection.workflow import assignments, chains, lookups, schedule
+from collection.workflow import assignments, chains, schedule
 from collection.workflow.locking import locked
-from turnloom_core.foundation import rows
 
 State, Ending = Assignment.State, Assignment.Ending
 
@@ -17,7 +16,7 @@ def carry_on(study: Study, assignment: Assignment) -> None:
         assignments.end(study, assignment, Ending.DONE)
         return
     assignments.renew(study, assignment)
-    rows.update(assignment, *assignments.PROGRESS_FIELDS)
+    assignment.save(update_fields=assignments.PROGRESS_FIELDS)
     schedule.advance(study)
     if not _hand_out(study, assignment):
         assignments.end_for_lack_of_work(study, assignment)
@@ -27,9 +26,9 @@ def _hand_out(study: Study, assignment: Assignment) -> Item | None:
     # A pause stops new arrivals only, so that those inside can finish; but a round waits for its researcher.
     if study.state == Study.State.CLOSED or study.paused_by == Study.Pause.ROUND:
         return None
-    dialogue = lookups.next_slot(study, assignment.participant_id)
-    if dialogue is None and assignments.lapse_overdue(study, sparing=assignment):
-        dialogue = lookups.next_slot(study, assignment.participant_id)
+    dialogue = schedule.next_dialogue(study, assignment.participant_id)
+    if dialogue is None and assignments.lapse_overdue(study):
+        dialogue = schedule.next_dialogue(study, assignment.participant_id)
     if dialogue and not dialogue.length:
         chains.restart(study, dialogue)
     if dialogue is None and schedule.startable_now(study):
@@ -41,15 +40,19 @@ def _hand_out(study: Study, assignment: Assignment) -> Item | None:
         item.check_item, item.position = check, len(check["turns"]) + 1
     else:
         item.dialogue, item.position = dialogue, dialogue.length + 1
-        item.judged_turn_id = lookups.last_turn_id(dialogue)
+        item.judged_turn_id = _last_turn_id(dialogue)
         _take_slot(dialogue)
-    rows.insert(item)
+    item.save()
     return item
+
+
+def _last_turn_id(dialogue: Dialogue) -> int | None:
+    return dialogue.live_turns().values_list("pk", flat=True).last()
 
 
 def _take_slot(dialogue: Dialogue) -> None:
     dialogue.open_slot = None
-    rows.update(dialogue, "open_slot")
+    dialogue.save(update_fields=["open_slot"])
 
 
 def _draw_check(study: Study, assignment: Assignment) -> dict[str, Any] | None:
@@ -68,7 +71,7 @@ def can_be_taken_back(study: Study, item: Item) -> bool:
     dialogue = item.dialogue
     if dialogue is None:
         return True
-    return dialogue.open_slot == item.position and lookups.last_turn_id(dialogue) == item.judged_turn_id
+    return dialogue.open_slot == item.position and _last_turn_id(dialogue) == item.judged_turn_id
 
 
 def wake(study: Study, assignment: Assignment) -> bool:
@@ -88,13 +91,13 @@ def extend(assignment: Assignment) -> None:
         if not wake(study, assignment):
             return
         assignments.renew(study, assignment)
-        rows.update(assignment, "expires_at")
-        if lookups.held_item(assignment.pk):
+        assignment.save(update_fields=["expires_at"])
+        if assignment.held_item():
             return
         latest = assignment.items.select_related("dialogue").order_by("pk").last()
         if latest and latest.state == Item.State.LAPSED and can_be_taken_back(study, latest):
             latest.state = Item.State.HELD
-            rows.update(latest, "state")
+            latest.save(update_fields=["state"])
             if latest.dialogue:
                 _take_slot(latest.dialogue)
 
@@ -104,5 +107,5 @@ def resume(assignment: Assignment) -> None:
     with locked(assignment.study_id) as study:
         extend(assignment)
         ready = assignment.state == State.WORKING and assignment.consent_version
-        if ready and not lookups.held_item(assignment.pk):
+        if ready and not assignment.held_item():
             carry_on(study, assignment)

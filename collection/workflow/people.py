@@ -131,8 +131,7 @@ def _erase_remarks_on(participant: Participant) -> None:
 
 
 def _remove_work(study: Study, participant: Participant, ending: Assignment.Ending) -> None:
-    sitting = participant.assignments.exclude(state=Assignment.State.ENDED).first()
-    if sitting:
-        assignments.end(study, sitting, ending)
+    if unfinished := participant.unfinished_assignment():
+        assignments.end(study, unfinished, ending)
     for turn in participant.turns.filter(state=Turn.State.LIVE).select_related("dialogue"):
         chains.cut_back(study, turn.dialogue, turn.position, Turn.State.DROPPED)

@@ -3,7 +3,7 @@
 import math
 
 from collection.models import Assignment, Dialogue, Item, Participant, Study
-from collection.workflow import budget, lookups
+from collection.workflow import budget
 
 
 def startable_now(study: Study) -> int:
@@ -12,8 +12,25 @@ def startable_now(study: Study) -> int:
     return min(budget.startable(study), study.uploads_ready + to_invent)
 
 
+def next_dialogue(study: Study, participant_id: int | None) -> Dialogue | None:
+    """The dialogue to give this person, or a newcomer: the longest, or in rounds the shortest.
+
+    Both orders follow one index, however many dialogues are open. This is SQL because every answer runs it
+    under the study's lock, and the ORM takes several times longer to build it than the database to run it.
+    """
+    order = "open_slot, id DESC" if study.schedule == Study.Schedule.ROUNDS else "open_slot DESC, id"
+    query = f"""
+        SELECT * FROM collection_dialogue AS dialogue
+        WHERE study_id = %s AND open_slot BETWEEN 1 AND %s AND NOT EXISTS (
+            SELECT 1 FROM collection_item WHERE participant_id = %s AND dialogue_id = dialogue.id
+        )
+        ORDER BY {order} LIMIT 1
+    """
+    return next(iter(Dialogue.objects.raw(query, [study.pk, study.deepest_slot, participant_id or 0])), None)
+
+
 def has_work(study: Study, participant: Participant | None) -> bool:
-    slot = lookups.next_slot(study, participant.pk if participant else None)
+    slot = next_dialogue(study, participant.pk if participant else None)
     return slot is not None or startable_now(study) > 0
 
 

@@ -5,7 +5,7 @@ import re
 from django.db.models import F
 
 from collection.models import Flag, Participant, Study, Turn
-from collection.workflow import chains, lookups, wording
+from collection.workflow import chains, wording
 from corpora.personal_details import find_details
 from turnloom_core.foundation.errors import UserError
 
@@ -95,7 +95,7 @@ def _is_near_duplicate(study: Study, turn: Turn, earlier: list[str]) -> bool:
     if any(len(stems & other) >= 0.75 * len(stems | other) for other in map(wording.stems, earlier)):
         return True
     one_word_less = [wording.gist(study.pk, stems - {stem}) for stem in stems if len(stems) <= MOST_STEMS]
-    return lookups.any_turn_like([wording.gist(study.pk, stems), *one_word_less])
+    return Turn.objects.filter(gist__in=[turn.gist, *one_word_less]).exists()
 
 
 def note_failed_check(study: Study, participant: Participant) -> None:

@@ -15,7 +15,6 @@ from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connection
 from django.db.models import AutoField, Max, Model
 from django.db.utils import ConnectionHandler
 
-from turnloom_core.foundation.rows import insert_unchanged
 from turnloom_core.foundation.startup import migrate
 
 SNAPSHOT = "snapshot"
@@ -78,10 +77,10 @@ def load_snapshot(kept: Collection[type[Model]]) -> None:
     highest_before = {model: _highest_id(model) for model in numbered}
     _replace_rows(models, source=SNAPSHOT, target=DEFAULT_DB_ALIAS)
     for model in numbered:
-        _count_on_from(model, max(highest_before[model], _highest_id(model) + IDS_SKIPPED))
+        _set_last_id(model, max(highest_before[model], _highest_id(model) + IDS_SKIPPED))
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
-            cursor.execute("ANALYZE")  # Or pages scan whole tables until autovacuum gets round to it.
+            cursor.execute("ANALYZE")  # Otherwise pages scan whole tables until autovacuum runs.
 
 
 def all_models() -> list[type[Model]]:
@@ -99,9 +98,17 @@ def _replace_rows(models: list[type[Model]], source: str, target: str) -> None:
 def _copy_table(model: type[Model], source: str, target: str) -> None:
     if connections[target].vendor == "postgresql":
         return _copy_as_csv(model, source, target)
+    # Not `bulk_create`, which would set each `auto_now_add` date to the present.
+    database, fields = connections[target], model._meta.concrete_fields
+    columns, values = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
     records = model._base_manager.using(source).order_by().values_list().iterator(ROWS_AT_A_TIME)
-    while batch := list(islice(records, ROWS_AT_A_TIME)):
-        insert_unchanged(model, batch, using=target)
+    with database.cursor() as cursor:
+        while batch := list(islice(records, ROWS_AT_A_TIME)):
+            prepared = [
+                [field.get_db_prep_save(value, database) for field, value in zip(fields, row, strict=True)]
+                for row in batch
+            ]
+            cursor.executemany(f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({values})", prepared)
 
 
 def _copy_as_csv(model: type[Model], source: str, target: str) -> None:
@@ -109,18 +116,18 @@ def _copy_as_csv(model: type[Model], source: str, target: str) -> None:
     table, columns = model._meta.db_table, [f'"{field.column}"' for field in model._meta.concrete_fields]
     copy = f"COPY {table} ({', '.join(columns)}) FROM STDIN (FORMAT csv, NULL 'nan')"
     with connections[source].cursor() as reading, connections[target].cursor() as writing:
-        # The sign hides a column's type, for which Django would convert the value.
+        # A unary + hides the column's declared type, so Django returns the value as it is stored.
         reading.execute(f"SELECT {', '.join(f'+{column}' for column in columns)} FROM {table}")
         while batch := reading.fetchmany(ROWS_AT_A_TIME):
             lines = io.StringIO()
-            csv.writer(lines, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_spelt, batch))
+            csv.writer(lines, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_csv_values, batch))
             lines.seek(0)
             with connections[target].wrap_database_errors:
                 writing.copy_expert(copy, lines)
 
 
-def _spelt(record: tuple[object, ...]) -> list[object]:
-    """NaN, which SQLite never stores, is the one way to have `csv` write a null without quotes."""
+def _csv_values(record: tuple[object, ...]) -> list[object]:
+    """Nulls become NaN, which `csv` writes without quotes and SQLite never stores."""
     return [
         math.nan if value is None else rf"\x{value.hex()}" if isinstance(value, bytes) else value
         for value in record
@@ -131,7 +138,7 @@ def _highest_id(model: type[Model]) -> int:
     return model._base_manager.aggregate(highest=Max("pk"))["highest"] or 0
 
 
-def _count_on_from(model: type[Model], last_id: int) -> None:
+def _set_last_id(model: type[Model], last_id: int) -> None:
     table = model._meta.db_table
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":

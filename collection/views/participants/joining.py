@@ -11,10 +11,9 @@ from collection.models import Participant, Study
 from collection.payments import visits
 from collection.payments.ledger.earnings import earned_by
 from collection.views.participants.pages import by_token, own_link, page, participant_view, turned_away_page
-from collection.workflow import arrivals, lookups, open_link, people
+from collection.workflow import arrivals, open_link, people
 from collection.workflow.arrivals import TurnedAway
 from turnloom_core.accounts.models import User
-from turnloom_core.foundation import rows
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.web import client_address
 
@@ -106,7 +105,7 @@ def _tie_to_account(request: HttpRequest, participant: Participant) -> None:
 def personal(request: HttpRequest, token: str) -> HttpResponse:
     participant = by_token(Participant, token, allow_limited=True)
     limited = token != participant.token
-    study = rows.get(Study, participant.study_id)
+    study = participant.study
     # A platform pays only for what it has sent someone to do.
     may_begin = study.recruiter == Study.Recruiter.LINK
     if request.method == "POST" and may_begin:
@@ -116,7 +115,7 @@ def personal(request: HttpRequest, token: str) -> HttpResponse:
             return turned_away_page(study, refusal, request.path)
         _tie_to_account(request, participant)
         return redirect(assignment.get_absolute_url(limited))
-    unfinished = lookups.unfinished_assignment(participant.pk)
+    unfinished = participant.unfinished_assignment()
     return page(
         study,
         "personal",

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.csrf import csrf_exempt
@@ -12,7 +13,6 @@ from collection.models import Assignment, Participant, Study
 from collection.payments import visits
 from collection.workflow.arrivals import TurnedAway
 from turnloom_core.accounts.access import public
-from turnloom_core.foundation import rows
 from turnloom_core.foundation.middleware import allow_framing
 from turnloom_core.foundation.web import public_url
 
@@ -24,10 +24,7 @@ def participant_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpRes
 
 
 def by_token(model: type[Signed], token: str, allow_limited: bool = False) -> Signed:
-    try:
-        found = rows.get(model, _number(token.partition("-")[0]))
-    except model.DoesNotExist:
-        raise Http404 from None
+    found = get_object_or_404(model, pk=_number(token.partition("-")[0]))
     if constant_time_compare(found.token, token):
         return found
     if allow_limited and constant_time_compare(found.limited_token, token):

@@ -5,14 +5,13 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils import timezone
 
-from collection.models import Assignment, Item, Participant, Study
+from collection.models import Assignment, Item, Study
 from collection.models.dialogues import speaker_at
 from collection.payments import visits
 from collection.payments.ledger.earnings import earned_in
 from collection.views.participants.pages import by_token, own_link, page, participant_view, posted_number
-from collection.workflow import answers, arrivals, assignments, handout, lookups
+from collection.workflow import answers, arrivals, assignments, handout
 from collection.workflow.screening import Refused
-from turnloom_core.foundation import rows
 from turnloom_core.foundation.errors import UserError
 
 State, Ending = Assignment.State, Assignment.Ending
@@ -33,11 +32,10 @@ def work(request: HttpRequest, token: str) -> HttpResponse:
         return _act(request, assignment) or HttpResponseRedirect(request.path, status=303)
     limited = token != assignment.token
     notice = next((text for name, text in NOTICES.items() if name in request.GET), "")
-    item = lookups.held_item(assignment.pk)
+    item = assignment.held_item() if assignment.state == State.WORKING else None
     if _needs_resuming(assignment, item):
         handout.resume(assignment)
-        item = lookups.held_item(assignment.pk)
-    assignment.study = rows.get(Study, assignment.study_id)
+        item = assignment.held_item()
     if assignment.state == State.ENDED:
         return _finish_page(request, assignment, limited, notice)
     if not assignment.consent_version:
@@ -46,7 +44,7 @@ def work(request: HttpRequest, token: str) -> HttpResponse:
         return HttpResponseRedirect(request.path)
     link = None
     if not assignment.items_done:  # Someone who leaves before the last page has then seen it once.
-        link = own_link(request, rows.get(Participant, assignment.participant_id), limited)
+        link = own_link(request, assignment.participant, limited)
     return _item_page(assignment, item, notice=notice, link=link)
 
 
@@ -116,7 +114,7 @@ def _answer(request: HttpRequest) -> answers.Answer:
 def _same_item_page(request: HttpRequest, assignment: Assignment, **context: Any) -> HttpResponse | None:
     """With what was typed, and a fresh lease if the item is still to be had."""
     handout.extend(assignment)
-    item = lookups.unanswered_item(assignment.pk, posted_number(request, "item"))
+    item = assignment.items.filter(pk=posted_number(request, "item"), state__in=Item.UNANSWERED).first()
     if item is None or assignment.state == State.ENDED:
         return _tell(request, assignment, None)
     return _item_page(assignment, item, typed=request.POST, gone=item.state != Item.State.HELD, **context)
@@ -124,7 +122,7 @@ def _same_item_page(request: HttpRequest, assignment: Assignment, **context: Any
 
 def _item_page(assignment: Assignment, item: Item, **context: Any) -> HttpResponse:
     if item.dialogue:
-        texts = [turn.shown_text for turn in lookups.turns_before(item.dialogue.pk, item.position)]
+        texts = [turn.shown_text for turn in item.dialogue.turns_before(item.position)]
         context["scenario"] = item.dialogue.scenario
     else:
         texts = item.check_item["turns"]
@@ -164,7 +162,7 @@ def _was_interrupted(study: Study, assignment: Assignment) -> bool:
 
 def _finish_page(request: HttpRequest, assignment: Assignment, limited: bool, notice: str) -> HttpResponse:
     study = assignment.study
-    assignment.participant = participant = rows.get(Participant, assignment.participant_id)
+    participant = assignment.participant
     return page(
         study,
         "finish",
