@@ -63,7 +63,10 @@ class Dialogue(models.Model):
         return self.turns.filter(state=Turn.State.LIVE).order_by("position")
 
     def turns_before(self, position: int) -> list["Turn"]:
-        return list(self.live_turns().filter(position__lt=position)) if position > 1 else []
+        """The live ones. The few rows are filtered here, which is faster than building a longer query."""
+        turns = Turn.objects.filter(dialogue=self.pk) if position > 1 else []
+        earlier = (turn for turn in turns if turn.state == Turn.State.LIVE and turn.position < position)
+        return sorted(earlier, key=lambda turn: turn.position)
 
     def count_flags(self) -> int:
         """Only flags on live turns count."""

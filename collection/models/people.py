@@ -152,7 +152,10 @@ class Assignment(models.Model):
         return self.ending in (self.Ending.DONE, self.Ending.NO_WORK)
 
     def held_item(self) -> "Item | None":
-        return self.items.filter(state=Item.State.HELD).select_related("dialogue").first()
+        try:
+            return Item.objects.select_related("dialogue").get(assignment=self.pk, state=Item.State.HELD)
+        except Item.DoesNotExist:
+            return None
 
 
 class Item(models.Model):

@@ -49,9 +49,11 @@ def _act(
     study_id: int, assignment_id: int, item_id: int, action: Callable[[Study, Item, bool], None]
 ) -> Item | None:
     with locked(study_id) as study:
-        unanswered = Item.objects.filter(pk=item_id, assignment=assignment_id, state__in=Item.UNANSWERED)
-        item = unanswered.select_related("dialogue", "assignment__participant").first()
-        if item is None:
+        try:
+            item = Item.objects.select_related("dialogue", "assignment__participant").get(pk=item_id)
+        except Item.DoesNotExist:
+            return None
+        if item.assignment_id != assignment_id or item.state not in Item.UNANSWERED:
             return None
         assignment = item.assignment
         if not handout.wake(study, assignment):

@@ -29,6 +29,7 @@ def _hand_out(study: Study, assignment: Assignment) -> Item | None:
     dialogue = schedule.next_dialogue(study, assignment.participant_id)
     if dialogue is None and assignments.lapse_overdue(study):
         dialogue = schedule.next_dialogue(study, assignment.participant_id)
+    last_turn_id = getattr(dialogue, "last_turn_id", None)
     if dialogue and not dialogue.length:
         chains.restart(study, dialogue)
     if dialogue is None and schedule.startable_now(study):
@@ -40,7 +41,7 @@ def _hand_out(study: Study, assignment: Assignment) -> Item | None:
         item.check_item, item.position = check, len(check["turns"]) + 1
     else:
         item.dialogue, item.position = dialogue, dialogue.length + 1
-        item.judged_turn_id = _last_turn_id(dialogue)
+        item.judged_turn_id = last_turn_id or _last_turn_id(dialogue)
         _take_slot(dialogue)
     item.save()
     return item

@@ -1,6 +1,7 @@
 """One lock for each study, so that slots, money and totals are checked and changed together."""
 
 import fcntl
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -14,6 +15,7 @@ from collection.models import Study
 
 # The study that is locked now, and its fields' values in the database.
 _current: ContextVar[tuple[Study, dict[str, Any]] | None] = ContextVar("locked_study", default=None)
+_one_thread = threading.Lock()
 
 
 @contextmanager
@@ -55,6 +57,8 @@ def _transaction() -> Iterator[None]:
     """
     with ExitStack() as queue:
         if connection.vendor == "sqlite" and not connection.in_atomic_block:
+            # With one waiter in each process, they take turns, and each draws pages while another writes.
+            queue.enter_context(_one_thread)
             file = queue.enter_context(Path(f"{connection.settings_dict['NAME']}-queue").open("ab"))
             fcntl.flock(file, fcntl.LOCK_EX)
         with transaction.atomic():

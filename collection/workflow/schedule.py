@@ -15,12 +15,16 @@ def startable_now(study: Study) -> int:
 def next_dialogue(study: Study, participant_id: int | None) -> Dialogue | None:
     """The dialogue to give this person, or a newcomer: the longest, or in rounds the shortest.
 
-    Both orders follow one index, however many dialogues are open. This is SQL because every answer runs it
-    under the study's lock, and the ORM takes several times longer to build it than the database to run it.
+    It comes with `last_turn_id`. Both orders follow one index, however many dialogues are open. Every answer
+    runs this under the study's lock, so it is SQL, which the ORM would take far longer to build than to run.
     """
     order = "open_slot, id DESC" if study.schedule == Study.Schedule.ROUNDS else "open_slot DESC, id"
     query = f"""
-        SELECT * FROM collection_dialogue AS dialogue
+        SELECT *, (
+            SELECT id FROM collection_turn
+            WHERE dialogue_id = dialogue.id AND position = dialogue.length AND removed_at IS NULL
+        ) AS last_turn_id
+        FROM collection_dialogue AS dialogue
         WHERE study_id = %s AND open_slot BETWEEN 1 AND %s AND NOT EXISTS (
             SELECT 1 FROM collection_item WHERE participant_id = %s AND dialogue_id = dialogue.id
         )

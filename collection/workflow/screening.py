@@ -101,5 +101,6 @@ def _is_near_duplicate(study: Study, turn: Turn, earlier: list[str]) -> bool:
 def note_failed_check(study: Study, participant: Participant) -> None:
     """Flag what the person has written. What they write later is flagged as it comes."""
     Participant.objects.filter(pk=participant.pk).update(failed_checks=F("failed_checks") + 1)
-    for turn in participant.turns.filter(state=Turn.State.LIVE).select_related("dialogue"):
+    unflagged = participant.turns.filter(state=Turn.State.LIVE).exclude(flags__kind=Flag.Kind.FAILED_CHECK)
+    for turn in unflagged.select_related("dialogue"):
         chains.add_flag(study, turn.dialogue, turn, Flag.Kind.FAILED_CHECK)
