@@ -50,7 +50,7 @@ def test_one_slot_goes_to_one_of_many_who_arrive_at_once():
 
 
 def test_a_rush_takes_only_the_places_that_the_budget_covers():
-    study = open_study(target=50, reward=Decimal(1), budget=Decimal(5), recruiter="prolific", turns=2)
+    study = open_study(target=50, reward=Decimal("0.70"), budget=Decimal(5), recruiter="prolific", turns=2)
     arrivals = [lambda n=n: try_to_join(study.pk, platform_id=f"w{n}", expected=True) for n in range(12)]
     assert len([worker for worker in together(*arrivals) if worker]) == 5
     check_invariants(study)
