@@ -4,6 +4,7 @@ python -m benchmarks.tagging DATA/corpora/turk-dialogues DATA/corpora/bbc-news D
 """
 
 import argparse
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -31,9 +32,10 @@ def sentences_of(path: Path, most_words: int) -> list[Utterance]:
 
 
 def timed(work: Callable[[], object]) -> tuple[float, float]:
-    wall, cpu = time.perf_counter(), time.process_time()
+    """Seconds by the clock, and of CPU time in this process and its children."""
+    wall, cpu = time.perf_counter(), sum(os.times()[:4])
     work()
-    return time.perf_counter() - wall, time.process_time() - cpu
+    return time.perf_counter() - wall, sum(os.times()[:4]) - cpu
 
 
 def compare(path: Path, most_words: int, nlp: spacy.Language) -> str:

@@ -1,70 +1,77 @@
-"""Runs a spaCy pipeline over sentences and maps its tokens onto a typist's words. No Django."""
+"""Runs a spaCy pipeline over sentences and maps its tokens onto our words. No Django."""
 
+import multiprocessing
+import os
+import signal
+import sys
+import threading
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from itertools import chain
 
 import spacy
 from spacy.tokens import Doc
+from thinc.api import use_ops
 from threadpoolctl import threadpool_limits
 
-from corpora.arrays.threads import core_count
+from corpora.arrays.threads import core_count, slices
 from corpora.documents import Utterance, WordTag
 from corpora.tagging import DEFAULT_PIPELINE, pipeline_signature
-from corpora.tagging.encoder import accelerate
-from corpora.tagging.entities import EntityDecoder, can_decode
 from turnloom_core.foundation.errors import UserError
 
-BATCH_WORDS = 4000
-# Beyond four, threads only queue for the rule-based components, which hold the GIL.
-THREADS = min(core_count(), 4)
+BATCH_WORDS = 2000
+MIN_WORDS_PER_PROCESS = 5000
 
 
 @cache
-def load_pipeline(pipeline: str) -> Callable[[list[str]], list[Doc]]:
-    """A function that annotates a batch of sentences as `nlp.pipe` would."""
+def load_pipeline(pipeline: str) -> spacy.Language:
+    """The parser stays in: without it, spaCy tags every "have" and "do" as AUX, and "that" as DET."""
     pipeline_signature(pipeline)  # Refuses anything that is not an installed package.
-    nlp = spacy.load(pipeline)
+    with use_ops("numpy", use_blis=False):  # NumPy's BLAS is faster than the BLIS that spaCy brings.
+        nlp = spacy.load(pipeline)
     if not {"tagger", "morphologizer"} & set(nlp.pipe_names):
         raise UserError(f"spaCy's pipeline {pipeline} has no part-of-speech tagger. Name another.")
-    accelerate(nlp)
-    find_entities = EntityDecoder(nlp) if can_decode(nlp) else None
-
-    def annotate(sentences: list[str]) -> list[Doc]:
-        # The parser works through a quarter of a batch at a time.
-        docs = list(
-            nlp.pipe(sentences, batch_size=4 * len(sentences), disable=["ner"] if find_entities else [])
-        )
-        if find_entities:
-            find_entities(docs)
-        return docs
-
-    return annotate
+    return nlp
 
 
 def tag_utterances(utterances: Sequence[Utterance], pipeline: str = DEFAULT_PIPELINE) -> list[list[WordTag]]:
-    """One tag for each word of each utterance."""
-    annotate = load_pipeline(pipeline)
+    """One tag for each word of each utterance. A large job is shared among forked processes.
 
-    def tag_batch(batch: list[Utterance]) -> list[list[WordTag]]:
-        docs = annotate([utterance.text for utterance in batch])
-        return [word_tags(doc, utterance) for doc, utterance in zip(docs, batch, strict=True)]
+    `nlp.pipe(n_process=...)` is not used, because its processes outlive a parent that is killed,
+    and because it serialises whole Docs, which costs about a third as much as tagging them.
+    """
+    load_pipeline(pipeline)  # Before the fork, so that the processes share it.
+    words = sum(len(utterance.words) for utterance in utterances)
+    batch_size = max(1, len(utterances) * BATCH_WORDS // max(words, 1))
+    batches = [utterances[part] for part in slices(len(utterances), batch_size)]
+    tag = partial(_tag_batch, pipeline=pipeline)
+    processes = min(core_count(), words // MIN_WORDS_PER_PROCESS)
+    with threadpool_limits(1):
+        # Forking is safe only on Linux, and a daemon process may have no children.
+        if processes < 2 or sys.platform != "linux" or multiprocessing.current_process().daemon:
+            return list(chain.from_iterable(map(tag, batches)))
+        with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _exit_with_parent) as pool:
+            return list(chain.from_iterable(pool.map(tag, batches)))
 
-    with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(THREADS) as pool:
-        return [tags for batch in pool.map(tag_batch, _batches(utterances)) for tags in batch]
+
+def _tag_batch(utterances: Sequence[Utterance], pipeline: str) -> list[list[WordTag]]:
+    docs = load_pipeline(pipeline).pipe(utterance.text for utterance in utterances)
+    return list(map(word_tags, docs, utterances))
 
 
-def _batches(utterances: Sequence[Utterance]) -> list[list[Utterance]]:
-    batches: list[list[Utterance]] = []
-    words = BATCH_WORDS
-    for utterance in utterances:
-        if words >= BATCH_WORDS:
-            batches.append([])
-            words = 0
-        batches[-1].append(utterance)
-        words += len(utterance.words)
-    return batches
+def _exit_with_parent() -> None:
+    """Runs in each forked process. Ctrl+C is left to the parent, and a worker's own handlers are dropped."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def word_tags(doc: Doc, utterance: Utterance) -> list[WordTag]:

@@ -1,10 +1,17 @@
+import json
 import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from corpora.arrays.threads import core_count
 from corpora.cleaning import PROFILES, Cleaner
 from corpora.documents import Document, Markup, Turn, Utterance, WordTag
 from corpora.models import Corpus
@@ -54,13 +61,90 @@ def assert_same_as_spacy(tagger, sentences):
     assert sum(ours == theirs for ours, theirs in pairs) >= 0.999 * len(pairs)
 
 
-def test_the_quick_pipeline_tags_as_spacy_does(tagger, monkeypatch):
-    monkeypatch.setattr(tagger, "BATCH_WORDS", 20)
-    monkeypatch.setattr("corpora.tagging.encoder.BLOCK_ROWS", 7)
+@pytest.fixture
+def forks(tagger, monkeypatch):
+    """Lists the processes that are forked, on a machine that seems to have two cores."""
+    monkeypatch.setattr(tagger, "core_count", lambda: 2)
+    forked, fork = [], os.fork
+
+    def counted():
+        forked.append(fork())
+        return forked[-1]
+
+    monkeypatch.setattr(os, "fork", counted)
+    return forked
+
+
+def test_a_small_job_is_tagged_as_spacy_does_in_this_process(tagger, forks):
     assert_same_as_spacy(tagger, SENTENCES * 2)
+    assert forks == []
 
 
-def test_the_quick_pipeline_tags_real_news_as_spacy_does(tagger, real_data):
+def test_a_large_job_is_tagged_as_spacy_does_by_processes_that_then_end(tagger, forks, monkeypatch):
+    monkeypatch.setattr(tagger, "BATCH_WORDS", 20)
+    monkeypatch.setattr(tagger, "MIN_WORDS_PER_PROCESS", 50)
+    assert_same_as_spacy(tagger, SENTENCES * 2)
+    assert len(forks) == 2 and not any(map(is_running, forks))
+
+
+def is_running(pid):
+    with suppress(FileNotFoundError, ProcessLookupError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    return False
+
+
+def children_of(pid):
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            if int(stat.read_text().rpartition(") ")[2].split()[1]) == pid:
+                yield int(stat.parent.name)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 180
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
+@pytest.mark.skipif(sys.platform != "linux" or core_count() < 2, reason="Tagging would not fork here.")
+def test_a_killed_command_leaves_no_process_and_a_worker_finishes_the_tags(site_env, tmp_path):
+    environment = os.environ | {
+        "DJANGO_SETTINGS_MODULE": "turnloom.settings",
+        "TURNLOOM_JOB_LEASE_SECONDS": "8",
+    }
+    command = [sys.executable, "-m", "turnloom"]
+
+    def run(*arguments):
+        return subprocess.run([*command, *arguments], env=environment, check=True, capture_output=True).stdout
+
+    @contextmanager
+    def tagging(*arguments):
+        """Waits until two processes are at work, and kills their parent afterwards."""
+        with subprocess.Popen([*command, *arguments], env=environment) as parent:
+            try:
+                yield wait_for(lambda: len(forked := list(children_of(parent.pid))) == 2 and forked)
+            finally:
+                parent.kill()
+
+    (tmp_path / "a.txt").write_text("".join(f"I have seen {n} dogs in the park.\n" for n in range(1300)))
+    run("corpus", "import", tmp_path / "a.txt", "--name", "dogs")
+    with tagging("corpus", "tag", "dogs") as forked:
+        assert all(map(is_running, forked))
+    wait_for(lambda: not any(map(is_running, forked)))
+    with tagging("worker") as forked:
+        wait_for(lambda: not any(map(is_running, forked)))
+        wait_for(lambda: json.loads(run("corpus", "stats", "dogs", "--json"))["tagged_with"])
+
+
+def test_a_main_verb_is_told_from_an_auxiliary(tagger):
+    sentences = ["I have a dog.", "I have seen that."]
+    owns, has_seen = tagger.tag_utterances([Utterance(text, split_words(text)) for text in sentences])
+    assert (owns[1].upos, has_seen[1].upos, has_seen[3].upos) == ("VERB", "AUX", "PRON")
+
+
+def test_real_news_is_tagged_as_spacy_does(tagger, real_data):
     articles = sorted((real_data / "corpora/bbc-news/sport").iterdir())[:12]
     lines = [line for path in articles for line in path.read_text(errors="ignore").splitlines()]
     assert_same_as_spacy(tagger, [line for line in lines if line.isascii() and split_words(line)])
