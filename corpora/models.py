@@ -67,7 +67,7 @@ class Corpus(Owned):
 
     @property
     def is_from_study(self) -> bool:
-        """Only a study makes a corpus before it has any text."""
+        """A corpus with no versions counts too, because only a study creates an empty one."""
         newest = self.versions.order_by("number").last()
         return newest is None or newest.facts.is_from_study
 
@@ -79,7 +79,7 @@ class Corpus(Owned):
     def recalled_downloads(self) -> models.QuerySet["Download"]:
         """Copies that may hold text erased from this corpus, whose holders must be asked to delete them.
 
-        That is every revoked version's, since what an earlier erasure deleted can no longer be looked into.
+        It covers every revoked version, because one whose files are gone cannot be searched for the text.
         """
         own = Q(corpus=self, revoked_at__isnull=False)
         recalled = CorpusVersion.objects.filter(own | Q(erasures__corpus=self))
@@ -137,7 +137,7 @@ class CorpusVersion(models.Model):
 
     @property
     def fate(self) -> str:
-        """Why it has no text; empty if it has."""
+        """Says "deleted" or "revoked" if it has no text, and otherwise empty."""
         return "deleted" if self.deleted else "revoked" if self.revoked_at else ""
 
     @property
@@ -189,7 +189,7 @@ class Upload(models.Model):
     preview = models.JSONField(null=True)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     committed = models.BooleanField(default=False)
-    sifted = models.BooleanField(default=False, help_text="Erased text has been taken out of its files.")
+    filtered = models.BooleanField(default=False, help_text="Erased text has been taken out of its files.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -263,7 +263,7 @@ class Erasure(models.Model):
 
     @property
     def downloads(self) -> models.QuerySet[Download]:
-        """Only for a withdrawal is it known which of the versions that are gone held the text."""
+        """A withdrawal knows exactly which versions held its text. Other erasures list all revoked ones."""
         recalled = self.corpus.recalled_downloads
         return recalled.filter(version__erasures=self) if self.kind == self.Kind.WITHDRAWAL else recalled
 

@@ -11,6 +11,8 @@ class Provenance(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     source: str = ""
+    imported_from: tuple[str, ...] = ()  # the file names of each import that was given no source
+    topics_from_fields: bool = False  # no topic is the name of a folder, which could be a person's
     licence: str = ""
     credit: str = ""
     url: str = ""
@@ -30,29 +32,35 @@ class Provenance(BaseModel):
 
     @property
     def is_from_study(self) -> bool:
-        """A study on this site makes each next version from its own records, whatever the last one held."""
+        """Only a study on this site records its participants. It builds each version from its own tables."""
         return self.participants is not None
+
+    @property
+    def full_source(self) -> str:
+        return "; ".join(
+            filter(None, [self.source, *(f"Imported from {files}" for files in self.imported_from)])
+        )
 
     def rows(self) -> list[tuple[str, str]]:
         """Each fact in words, for pages and datasheets. An unknown one is empty."""
         return [
-            ("Source", self.source),
+            ("Source", self.full_source),
             ("Licence", self.licence),
             ("Credit", self.credit),
             ("Address", self.url),
             ("Consent", self.consent),
-            ("Participants", _spelt("{:,}", self.participants)),
+            ("Participants", _formatted("{:,}", self.participants)),
             ("Cost, with fees", self._money(self.cost)),
             ("Pay per hour", self._money(self.pay_per_hour)),
-            ("Attrition", _spelt("{:.1%} of the turns written were not kept", self.attrition)),
-            ("Reviewers' agreement", _spelt("Krippendorff's alpha {:.2f}", self.agreement)),
+            ("Attrition", _formatted("{:.1%} of the turns written were not kept", self.attrition)),
+            ("Reviewers' agreement", _formatted("Krippendorff's alpha {:.2f}", self.agreement)),
         ]
 
     def _money(self, amount: Decimal | None) -> str:
         return "" if amount is None else f"{amount:,.2f} {self.currency}".strip()
 
 
-def _spelt(template: str, value: float | None) -> str:
+def _formatted(template: str, value: float | None) -> str:
     return "" if value is None else template.format(value)
 
 

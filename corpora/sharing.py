@@ -1,4 +1,4 @@
-"""An owner's leave for others to use models that learnt from a corpus."""
+"""An owner's permission for others to use models that learnt from a corpus."""
 
 from django.db import transaction
 

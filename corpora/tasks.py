@@ -1,9 +1,14 @@
-"""Registers this app's jobs, which stand beside the work they do."""
+"""This app's jobs. Most are written beside the work that they do."""
 
-from corpora.erasure.erasing import resume_erasures
-from corpora.importing import uploads
-from corpora.releases import archives  # noqa: F401
-from corpora.versions import folders, pruning
+from corpora.erasure.erasing import finish_erasures, resume_erasures
+from corpora.erasure.uploads import sift_uploads
+from corpora.explore.analysis import analyse
+from corpora.importing.adding import clean_corpus
+from corpora.importing.uploads import discard_abandoned, import_upload, preview_upload
+from corpora.releases.archives import build_release
+from corpora.tagging.chunks import tag_chunk, tag_version
+from corpora.versions import folders
+from corpora.versions.pruning import clear_versions, prune
 from turnloom_core.jobs.registry import periodic
 from turnloom_core.jobs.running import Run
 
@@ -11,6 +16,21 @@ from turnloom_core.jobs.running import Run
 @periodic(seconds=900)
 def tidy_storage(run: Run) -> None:
     resume_erasures()
-    uploads.discard_abandoned()
-    pruning.prune()
+    discard_abandoned()
+    prune()
     folders.sweep()
+
+
+JOBS = [
+    analyse,
+    build_release,
+    clean_corpus,
+    clear_versions,
+    finish_erasures,
+    import_upload,
+    preview_upload,
+    sift_uploads,
+    tag_chunk,
+    tag_version,
+    tidy_storage,
+]

@@ -1,1 +1,1 @@
-"""Plumbing for work on arrays, shared with `modeling.lm`: their files, text files and threads. No Django."""
+"""Array files, packed strings and thread pools, shared with `modeling.lm`. No Django."""

@@ -1,7 +1,10 @@
-"""The file form of token texts and models: a JSON header, then arrays that are mapped rather than read.
+"""The file format of token texts, tags and models: a JSON header, then memory-mapped arrays.
 
 Layout: 8 bytes naming the kind of file; the format version, the header's length and its CRC-32 (4 bytes
 each, little-endian); the header; the arrays, each starting at a multiple of 64 bytes. Nothing is pickled.
+
+safetensors would not save code. Released files have this layout, so its reader must stay, and the writer is
+a dozen lines. A second format would need a second reader.
 """
 
 import json
@@ -33,7 +36,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
         else:
             yield from _draft_of(Path(os.path.realpath(path)))
     except OSError as error:
-        if is_disk_full(error):  # Not a refusal: a job waits until there is room.
+        if is_disk_full(error):  # Left as an OSError, so that a job waits for room and does not fail.
             raise
         raise UserError(f"Cannot write {path}: {error.strerror}.") from error
 

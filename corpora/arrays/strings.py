@@ -1,4 +1,4 @@
-"""Strings that are read and searched where they lie, since unpacking a vocabulary outlasts any search."""
+"""Strings that are read and searched in a mapped file. Unpacking them would take longer than a search."""
 
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -32,7 +32,7 @@ class Strings:
         numbers = np.arange(first, bisect_left(self, prefix + ("\U0010ffff" if star else "\0"), first))
         if not rest:
             return numbers
-        # Each piece is taken at its earliest place. The last one brings the line break that ends a string.
+        # Match each piece at its earliest position. The last one includes the line break that ends a string.
         reached = self._starts[numbers] + len(prefix.encode())
         for piece in f"{rest}\n".encode().split(b"*"):
             if piece and len(numbers):

@@ -21,7 +21,7 @@ def results_of(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
     if len(items) < 2 or core_count() < 2:
         yield from map(work, items)
         return
-    # Imported here because it brings in `logging`, which a small job would notice.
+    # Imported here because it imports `logging`, which slows the start of a short command.
     from concurrent.futures import ThreadPoolExecutor
 
     pool = ThreadPoolExecutor(core_count())

@@ -1,6 +1,7 @@
-"""From the ids that a person typed to the documents that they mean. An id may be a line number."""
+"""Finds the documents that typed ids refer to. An id may mean other text in another version."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,11 @@ import numpy as np
 from corpora.documents import Document
 from corpora.erasure.copies import Found, descendants_of, mark_documents, search
 from corpora.erasure.marks import Marks
+from corpora.erasure.wording import is_distinctive, lines_of
 from corpora.models import Corpus, CorpusVersion
-from corpora.releases.protection import exported_id
+from corpora.versions.pseudonyms import exported_id
 from corpora.versions.salvage import Salvage
-from corpora.versions.splits import copy_keys, keys_of
+from corpora.versions.splits import copy_keys, keys_of, text_fingerprint
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
 
@@ -28,7 +30,7 @@ class Chosen(NamedTuple):
 
 
 def choose(corpus: Corpus, ids: Sequence[str], version: CorpusVersion | None = None) -> Chosen:
-    """The documents with these ids in `version`, or else in the newest version that has each.
+    """The documents with these ids in `version`, or else in the newest that has each, and their editions.
 
     An id that was erased is not looked for in earlier versions, where it may belong to other text.
     """
@@ -42,7 +44,32 @@ def choose(corpus: Corpus, ids: Sequence[str], version: CorpusVersion | None = N
             documents += [(each, document) for _, document in found.values()]
             missing -= set(found)
         wanted = missing - erased
+    for each in versions if documents else ():
+        for number, document in _editions_in(Salvage(each), [document for _, document in documents]):
+            places.setdefault(each, set()).add(number)
+            documents.append((each, document))
     return Chosen(places, documents, [name for name in ids if name in missing])
+
+
+def _editions_in(files: Salvage, chosen: list[Document]) -> Iterator[tuple[int, Document]]:
+    """Edited, masked or longer forms of the chosen documents. An import may have added "~2" to their ids."""
+    by_id = defaultdict(list)
+    for document in chosen:
+        by_id[document.id.partition("~")[0]].append(document)
+    ids = keys_of(name + suffix for name in by_id for suffix in ("", *(f"~{n}" for n in range(2, 100))))
+    candidates = np.isin(files.placement.ids, ids) & ~np.isin(files.placement.copies, copy_keys(chosen))
+    is_from_study = files.version.facts.is_from_study  # A study never gives an id to another dialogue.
+    for number, document in files.documents(set(np.flatnonzero(candidates).tolist())):
+        if is_from_study or any(_overlap(document, other) for other in by_id[document.id.partition("~")[0]]):
+            yield number, document
+
+
+def _overlap(first: Document, second: Document) -> bool:
+    """Whether most of the shorter one is lines that both have, which cannot be a coincidence."""
+    ours, theirs = ({text_fingerprint(line): line for line in lines_of(each)} for each in (first, second))
+    shared = [line for key, line in ours.items() if key in theirs]
+    shorter = min(sum(map(len, lines.values())) for lines in (ours, theirs))
+    return 2 * sum(map(len, shared)) > shorter and is_distinctive(*shared)
 
 
 def _named_in(files: Salvage, ids: set[str]) -> dict[str, tuple[int, Document]]:
@@ -58,7 +85,7 @@ def _named_in(files: Salvage, ids: set[str]) -> dict[str, tuple[int, Document]]:
 def check_erasable(
     corpus: Corpus, ids: Sequence[str], actor: User | None = None, version: CorpusVersion | None = None
 ) -> Chosen:
-    """For ids that a person typed: neither a slip nor text that would come back may pass for an erasure."""
+    """Refuses an unknown id, text that its study would put back, and text in someone else's corpus."""
     if version and version.revoked_at:
         raise UserError(f"{version} has been {version.fate}. Look for the text in the current version.")
     chosen, marks = choose(corpus, ids, version), Marks()
@@ -68,13 +95,13 @@ def check_erasable(
         mark_documents(marks, Salvage(each), numbers)
     for _, document in chosen.documents:
         marks.add_lines(document, lambda line: True)
-    holders = [*chosen.places, *search(CorpusVersion.objects.filter(revoked_at=None), marks)]
-    if any(each.facts.is_from_study and each == each.corpus.current for each in holders):
+    affected = [*chosen.places, *search(CorpusVersion.objects.filter(revoked_at=None), marks)]
+    if any(each.facts.is_from_study and each == each.corpus.current for each in affected):
         raise UserError(
             "Its study would put this dialogue back. Reject it there first, and erase it once the study's "
             "corpus has a version without it. A participant's withdrawal needs neither step."
         )
-    others = {each.corpus for each in holders} - descendants_of(corpus)
+    others = {each.corpus for each in affected} - descendants_of(corpus)
     if actor and not all(other.is_managed_by(actor) for other in others):
         raise UserError(
             "Someone else's corpus holds the same document, and would lose it and its models too. "

@@ -27,7 +27,7 @@ def descendants_of(corpus: Corpus) -> set[Corpus]:
 
 
 def places_in(files: Salvage, numbers: Collection[int]) -> Iterator[tuple[int, Place]]:
-    """Each document twice: among its neighbours in the version, and in a release's files, one a split."""
+    """Each document with its neighbours, twice: in the version's order, and in the order of a release."""
     splits = files.placement.splits
     by_file_name = np.argsort(np.argsort(SPLITS))[splits]
     trios = []
@@ -46,7 +46,7 @@ def mark_documents(marks: Marks, files: Salvage, numbers: Collection[int]) -> No
 
 
 def mark_lines(marks: Marks, files: Salvage, numbers: Collection[int]) -> None:
-    """A signature or a "thank you" that a kept document has too is not erased text."""
+    """Marks the lines of these documents, except those that a kept one has too, such as a signature."""
     erased = [document for _, document in files.documents(numbers)]
     lines = {text_fingerprint(line) for each in erased for form in renderings(each) for line in form}
     if any(len(form) > 1 for each in erased for form in renderings(each)):
@@ -71,7 +71,7 @@ def copies_in(files: Salvage, marks: Marks) -> set[int]:
 
 
 def derived_in(files: Salvage, marks: Marks, ids: Collection[str]) -> set[int]:
-    """A selection keeps some of a document's lines, under its id."""
+    """Finds erased lines in a derived corpus, which keeps some of a document's lines under the same id."""
     return {
         number
         for number, document in files.documents()

@@ -17,7 +17,7 @@ from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown
 
 
 def clear_derived() -> None:
-    """For a command, since there may be no worker to do it."""
+    """Deletes the models and reports of revoked versions now. A command may have no worker to do it."""
     for name in settings.CORPUS_CLEARERS:
         import_string(name)()
 
@@ -34,8 +34,8 @@ def delete_corpus(corpus: Corpus, actor: User | None, shown: Shown = NOTHING_SHO
             raise UserError(f"Text is being erased from {corpus}. Delete it when that has finished.")
         Corpus.objects.filter(pk=corpus.pk).update(deleted_at=timezone.now())
         corpus.versions.filter(revoked_at=None).update(revoked_at=timezone.now())
-        released = folders.cut_loose(corpus.stored_versions)
+        detached = folders.cut_loose(corpus.stored_versions)
         record(actor, "corpus.delete", corpus)
     forget_chunks(list(corpus.tag_chunks.defer("keys")))
-    folders.discard(*released)
+    folders.discard(*detached)
     drop_abandoned_scratch()

@@ -38,9 +38,8 @@ from turnloom_core.jobs.queue import enqueue
 from turnloom_core.jobs.registry import job
 from turnloom_core.jobs.running import Run, run_now
 
-# Making the successor of a larger corpus would keep payments waiting.
+# Payments share the quick queue, so a larger corpus is rebuilt on the heavy one.
 MOST_WORDS_ON_THE_QUICK_QUEUE = 500_000
-Kind = Erasure.Kind
 
 
 def erase_documents(
@@ -55,17 +54,17 @@ def erase_documents(
 
 
 def erase_found(
-    corpus: Corpus, found: Found, reason: str, actor: User | None = None, kind: str = Kind.DOCUMENTS
+    corpus: Corpus, found: Found, reason: str, actor: User | None = None, kind: str = Erasure.Kind.DOCUMENTS
 ) -> Erasure:
     marks, ids = Marks(), set()
     newest = corpus.stored_versions.order_by("number").last()
     for version, numbers in found.items():
         files = Salvage(version)
         documents = [document for _, document in files.documents(numbers)]
-        twins = _twins(documents, files) | _twins(documents, Salvage(newest or version))
+        duplicates = _duplicates(documents, files) | _duplicates(documents, Salvage(newest or version))
         mark_documents(marks, files, numbers)
         for document in documents:
-            marks.add_own(document, has_twin=fingerprint(document) in twins)
+            marks.add_own(document, has_duplicate=fingerprint(document) in duplicates)
             ids.add(document.id)
     with transaction.atomic():
         fields = {"kind": kind, "document_ids": sorted(ids), "marks": sorted(marks.values), "reason": reason}
@@ -74,8 +73,8 @@ def erase_found(
     return erasure
 
 
-def _twins(documents: Sequence[Document], files: Salvage) -> set[int]:
-    """The wording that both one of these and some other document have in this version."""
+def _duplicates(documents: Sequence[Document], files: Salvage) -> set[int]:
+    """The fingerprints that these documents share with other documents of the version."""
     texts, is_erased = files.placement.fingerprints, np.isin(files.placement.copies, copy_keys(documents))
     return set(np.intersect1d(texts[is_erased], texts[~is_erased]).tolist())
 
@@ -83,26 +82,28 @@ def _twins(documents: Sequence[Document], files: Salvage) -> set[int]:
 def erase_author(
     corpus: Corpus, author: str, documents: Sequence[Document], since: datetime, reason: str
 ) -> Erasure:
-    """For a participant who began to write at `since`. It reads no file, so no file can stop it.
+    """Records the withdrawal of someone who began writing at `since`. It reads no file that could fail.
 
     `documents` are the dialogues that they wrote in. Call `revoke_holders` after the commit.
     """
     marks = Marks()
-    for document in map(Cleaner().clean, [] if _is_rehearsed(Kind.WITHDRAWAL, corpus) else documents):
+    for document in map(Cleaner().clean, [] if _is_rehearsed(Erasure.Kind.WITHDRAWAL, corpus) else documents):
         marks.add_document(Place(None, document, None))
         _mark_turns(marks, document, author)
     ids = sorted({document.id for document in documents})
     fields = {"document_ids": ids, "marks": sorted(marks.values), "reason": reason}
-    return record_erasure(corpus, None, kind=Kind.WITHDRAWAL, author=author, written_since=since, **fields)
+    return record_erasure(
+        corpus, None, kind=Erasure.Kind.WITHDRAWAL, author=author, written_since=since, **fields
+    )
 
 
 def _is_rehearsed(kind: str, corpus: Corpus) -> bool:
     """Simulated people quote real corpora, which must not lose text when one of them withdraws."""
-    return kind == Kind.WITHDRAWAL and corpus.simulated
+    return kind == Erasure.Kind.WITHDRAWAL and corpus.simulated
 
 
 def _mark_turns(marks: Marks, document: Document, author: str) -> None:
-    """The other turns are other people's, and may be in dialogues that grew again."""
+    """Marks only this author's turns. The others may live on in dialogues that were completed again."""
     theirs = replace(document, turns=[turn for turn in document.turns if turn.author == author])
     lines = {line for form in renderings(theirs) for line in form}
     marks.add_lines(document, lines.__contains__, whole=True)
@@ -120,18 +121,18 @@ def record_erasure(corpus: Corpus, actor: User | None, **fields: Any) -> Erasure
 def revoke_holders(erasure: Erasure) -> None:
     """Safe to repeat. No version that was begun before the erasure was recorded can be committed after it."""
     corpus = erasure.corpus
-    if erasure.kind == Kind.WITHDRAWAL:
+    if erasure.kind == Erasure.Kind.WITHDRAWAL:
         # A study whose corpus is deleted makes another.
         versions = CorpusVersion.objects.filter(Q(corpus=corpus) | ~Q(corpus__deleted_at=None))
-        holders = [version for version in versions if _may_hold_author(erasure, version)]
+        affected = [version for version in versions if _may_hold_author(erasure, version)]
     else:
         versions = corpus.stored_versions
-        if erasure.kind == Kind.IDS:  # A later version may give the ids to other text.
+        if erasure.kind == Erasure.Kind.IDS:  # A later version may give the ids to other text.
             versions = versions.filter(created_at__lte=erasure.created_at)
-        holders = [version for version in versions if _numbers_in(Salvage(version), erasure)]
+        affected = [version for version in versions if _numbers_in(Salvage(version), erasure)]
     with transaction.atomic():
         corpus.lock()
-        erasure.revoked.add(*holders)
+        erasure.revoked.add(*affected)
         corpus.versions.filter(erasures=erasure, revoked_at=None).update(revoked_at=timezone.now())
 
 
@@ -144,10 +145,10 @@ def _may_hold_author(erasure: Erasure, version: CorpusVersion) -> bool:
 
 def _numbers_in(files: Salvage, erasure: Erasure) -> set[int]:
     """Where the erased documents are in a version of the erasure's own corpus."""
-    if erasure.kind == Kind.WITHDRAWAL:
+    if erasure.kind == Erasure.Kind.WITHDRAWAL:
         return {n for n, each in files.documents() if any(t.author == erasure.author for t in each.turns)}
     found = copies_in(files, Marks(erasure.marks, own=erasure.marks))
-    if erasure.kind == Kind.IDS:
+    if erasure.kind == Erasure.Kind.IDS:
         found.update(np.flatnonzero(np.isin(files.placement.ids, keys_of(erasure.document_ids))).tolist())
     return found
 
@@ -161,20 +162,20 @@ def erasure_job(corpus: Corpus, owner: User | None = None) -> Job:
 
 
 def resume_erasures() -> None:
-    """An erasure is owed to someone, so it outlasts a job that failed or was cancelled."""
+    """Queues a new job for each unfinished erasure whose job failed or was cancelled."""
     for erasure in Erasure.objects.filter(finished_at=None).exclude(job__state__in=UNFINISHED):
         erasure.job = erasure_job(erasure.corpus)
         erasure.save(update_fields=["job"])
 
 
 def settle(corpus: Corpus) -> None:
-    """While an erasure is under way, the current version is an older one that lacks later changes."""
+    """Call before building on `corpus.current`, which is an outdated version during an erasure."""
     if corpus.is_being_erased:
         run_now(erasure_job(corpus))
 
 
 def finish_now(erasures: Iterable[Erasure], progress: OnProgress) -> None:
-    """For a command, since there may be no worker to do it."""
+    """Runs the erasures' jobs in this process, because a command may have no worker to do it."""
     for erasure in erasures:
         if erasure.job and not erasure.finished_at:
             run_now(erasure.job, progress)
@@ -187,7 +188,7 @@ def finish_now(erasures: Iterable[Erasure], progress: OnProgress) -> None:
 def finish_erasures(run: Run, corpus_id: int) -> None:
     corpus = Corpus._base_manager.get(pk=corpus_id)
     while erasures := list(corpus.erasures.filter(finished_at=None)):
-        with suppress(Overtaken):  # A further erasure came, and the next round takes it in.
+        with suppress(Overtaken):  # Another erasure arrived. The next round includes it.
             _finish(run, corpus, erasures)
 
 
@@ -207,33 +208,33 @@ def _finish(run: Run, corpus: Corpus, erasures: list[Erasure]) -> None:
     _forget_tags(corpus, erased)
     drop_abandoned_scratch()
     with transaction.atomic():
-        released = folders.cut_loose(erased)
+        detached = folders.cut_loose(erased)
         Erasure.objects.filter(pk__in=[erasure.pk for erasure in erasures]).update(finished_at=timezone.now())
         request_sifting()  # Again, since the marks are now complete.
-    folders.discard(*released)
+    folders.discard(*detached)
     for erasure in elsewhere:
         if erasure.job and not _is_waiting_on_us(erasure):
-            with suppress(UserError):  # It is that corpus's job that has failed, and it is taken up again.
+            with suppress(UserError):  # That corpus's job failed, not this one, and it will be resumed.
                 run_now(erasure.job)
 
 
 def _complete_marks(erasure: Erasure, found: Found) -> Marks:
-    """Adds what only the stored versions can tell, before they go. Returns the marks of single lines too."""
+    """Adds marks from the stored versions before they are deleted. The result also marks single lines."""
     lines = Marks(erasure.marks)
     documents = Marks(erasure.marks)
     for version, numbers in found.items():
         files = Salvage(version)
         mark_documents(documents, files, numbers)
-        if erasure.kind == Kind.WITHDRAWAL:
+        if erasure.kind == Erasure.Kind.WITHDRAWAL:
             for _, document in files.documents(numbers):
                 _mark_turns(lines, document, erasure.author)
         else:
             mark_lines(lines, files, numbers)
     lines.values |= documents.values
     if not _is_rehearsed(erasure.kind, erasure.corpus):
-        # A copy of a dialogue has other people's turns too, which must stay welcome elsewhere.
+        # A copy's lines are not stored: they include other people's turns, which may still be imported.
         erasure.marks = sorted(
-            (lines if erasure.kind in (Kind.DOCUMENTS, Kind.WITHDRAWAL) else documents).values
+            (lines if erasure.kind in (Erasure.Kind.DOCUMENTS, Erasure.Kind.WITHDRAWAL) else documents).values
         )
         erasure.save(update_fields=["marks"])
     return lines
@@ -245,18 +246,18 @@ def follow(erasure: Erasure, corpora: Iterable[Corpus], lines: Marks | None = No
     for other in corpora:
         # A version that another erasure has revoked is about to have a successor.
         versions = other.stored_versions.exclude(erasures=erasure)
-        if erasure.kind == Kind.COPIES:  # Or it would go back to where it came from.
+        if erasure.kind == Erasure.Kind.COPIES:  # Otherwise it would return to the corpus it came from.
             versions = versions.filter(revoked_at=None)
         if other in descendants:
             found = search(versions, lines or marks, erasure.document_ids)
-        elif erasure.kind != Kind.WITHDRAWAL:
+        elif erasure.kind != Erasure.Kind.WITHDRAWAL:
             found = search(versions, marks)
         else:  # Another study's turns have their own authors.
             found = {} if other.is_from_study else _new_since(search(versions, marks), erasure)
         if found:
             with transaction.atomic():
                 reason = f"Copied or derived from text erased from {erasure.corpus}"
-                made.append(erase_found(other, found, reason, kind=Kind.COPIES))
+                made.append(erase_found(other, found, reason, kind=Erasure.Kind.COPIES))
                 erasure.revoked.add(*made[-1].revoked.all())
     return made
 

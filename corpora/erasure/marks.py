@@ -9,9 +9,10 @@ import hashlib
 import hmac
 import struct
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from enum import IntEnum
 from functools import cached_property
-from itertools import chain, tee
+from itertools import chain, filterfalse, tee
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -50,12 +51,12 @@ def places(documents: Iterable[Document]) -> Iterator[Place]:
 
 class Marks:
     def __init__(self, values: Iterable[int] = (), own: Iterable[int] = ()) -> None:
-        """`own` are those of erasures from the very corpus that is being looked into."""
+        """`own` are the marks of erasures from the corpus that is being searched."""
         self.values, self._own = set(values), set(own)
 
     @classmethod
     def for_import(cls, corpus: Corpus) -> "Marks":
-        """Every erasure's. A corpus that takes a deleted one's name counts as the same."""
+        """The marks of all erasures. A corpus that takes a deleted one's name counts as the same."""
         own = Erasure.objects.filter(Q(corpus=corpus.pk or 0) | Q(corpus__name=corpus.name))
         stored = (erasures.values_list("marks", flat=True) for erasures in (Erasure.objects.all(), own))
         return cls(*map(chain.from_iterable, stored))
@@ -66,31 +67,45 @@ class Marks:
                 self._add_between(*("\n".join(each) for each in (before, lines, after)), whole=True)
 
     def add_lines(self, document: Document, is_erased: Callable[[str], bool], *, whole: bool = False) -> None:
-        """Plain text may be read back as a document a line, and a selection takes single lines."""
+        """Marks single lines, which a text export or a derived corpus can turn into documents."""
         for lines in (form for form in renderings(document) if len(form) > 1):
             for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
                 if is_erased(line):
                     self._add_between(before, line, after, whole=whole)
 
-    def add_own(self, document: Document, *, has_twin: bool) -> None:
+    def add_own(self, document: Document, *, has_duplicate: bool) -> None:
         """Wording that a kept document shares counts only under the erased one's id."""
         text = fingerprint(document)
-        self.values.add(self._mark(Kind.OWN, _named(document, text) if has_twin else text))
+        self.values.add(self._mark(Kind.OWN, _named(document, text) if has_duplicate else text))
         self.values.add(self._mark(Kind.TEXT, text))
 
     def knows(self, text: int) -> bool:
-        """A quick first look at a fingerprint, which an index holds."""
+        """Whether this fingerprint is marked. It is a cheap filter before `is_copy`."""
         return self._has(Kind.TEXT, text)
 
     def is_copy(self, place: Place) -> bool:
-        if not self.values:
-            return False
         document, text = place.document, fingerprint(place.document)
         if self._own and any(
             self._mark(Kind.OWN, key) in self._own for key in (text, _named(document, text))
         ):
             return True
-        return (self.knows(text) and self._is_no_coincidence(place, text)) or self._quotes(document)
+        return (self.knows(text) and self._is_no_coincidence(place, text)) or self._is_mostly_erased(document)
+
+    def without_quotes(self, document: Document) -> Document:
+        """The document less any paragraph or line that is a whole erased document or withdrawn turn."""
+
+        def kept_lines(paragraph: str) -> list[str]:
+            lines = paragraph.split("\n")
+            return (
+                [] if len(lines) > 1 and self._is_quote(paragraph) else [*filterfalse(self._is_quote, lines)]
+            )
+
+        turns = []
+        for turn in document.turns:
+            paragraphs = filter(None, map(kept_lines, turn.text.split("\n\n")))
+            if (text := "\n\n".join(map("\n".join, paragraphs))).strip():
+                turns.append(replace(turn, text=text))
+        return replace(document, turns=turns)
 
     def erased_lines(self, document: Document) -> list[str]:
         return [line for line in lines_of(document) if self.knows(text_fingerprint(line))]
@@ -104,23 +119,20 @@ class Marks:
         ]
         return len(same) == len(sides) or is_distinctive(*lines_of(place.document), *chain(*same))
 
-    def _quotes(self, document: Document) -> bool:
-        """It is mostly erased lines, or has a whole erased document or turn in it."""
+    def _is_mostly_erased(self, document: Document) -> bool:
         erased = self.erased_lines(document)
-        if 2 * sum(map(len, erased)) > sum(map(len, lines_of(document))) and is_distinctive(*set(erased)):
-            return True
-        paragraphs = [part for turn in document.turns for part in turn.text.split("\n\n") if "\n" in part]
-        return any(
-            self._has(Kind.WHOLE, text_fingerprint(part)) and is_distinctive(part)
-            for part in (*erased, *paragraphs)
-        )
+        is_most = 2 * sum(map(len, erased)) > sum(map(len, lines_of(document)))
+        return is_most and is_distinctive(*set(erased))
+
+    def _is_quote(self, text: str) -> bool:
+        return self._has(Kind.WHOLE, text_fingerprint(text)) and is_distinctive(text)
 
     def _add_between(self, before: str, erased: str, after: str, *, whole: bool) -> None:
         first, text, last = map(text_fingerprint, (before, erased, after))
         self.values.add(self._mark(Kind.TEXT, text))
         if whole:
             self.values.add(self._mark(Kind.WHOLE, text))
-        if text not in (first, last):  # A twin beside it is about to take its place.
+        if text not in (first, last):  # An equal neighbour would match these marks once this one is gone.
             self.values |= {self._mark(Kind.FOLLOWS, text, first), self._mark(Kind.PRECEDES, text, last)}
 
     def _has(self, kind: Kind, *texts: int) -> bool:
@@ -144,16 +156,24 @@ class Sieve:
 
     def __init__(self, corpus: Corpus) -> None:
         self.marks = Marks.for_import(corpus)
-        self.left_out = 0
+        self.left_out = self.shortened = 0
 
     def kept(self, documents: Iterable[Document]) -> Iterator[Document]:
+        if not self.marks.values:
+            yield from documents
+            return
         for place in places(documents):
-            if self.marks.is_copy(place):
+            if self.marks.is_copy(place) or not (rest := self.marks.without_quotes(place.document)).turns:
                 self.left_out += 1
             else:
-                yield place.document
+                self.shortened += rest != place.document
+                yield rest
 
     @property
     def notes(self) -> list[str]:
-        count = f"{self.left_out:,} document{'s' * (self.left_out != 1)}"
-        return [f"Left out, since their text was erased from this site: {count}."] if self.left_out else []
+        counts = {"": self.left_out, "lines of ": self.shortened}
+        return [
+            f"Left out, since their text was erased from this site: {part}{n:,} document{'s' * (n != 1)}."
+            for part, n in counts.items()
+            if n
+        ]

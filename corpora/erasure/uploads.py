@@ -19,17 +19,17 @@ from turnloom_core.jobs.running import Run
 
 
 def waiting_uploads() -> QuerySet[Upload]:
-    """One that is being imported deletes its own files."""
+    """Leaves out those that are being imported, since the import deletes their files."""
     return Upload.objects.exclude(committed=True, job__state__in=UNFINISHED)
 
 
 def request_sifting() -> None:
-    """Previews go at once, and are made again when they are next looked at."""
+    """Clears previews at once, since they may show erased text. They are rebuilt when next opened."""
     if waiting_uploads().update(preview=None, job=None):
         enqueue(sift_uploads, key=sift_uploads.name, again=True)
 
 
-@job("corpora.sift_uploads", priority=20)
+@job("corpora.filter_uploads", priority=20)
 def sift_uploads(run: Run) -> None:
     for upload in waiting_uploads():
         # What cannot be read cannot be imported either, and is deleted within a day.
@@ -45,10 +45,10 @@ def _sift(upload: Upload) -> None:
         reading = Reading(paths := upload.paths(), ReadOptions(**how), unpacked)
         with (scratch / f"{paths[0].stem}.jsonl").open("wb") as file:
             file.writelines(write_jsonl(sieve.kept(reading)))
-        if not sieve.left_out:
+        if not (sieve.left_out or sieve.shortened):
             return
         request = upload.request | dict.fromkeys(how, "")
         with folders.stored(scratch) as folder:
             unchanged = waiting_uploads().filter(pk=upload.pk, folder=upload.folder)
-            replaced = unchanged.update(folder=folder, request=request, preview=None, job=None, sifted=True)
+            replaced = unchanged.update(folder=folder, request=request, preview=None, job=None, filtered=True)
     folders.discard(upload.folder if replaced else folder)

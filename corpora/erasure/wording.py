@@ -42,7 +42,7 @@ def masked_forms(line: str) -> set[str]:
 
 
 def _numbers_masked(line: str) -> str:
-    """Exports that are already out there took other numbers for phones than today's do."""
+    """Older exports masked every long number as a phone, and must be recognised too."""
     return _LONG_NUMBER.sub("[phone]", line)
 
 

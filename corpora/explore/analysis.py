@@ -1,4 +1,4 @@
-"""A stored version's figures, and how it stands beside other corpora."""
+"""A stored version's figures, and its similarity to other corpora."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -22,7 +22,7 @@ class Tally:
     """Counts gathered a part at a time. Words are compared without their case."""
 
     def __init__(self, documents: int) -> None:
-        # Folds keep documents whole, where there are enough to go round.
+        # Folds keep documents whole, if there are at least as many documents as folds.
         self.by_document = documents >= FOLDS
         self.documents = self.turns = self.capitalised = 0
         self.places: dict[str, int] = {}

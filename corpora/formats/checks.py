@@ -1,4 +1,4 @@
-"""What holds for every document, whichever reader made it."""
+"""Checks and normalises every document, whichever reader made it."""
 
 import hashlib
 import re

@@ -30,7 +30,7 @@ class Labels:
         self._listed: dict[str, tuple[str | None, str | None]] = {}
         for source in side_files:
             self._read_side_file(source)
-        self._topics = self._folder_topics(names)
+        self.folder_topics = self._folder_topics(names)
         self._splits = self._name_splits(names)
 
     def of(self, document: Document, name: str, file: str) -> tuple[str | None, str | None]:
@@ -40,7 +40,7 @@ class Labels:
             path = PurePosixPath(file)
             keys = (name, f"{path.parent.name}/{path.name}", path.name, path.stem)
             topic, split = next((self._listed[key] for key in keys if key in self._listed), (None, None))
-        topic = document.topic or topic or self._topics.get(file)
+        topic = document.topic or topic or self.folder_topics.get(file)
         split = document.split or split or self._splits.get(file)
         return topic, split
 

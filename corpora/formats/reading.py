@@ -35,7 +35,7 @@ def read(paths: Iterable[Path | str], options: ReadOptions | None = None) -> Ite
 
 
 class Reading:
-    """Iterate once for the documents. A fault raises UserError, so keep nothing until the end is reached."""
+    """Iterate once for the documents. Bad input raises UserError, so keep nothing until the end."""
 
     def __init__(self, paths: list[Path], options: ReadOptions, scratch: Path) -> None:
         _check_options(options)
@@ -52,6 +52,7 @@ class Reading:
             raise UserError(f"Nothing to import. {reasons or 'There are no files'}.")
         self._labels = Labels([file.name for file, _ in self._plan], self._label_files)
         self.notes = [*self._labels.notes, *self._encoding_notes()]
+        self.has_folder_topics = bool(self._labels.folder_topics)
         self.formats = dict(Counter(format.name for _, format in self._plan))
         self.bytes_total = sum(file.path.stat().st_size for file, _ in self._plan)
         self._shared_folder = os.path.commonpath(

@@ -1,10 +1,10 @@
-"""Files become a corpus or join one, and a corpus is cleaned again."""
+"""Importing files into a new or existing corpus, and cleaning a corpus again."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -67,7 +67,7 @@ class Imported:
 
 
 def target_of(request: ImportRequest, user: User | None) -> Corpus:
-    """The corpus that the request names, or an unsaved one. No user means a command, which may do all."""
+    """The corpus that the request names, or an unsaved one. No user means a command, which may change any."""
     corpus = Corpus.objects.filter(name=check_name(request.name)).first()
     if corpus is None:
         return Corpus(name=request.name, owner=user)
@@ -97,15 +97,16 @@ def import_files(
     *,
     keep_splits: bool = True,
 ) -> Imported:
-    """Adds to the corpus if it exists, unless asked to replace its documents. A fault changes nothing."""
+    """Adds to the corpus if it exists, unless asked to replace its documents. An error changes nothing."""
     corpus = target_of(request, user)
     earlier = _settled_version(corpus) if corpus.pk and not request.replace else None
-    profile, provenance = profile_for(request, corpus), _provenance(paths, request, earlier)
+    profile = profile_for(request, corpus)
     finished = list(Erasure.objects.exclude(finished_at=None).values_list("pk", flat=True))
     sieve = Sieve(corpus)
     # Archives are unpacked in the site's scratch folder, which is cleared if this process is killed.
     with scratch_folder() as scratch:
         reading = Reading([Path(path) for path in paths], request.read_options(), scratch)
+        provenance = _provenance(paths, request, reading, earlier)
         notes: list[str] = []
         documents = sieve.kept(with_progress(reading, progress))
         if not keep_splits:
@@ -157,7 +158,7 @@ def _settled_version(corpus: Corpus) -> CorpusVersion | None:
 
 
 def _documents_of(version: CorpusVersion) -> Iterator[Document]:
-    """Checks when `create_version` starts to read, from which moment it watches for changes itself."""
+    """The check runs when `create_version` starts reading. After that, it detects changes itself."""
     if version != version.corpus.current:
         raise Overtaken(f"{version.corpus} has just changed. Try again.")
     yield from open_version(version).documents()
@@ -186,14 +187,24 @@ def _after_those_of(
     notes.append(f"Added to {earlier}: {new:,} new documents; {skipped:,} were there already.")
 
 
-def _provenance(paths: Sequence[Path], request: ImportRequest, earlier: CorpusVersion | None) -> Provenance:
-    names = [path.resolve().name for path in paths]
-    more = len(names) - MOST_NAMES_IN_SOURCE
-    files = ", ".join(names[:MOST_NAMES_IN_SOURCE]) + (f" and {more:,} more" if more > 0 else "")
-    given = request.model_dump(include={"source", "licence", "credit", "url"})
-    given["source"] = request.source or f"Imported from {files.encode(errors='replace').decode()}"
-    facts = earlier.facts if earlier else Provenance()
-    for field, value in given.items():
-        had = getattr(facts, field)
-        given[field] = had if value in had else "; ".join(filter(None, [had, value]))
-    return facts.model_copy(update=given | {"model_written": request.model_written or facts.model_written})
+def _provenance(
+    paths: Sequence[Path], request: ImportRequest, reading: Reading, earlier: CorpusVersion | None
+) -> Provenance:
+    """The earlier version's facts, with those of this import added."""
+    facts = earlier.facts if earlier else Provenance(topics_from_fields=True)
+    changes: dict[str, Any] = {
+        "model_written": request.model_written or facts.model_written,
+        "topics_from_fields": facts.topics_from_fields and not reading.has_folder_topics,
+    }
+    for field in ("source", "licence", "credit", "url"):
+        had, given = getattr(facts, field), getattr(request, field)
+        changes[field] = had if given in had else "; ".join(filter(None, [had, given]))
+    if not request.source and (files := _file_names(paths)) not in facts.imported_from:
+        changes["imported_from"] = (*facts.imported_from, files)
+    return facts.model_copy(update=changes)
+
+
+def _file_names(paths: Sequence[Path]) -> str:
+    names = ", ".join(path.resolve().name for path in paths[:MOST_NAMES_IN_SOURCE])
+    more = len(paths) - MOST_NAMES_IN_SOURCE
+    return names.encode(errors="replace").decode() + (f" and {more:,} more" if more > 0 else "")

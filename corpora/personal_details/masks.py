@@ -74,7 +74,7 @@ def _divided(details: list[Detail], lengths: Sequence[int]) -> Iterator[list[Det
 
 
 def _masks_of(turn: Turn, markup: Markup) -> tuple[list[Detail], list[Detail]]:
-    """Cleaning can cut a detail up or put one together, so what either text shows is masked in both."""
+    """Cleaning can split or join a detail, so one found in the raw or the cleaned text is masked in both."""
     raw, cleaned = turn.text, "\n".join(utterance.text for utterance in turn.clean)
     in_raw = _details_and_placeholders(raw)
     if markup is Markup.SANTA_BARBARA:  # There, @ marks a word that is said with a laugh.

@@ -13,6 +13,7 @@ from django.utils.text import slugify
 
 from corpora.documents import SPLITS
 from corpora.formats.writers import WRITERS
+from corpora.formats.writers.convokit import open_zip_member
 from corpora.models import CorpusVersion, Release
 from corpora.personal_details import RULES_VERSION
 from corpora.releases.croissant import DataFile, croissant
@@ -32,7 +33,7 @@ from turnloom_core.jobs.running import Run, run_now
 
 # Their own tools expect the whole corpus in one place.
 UNSPLIT_FORMATS = {"turk", "convokit"}
-# A zip under another name was built by rules that protected less, and is built again before anyone gets it.
+# A zip with another name was built under older masking rules, and is rebuilt before it is downloaded.
 _FILE = f"release-{RULES_VERSION}.zip"
 
 
@@ -111,11 +112,8 @@ def _write_archive(path: Path, version: CorpusVersion, choice: Choice, progress:
     with zipfile.ZipFile(path, "w") as archive:
 
         def add(name: str, pieces: Iterable[bytes], split: str | None = None) -> DataFile:
-            # Entries are left dated 1980, so that a release built again has the same checksum.
-            entry = zipfile.ZipInfo(name)
-            entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
             digest, size = hashlib.sha256(), 0
-            with archive.open(entry, "w", force_zip64=True) as file:
+            with open_zip_member(archive, name) as file:
                 for piece in pieces:
                     digest.update(piece)
                     size += file.write(piece)

@@ -55,7 +55,7 @@ def croissant(version: CorpusVersion, choice: Choice, files: list[DataFile]) -> 
         "license": facts.licence,
         "citeAs": facts.credit,
         "url": facts.url,
-        "rai:dataCollection": facts.source,
+        "rai:dataCollection": facts.full_source,
         "rai:dataPreprocessingProtocol": f"Cleaned with Turnloom's {version.profile} profile.",
         "distribution": [
             {

@@ -42,7 +42,7 @@ def datasheet(version: CorpusVersion, choice: Choice, files: list[DataFile]) -> 
         choice.format in FORMATS_WITH_TAGS and f"Tags are automatic, from spaCy's `{version.tagged_with}`.",
         "## Personal data",
         "Authors, named speakers and the document ids that came from files are replaced by keyed pseudonyms. "
-        "Topics are as the source gave them, unless one names a speaker or holds a personal detail."
+        "So is a topic that may be a folder's name, names a speaker or holds a personal detail."
         if choice.pseudonymous
         else "**Authors, speakers and document ids are as the source gave them, and may identify people.**",
         "Addresses, phone numbers and the like were masked by pattern. Names were not, and patterns can miss."

@@ -1,4 +1,4 @@
-"""A version's documents in one of the writers' formats, with people protected unless told otherwise."""
+"""A version's documents in one of the writers' formats, by default masked and with pseudonyms."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -42,9 +42,7 @@ def export(
         chosen = files.masked_documents(numbers, tagged=tagged)
     else:
         chosen = files.tagged_documents(numbers) if tagged else files.documents(numbers)
-    protect = label_protector(
-        masked=choice.masked, pseudonymous=choice.pseudonymous, own_ids=version.facts.is_from_study
-    )
+    protect = label_protector(version.facts, masked=choice.masked, pseudonymous=choice.pseudonymous)
 
     def documents() -> Iterator[Document]:
         for done, document in enumerate(chosen):

@@ -1,14 +1,9 @@
-"""What a release says about its corpus, without the ids that its documents have lost."""
-
-import re
+"""The name and provenance that a release shows. A pseudonymous one hides file names and personal details."""
 
 from corpora.models import CorpusVersion
 from corpora.personal_details.finding import find_details, masked_text
 from corpora.provenance import Provenance
 from corpora.releases.exports import Choice
-
-# How an import describes its source when nobody else does. Later imports add theirs after a semicolon.
-_FILE_NAMES = re.compile(r"(?:^|(?<=; ))Imported from .*?(?=; |\Z)", re.DOTALL)
 
 
 def released_name(version: CorpusVersion, choice: Choice) -> str:
@@ -21,8 +16,8 @@ def released_facts(version: CorpusVersion, choice: Choice) -> Provenance:
     facts = version.facts
     if not choice.pseudonymous:
         return facts
-    source = _without_details(_FILE_NAMES.sub("Imported from files", facts.source))
-    return facts.model_copy(update={"source": source})
+    files = ("files",) if facts.imported_from else ()
+    return facts.model_copy(update={"source": _without_details(facts.source), "imported_from": files})
 
 
 def _without_details(text: str) -> str:

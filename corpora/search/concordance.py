@@ -64,7 +64,7 @@ def _tag_keys(tag: Sequence[str]) -> set[str]:
 
 
 class Concordance:
-    """The matches in corpus order. Only the slice that is asked for is spelt out, as a paginator needs."""
+    """The matches in corpus order. Only the requested slice is turned into text, so pages are cheap."""
 
     def __init__(self, query: str, words: Path, tags: Callable[[], Path]) -> None:
         terms = _parse(query)

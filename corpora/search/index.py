@@ -2,7 +2,7 @@
 
 Values are numbered from 1. A 0 stands before each utterance and after the last, so no phrase spans two.
 A *key* is what can be searched for, and means a set of values: "the" means "the" and "The".
-Every value has the list of its places, and every common key also has a bit a place.
+Every value has a posting list of its positions (`places`), and every common key also has a bitmap.
 """
 
 from collections import defaultdict
@@ -16,7 +16,7 @@ import numpy as np
 from corpora.arrays.strings import Strings, pack
 from corpora.tokens import ranges, starts_of
 
-# A key is common at one place in this many. A rarer one's list is short enough to read.
+# A key is common if it matches one word in this many. A rarer key's posting list is quick to read.
 COMMON = 128
 MOST_BLOCKS = 32
 SMALLEST_BLOCK = 1 << 18
@@ -83,7 +83,7 @@ def _number(parts: Iterable[Part], path: Path) -> tuple[np.ndarray, list[Any]]:
         for table, rows, starts in parts:
             renumbered = np.array([numbers[value] for value in table], np.uint32)
             file.write(np.insert(renumbered[rows], starts[:-1], 0).data)
-        # Zeros fill the last word of a bitmap, and one more word for a shift to draw on.
+        # Pad to whole 64-bit words of a bitmap, plus one word that a bit shift may read.
         file.write(np.zeros(BITS + -(file.tell() // 4) % BITS, np.uint32).data)
     return np.memmap(path, np.uint32, "r"), list(numbers)
 

@@ -1,4 +1,4 @@
-"""Where a phrase starts: an exact count at once, and the places themselves only as they are wanted."""
+"""Finds a phrase in an index. Matches are counted at once, and their positions listed on demand."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,13 +9,13 @@ import numpy as np
 from corpora.search.index import BITS, COMMON, Index
 from corpora.tokens import ranges, starts_of
 
-# Past one place in this many, reading every value is quicker than sorting their lists, and takes no memory.
+# If a term matches more than one word in this many, scanning the text beats sorting its posting lists.
 BROAD = 16
 
 
 @dataclass
 class Condition:
-    """That one word of the phrase has one of these keys."""
+    """Requires the word at `offset` in the phrase to have one of these keys."""
 
     offset: int
     index: Index
@@ -34,13 +34,13 @@ class Condition:
 
     @cached_property
     def accepts(self) -> np.ndarray:
-        """Whether each value meets it."""
+        """For each value of the index, whether it meets the condition."""
         accepted = np.zeros(len(self.index.block_counts), bool)
         accepted[_runs(self.index.key_values, self.index.key_starts, self.keys)] = True
         return accepted
 
     def holds_at(self, starts: np.ndarray) -> np.ndarray:
-        # A place before the first is clipped to it, and no word stands there.
+        # A negative position is clipped to 0, which holds no word.
         places = np.maximum(starts + self.offset, 0)
         if self.bitmap is None:
             return self.accepts.take(self.index.values.take(places))

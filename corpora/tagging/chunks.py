@@ -45,7 +45,7 @@ def choose_pipeline(corpus: Corpus, pipeline: str) -> None:
     if pipeline != corpus.pipeline:
         corpus.pipeline = pipeline
         corpus.save(update_fields=["pipeline"])
-        # Its language picks the general word list.
+        # The figures compare the corpus with a word list in the pipeline's language.
         Analysis.objects.filter(version__corpus=corpus).delete()
 
 
@@ -104,7 +104,7 @@ def forget_chunks(chunks: list[TagChunk]) -> None:
 
 
 def forget_sentences(corpus: Corpus, keys: np.ndarray) -> None:
-    """Deletes the chunks that hold any of these. A current version that still needs them starts again."""
+    """Deletes the chunks that hold any of these sentences. An untagged current version is queued again."""
     if chunks := [chunk for chunk, _, _ in _matches(corpus.tag_chunks.all(), np.unique(keys))]:
         forget_chunks(chunks)
         if (current := corpus.current) and not current.tagged_at:
@@ -116,7 +116,7 @@ def _chunks(corpus: Corpus) -> QuerySet[TagChunk]:
 
 
 def _advance(files: VersionFiles) -> list[Job]:
-    """Queues what is not yet tagged and returns those jobs; when there are none, stores the tags."""
+    """Queues a job for each untagged chunk and returns the jobs. If there are none, stores the tags."""
     corpus = files.version.corpus
     signature = pipeline_signature(corpus.pipeline)
     if files.version.tagged_with == signature:

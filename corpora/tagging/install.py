@@ -14,12 +14,13 @@ PATIENCE_SECONDS = 600
 
 def install(pipeline: str, site_packages: Path) -> None:
     """Tries conda-forge first where micromamba is at hand, as mirrors carry it and few carry GitHub."""
+    routes = {"conda-forge": _from_conda_forge} if shutil.which("micromamba") else {}
     failures = []
-    for route in [_from_conda_forge, _from_github] if shutil.which("micromamba") else [_from_github]:
+    for name, route in (routes | {"spacy download": _from_github}).items():
         try:
             return route(pipeline, site_packages)
         except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
-            failures.append(f"  {route.__doc__}: {_last_words(error)}")
+            failures.append(f"  {name}: {_last_line(error)}")
     raise UserError(
         "\n".join(
             [
@@ -33,7 +34,6 @@ def install(pipeline: str, site_packages: Path) -> None:
 
 
 def _from_conda_forge(pipeline: str, site_packages: Path) -> None:
-    """conda-forge"""
     spacy_series = importlib.metadata.version("spacy").rpartition(".")[0]
     with tempfile.TemporaryDirectory() as scratch:
         prefix = Path(scratch, "prefix")
@@ -46,7 +46,6 @@ def _from_conda_forge(pipeline: str, site_packages: Path) -> None:
 
 
 def _from_github(pipeline: str, site_packages: Path) -> None:
-    """spacy download"""
     _run(sys.executable, "-m", "spacy", "download", pipeline)
 
 
@@ -54,7 +53,7 @@ def _run(*command: str) -> None:
     subprocess.run(command, check=True, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
 
 
-def _last_words(error: subprocess.CalledProcessError | subprocess.TimeoutExpired) -> str:
+def _last_line(error: subprocess.CalledProcessError | subprocess.TimeoutExpired) -> str:
     if isinstance(error, subprocess.TimeoutExpired):
         return f"no answer in {PATIENCE_SECONDS} seconds"
     lines = (error.stderr or error.stdout or "failed").strip().splitlines()

@@ -30,7 +30,7 @@ def sentence_keys(documents: Iterable[Document]) -> np.ndarray:
 
 
 class StoredTable:
-    """Read a row at a time, since one document needs few of the rows."""
+    """A tag table in a mapped file. Rows are parsed on demand, since one document needs few of them."""
 
     def __init__(self, packed: np.ndarray, starts: np.ndarray) -> None:
         self._packed, self._rows = packed, Strings(packed, starts)

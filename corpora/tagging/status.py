@@ -17,7 +17,7 @@ class TaggingStatus:
 
 
 def tagging_status(version: CorpusVersion) -> TaggingStatus:
-    """Says why a version has no tags, so that their absence is never silent."""
+    """How far tagging has come, or why it stopped."""
     job = version.tagging_job
     planning = job is not None and not job.is_finished
     try:

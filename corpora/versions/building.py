@@ -20,11 +20,11 @@ import numpy as np
 from corpora.arrays.files import ArrayFormat
 from corpora.cleaning import Cleaner
 from corpora.documents import SPLITS, Document
-from corpora.explore.similarity import Frequencies
 from corpora.personal_details import RULES_VERSION
 from corpora.personal_details.layers import DetailFinder
 from corpora.tokens import TokenText
 from corpora.versions import records
+from corpora.versions.frequencies import Frequencies
 from corpora.versions.splits import Placement, Splitter
 from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError

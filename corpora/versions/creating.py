@@ -12,11 +12,11 @@ from corpora.documents import Document
 from corpora.explore.analysis import request_analysis
 from corpora.models import Corpus, CorpusVersion, Erasure
 from corpora.provenance import Provenance
-from corpora.releases.protection import exported_copies
 from corpora.tagging.chunks import request_tags
 from corpora.versions import folders
 from corpora.versions.authors import Authors
 from corpora.versions.building import Totals, build
+from corpora.versions.pseudonyms import exported_copies
 from corpora.versions.salvage import Salvage
 from corpora.versions.splits import Placement
 from corpora.versions.store import open_version
@@ -62,7 +62,7 @@ def create_version(
     """Stores `documents`, which are the whole corpus, and queues their tagging.
 
     If nothing has changed, the current version comes back with its provenance brought up to date.
-    An `automatic` version, which nobody asked for, is pruned once it is old and nothing rests on it.
+    An `automatic` version, which nobody asked for, is pruned once it is old and nothing uses it.
     A corpus that is not yet saved is saved with its first version, so that a failure leaves nothing.
     Call this outside a transaction: it is slow, and opens a short one at its end.
     """
@@ -74,13 +74,15 @@ def create_version(
     if provenance.is_from_study:
         documents = authors.noted(documents)
     with scratch_folder() as scratch:
-        totals, placement = build(documents, profile, _last_placement(corpus), scratch, progress or _quietly)
+        totals, placement = build(
+            documents, profile, _last_placement(corpus), scratch, progress or _no_progress
+        )
         provenance = _labelled(corpus, provenance, [*derived_from, *_labelled_originals(corpus, placement)])
         with folders.stored(scratch) as folder, transaction.atomic():
             _lock(corpus, sources)
-            overtaken = _changes(corpus, sources) != before
+            changed = _changes(corpus, sources) != before
             version = _commit(corpus, totals, profile, provenance, folder, automatic)
-            if overtaken and version.folder == folder:
+            if changed and version.folder == folder:
                 raise Overtaken(f"{corpus} changed while this version was being made. Try again.")
             version.derived_from.add(*derived_from)
             if provenance.is_from_study:
@@ -90,11 +92,10 @@ def create_version(
     return version
 
 
-def describe(version: CorpusVersion, provenance: Provenance) -> None:
+def update_provenance(version: CorpusVersion, provenance: Provenance) -> None:
     """Corrects a version's facts. Its releases are built again, since their datasheets quote them."""
-    facts = provenance.model_dump(mode="json")
-    if facts != version.provenance:
-        version.provenance = facts
+    if provenance != version.facts:
+        version.provenance = provenance.model_dump(mode="json")
         version.save(update_fields=["provenance"])
         outdated = list(version.releases.values_list("folder", flat=True))
         version.releases.all().delete()
@@ -103,8 +104,8 @@ def describe(version: CorpusVersion, provenance: Provenance) -> None:
 
 def current_versions(corpora: QuerySet[Corpus] | Sequence[Corpus]) -> QuerySet[CorpusVersion]:
     """The current version of each corpus that has one, in one query."""
-    standing = CorpusVersion.objects.filter(corpus__in=corpora, revoked_at=None)
-    newest = standing.values("corpus").annotate(newest=Max("pk")).values("newest")
+    unrevoked = CorpusVersion.objects.filter(corpus__in=corpora, revoked_at=None)
+    newest = unrevoked.values("corpus").annotate(newest=Max("pk")).values("newest")
     return CorpusVersion.objects.filter(pk__in=newest).select_related("corpus")
 
 
@@ -137,7 +138,7 @@ def _last_placement(corpus: Corpus) -> Placement | None:
     return Salvage(last).placement if last else None
 
 
-def _quietly(done: float, total: float, note: str) -> None:
+def _no_progress(done: float, total: float, note: str) -> None:
     pass
 
 
@@ -150,7 +151,7 @@ def _commit(
         typed = {name: newest.provenance[name] for name in ("licence", "credit", "url")}
         provenance = Provenance(**typed | provenance.model_dump(exclude_defaults=True))
     if newest and not newest.revoked_at and newest.content_hash == totals.content_hash:
-        describe(newest, provenance)
+        update_provenance(newest, provenance)
         newest.automatic &= automatic
         newest.save(update_fields=["automatic"])
         return newest
@@ -180,18 +181,18 @@ def _labelled_originals(corpus: Corpus, placement: Placement) -> list[CorpusVers
 
 
 def _labelled(corpus: Corpus, provenance: Provenance, originals: list[CorpusVersion]) -> Provenance:
-    """A new corpus takes on the labels of its text. One that has real text refuses other text."""
-    marks = {}
-    for mark in ("simulated", "model_written"):
-        marked = [f"{version.corpus}" for version in originals if getattr(version.corpus, mark)]
-        marks[mark] = bool(marked or getattr(provenance, mark) or getattr(corpus, mark))
-        if marks[mark] and not getattr(corpus, mark):
+    """Labels a new corpus as simulated or model-written if its text is. A real corpus refuses such text."""
+    labels = {}
+    for label in ("simulated", "model_written"):
+        labelled = [f"{version.corpus}" for version in originals if getattr(version.corpus, label)]
+        labels[label] = bool(labelled or getattr(provenance, label) or getattr(corpus, label))
+        if labels[label] and not getattr(corpus, label):
             if corpus.pk and corpus.versions.exists():
-                origin = f" from {', '.join(marked)}" if marked else ""
+                origin = f" from {', '.join(labelled)}" if labelled else ""
                 raise UserError(
-                    f"This is {mark.replace('_', '-')} text{origin}, and {corpus} is not. "
+                    f"This is {label.replace('_', '-')} text{origin}, and {corpus} is not. "
                     "Give it a corpus of its own."
                 )
-            setattr(corpus, mark, True)
-            Corpus.objects.filter(pk=corpus.pk).update(**{mark: True})
-    return provenance.model_copy(update=marks)
+            setattr(corpus, label, True)
+            Corpus.objects.filter(pk=corpus.pk).update(**{label: True})
+    return provenance.model_copy(update=labels)

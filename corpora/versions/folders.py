@@ -1,4 +1,4 @@
-"""Folders in file storage. Each is written whole, then named by one row; the rest are swept away."""
+"""Folders in file storage. Each is written whole and then named by one row. `sweep` deletes orphans."""
 
 import time
 import uuid
@@ -39,19 +39,19 @@ def discard(*folders: str) -> None:
 
 
 def cut_loose(versions: Iterable[CorpusVersion]) -> list[str]:
-    """Parts revoked versions from their text, and returns the folders to discard after the commit."""
-    released = []
+    """Clears revoked versions' links to their files. Returns the folders to delete after the commit."""
+    detached = []
     for version in versions:
         version.refresh_from_db()
-        released += [version.folder, version.tags_folder, *version.releases.values_list("folder", flat=True)]
+        detached += [version.folder, version.tags_folder, *version.releases.values_list("folder", flat=True)]
         version.releases.all().delete()
         Analysis.objects.filter(version=version).delete()
         CorpusVersion.objects.filter(pk=version.pk).update(folder="", tags_folder="")
-    return released
+    return detached
 
 
 def sweep() -> None:
-    """Deletes what a killed process left between storing files and committing, or the reverse."""
+    """Deletes old folders that no row names, which a killed process can leave behind."""
     try:
         names, _ = default_storage.listdir(ROOT)
     except FileNotFoundError:

@@ -30,7 +30,7 @@ NEWEST_KEPT = 3
 
 
 def unused(versions: QuerySet[CorpusVersion]) -> QuerySet[CorpusVersion]:
-    """Those on which no release, download, corpus, model or report rests."""
+    """Those that no release, download, derived corpus, model or report uses."""
     own = [Q(releases__isnull=False), Q(downloads__isnull=False), Q(derivatives__folder__gt="")]
     for used in (*own, *(import_string(name)() for name in settings.CORPUS_VERSION_CLAIMS)):
         versions = versions.exclude(pk__in=CorpusVersion.objects.filter(used).values("pk"))
@@ -40,7 +40,7 @@ def unused(versions: QuerySet[CorpusVersion]) -> QuerySet[CorpusVersion]:
 def prune() -> None:
     """Deletes the unused versions that nobody asked for, apart from each corpus's newest."""
     for corpus in Corpus.objects.filter(versions__automatic=True, versions__revoked_at=None).distinct():
-        # Nearly always there is nothing, and looking takes no lock.
+        # Check before taking the lock, since there is usually nothing to prune.
         if _spare(corpus):
             with transaction.atomic():
                 corpus.lock()
@@ -87,18 +87,18 @@ def clear_versions(run: Run, corpus_id: int) -> None:
             forget_sentences(corpus, np.setdiff1d(_sentences_of(version), kept))
     with transaction.atomic():
         corpus.lock()
-        if corpus.is_being_erased:  # That job may be reading them. `prune` comes back for them.
+        if corpus.is_being_erased:  # The erasure may be reading them. `prune` retries later.
             return
-        released = folders.cut_loose(deleted)
-    folders.discard(*released)
+        detached = folders.cut_loose(deleted)
+    folders.discard(*detached)
 
 
 def _spare(corpus: Corpus) -> list[CorpusVersion]:
     if corpus.is_being_erased:
         return []
-    standing = corpus.versions.filter(revoked_at=None)
-    newest = standing.order_by("-number").values("pk")[:NEWEST_KEPT]
-    return list(unused(standing.filter(automatic=True).exclude(pk__in=newest)))
+    unrevoked = corpus.versions.filter(revoked_at=None)
+    newest = unrevoked.order_by("-number").values("pk")[:NEWEST_KEPT]
+    return list(unused(unrevoked.filter(automatic=True).exclude(pk__in=newest)))
 
 
 def _revoke(versions: Sequence[CorpusVersion], actor: User | None) -> None:

@@ -1,4 +1,4 @@
-"""Reads what is left of a version. Erasure is owed to someone, so a lost or damaged file must not stop it."""
+"""Reads as much of a version as it can, because a lost or damaged file must not stop an erasure."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress

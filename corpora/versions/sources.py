@@ -22,7 +22,7 @@ class Source:
 
     @property
     def signature(self) -> str:
-        """Names exactly this text."""
+        """The name, with a hash of the text."""
         return f"{self.name}#{self.version.short_hash if self.version else self.text.fingerprint[:12]}"
 
     @property

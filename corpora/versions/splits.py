@@ -41,8 +41,8 @@ def fingerprint(document: Document) -> int:
 
 def text_fingerprint(text: str) -> int:
     text = text.casefold()
-    quickly_thinned = text.encode().translate(None, _ASCII_NOT_WORDS).decode()
-    return key_of(_NOT_WORDS.sub("", quickly_thinned) or text)
+    without_ascii_marks = text.encode().translate(None, _ASCII_NOT_WORDS).decode()
+    return key_of(_NOT_WORDS.sub("", without_ascii_marks) or text)
 
 
 class Placement(NamedTuple):
@@ -110,8 +110,8 @@ def _scramble(keys: Keys) -> Keys:
 def _inherit(splits: Places, keys: Keys, known_keys: Keys, known_splits: Places) -> None:
     """Gives each unplaced document the split of the first known document with the same key."""
     known, first = np.unique(known_keys, return_index=True)
-    heirs = (splits == UNPLACED) & np.isin(keys, known)
-    splits[heirs] = known_splits[first[np.searchsorted(known, keys[heirs])]]
+    matched = (splits == UNPLACED) & np.isin(keys, known)
+    splits[matched] = known_splits[first[np.searchsorted(known, keys[matched])]]
 
 
 def _quotas(total: int) -> list[int]:
@@ -121,7 +121,7 @@ def _quotas(total: int) -> list[int]:
 
 
 def _balance(splits: Places, prints: Keys, topics: NDArray[np.intp], seed: int) -> None:
-    """Deals each group of duplicates to the split, among those with room, that its topic most lacks."""
+    """Gives each group of duplicates a split that has room, choosing the one where its topic is scarcest."""
     free = splits == UNPLACED
     by_topic = np.zeros((topics.max(initial=0) + 1, len(SPLITS)), np.int64)
     np.add.at(by_topic, (topics[~free], splits[~free]), 1)

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from corpora.documents import SPLITS, Document
-from corpora.explore.similarity import Frequencies
 from corpora.models import CorpusVersion
 from corpora.personal_details import find_details
 from corpora.personal_details.layers import DetailFinder, DetailLayer, WordMasks
@@ -19,6 +18,7 @@ from corpora.tokens import TokenText, fold, ranges
 from corpora.versions import records
 from corpora.versions.building import DETAILS, INDEX
 from corpora.versions.derived import derived_file
+from corpora.versions.frequencies import Frequencies
 from corpora.versions.splits import Placement
 from turnloom_core.accounts.pseudonyms import pseudonymiser
 from turnloom_core.foundation.errors import UserError
@@ -117,7 +117,7 @@ class VersionFiles:
 
 
 def open_version(version: CorpusVersion) -> VersionFiles:
-    """The way to a version's text for all but erasure and pruning, which may read a revoked one."""
+    """Opens a version's files, and refuses a revoked one. Only erasure and pruning may read those."""
     version.refresh_from_db(
         fields=["revoked_at", "deleted", "folder", "tags_folder", "tagged_with", "tagged_at", "tag_counts"]
     )
@@ -145,7 +145,7 @@ def load_text(version: CorpusVersion, split: str | None = None) -> TokenText:
 
 
 def _without_details(labels: list[Label]) -> list[Label]:
-    """Topic models keep these, and a file or folder can be named after a number or an address."""
+    """Replaces ids and topics that hold a phone number or the like, because topic models store them."""
     if not find_details("|".join(filter(None, labels))):
         return labels
     pseudonym = pseudonymiser()

@@ -25,10 +25,13 @@ def brief(version: CorpusVersion) -> dict[str, Any]:
 
 def full(version: CorpusVersion) -> dict[str, Any]:
     status = tagging_status(version)
-    facts = version.facts.model_dump(mode="json", exclude_defaults=True)
-    marks = {"simulated": version.corpus.simulated, "model_written": version.corpus.model_written}
+    provenance = version.facts.model_copy(update={"source": version.facts.full_source})
+    facts = provenance.model_dump(
+        mode="json", exclude_defaults=True, exclude={"imported_from", "topics_from_fields"}
+    )
+    labels = {"simulated": version.corpus.simulated, "model_written": version.corpus.model_written}
     more = {"tagging": f"{status.state}: {status.detail}", "models_shared": version.corpus.models_shared}
-    return brief(version) | marks | more | {"provenance": facts}
+    return brief(version) | labels | more | {"provenance": facts}
 
 
 def erasure_summary(erasure: Erasure) -> dict[str, Any]:

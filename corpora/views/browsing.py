@@ -109,7 +109,7 @@ def versions(request: SignedInRequest, pk: int) -> HttpResponse:
 
 @role_required(Role.RESEARCHER)
 def recalls(request: SignedInRequest, pk: int) -> HttpResponse:
-    """The list outlasts its corpus, since the copies do."""
+    """Who downloaded erased text. It works for a deleted corpus too, since their copies still exist."""
     corpus = deleted_corpora(request).filter(pk=pk).first() or visible_corpus(request, pk)
     page = page_of(request, corpus.recalled_downloads.order_by("-pk"))
     return show(request, "recalls", corpus, corpus.current, page=page)

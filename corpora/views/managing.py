@@ -32,7 +32,10 @@ def describe(request: SignedInRequest, pk: int) -> HttpResponse:
     version = _managed_version(request, pk)
     form = DescribingForm(request.POST if request.method == "POST" else None, initial=version.provenance)
     if form.is_valid():
-        creating.describe(version, version.facts.model_copy(update=form.cleaned_data))
+        changes = form.cleaned_data
+        if "source" in form.changed_data:  # A description takes the place of the file names.
+            changes["imported_from"] = ()
+        creating.update_provenance(version, version.facts.model_copy(update=changes))
         messages.success(request, f"Saved the facts of {version}.")
         return redirect(version)
     return render(request, "corpora/describe.html", {"form": form, "version": version})

@@ -42,7 +42,7 @@ def commit(request: SignedInRequest, pk: int) -> HttpResponse:
 
 
 def _preview_page(request: SignedInRequest, pk: int, *, importing: bool) -> HttpResponse:
-    """Both buttons send one form, so what is chosen counts whether or not it was previewed."""
+    """Preview and Import send the same form, so Import uses choices that were never previewed."""
     if (waiting := _own_upload(request, pk)) is None:
         return redirect("corpora:list")
     if waiting.committed and waiting.job and not waiting.job.is_finished:
@@ -55,9 +55,9 @@ def _preview_page(request: SignedInRequest, pk: int, *, importing: bool) -> Http
     form = ReadingForm(
         request.POST if request.method == "POST" else None,
         initial=waiting.request | {"clean": profile_for(choices, target)},
-        # Without a preview they are not known, and reading the files will check them.
+        # Without a preview the columns are unknown, so accept those sent. Reading the files checks them.
         columns=(waiting.preview or {}).get(
-            "columns", [] if waiting.sifted else chosen_columns + sent_columns
+            "columns", [] if waiting.filtered else chosen_columns + sent_columns
         ),
         adding=target.pk is not None,
     )

@@ -58,7 +58,7 @@ def read(source: Source) -> Iterator[Document]:
 
 
 def recognises(source: Source) -> bool:
-    """Not by most lines, since a message may be long; nor by one, which a list of sentences may hold."""
+    """Needs two timed messages, since a sentence list may hold one. Most lines may be untimed."""
     if not any(map(_START.match, source.first_lines[:3])):
         return False
     starts = filter(None, (_START.match(line.strip()) for line in source.head.split("\n")))

@@ -37,15 +37,15 @@ def _utterances(document: Document) -> Iterator[dict[str, Any]]:
         }
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
-    """Dated 1980, so that the same corpus has the same checksum."""
+def open_zip_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    """Opens a member for writing. It is dated 1980, so that the same content has the same checksum."""
     member = zipfile.ZipInfo(name)
     member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
     return archive.open(member, "w", force_zip64=True)
 
 
 def _write_object(archive: zipfile.ZipFile, name: str, entries: Iterable[tuple[str, str]]) -> None:
-    with _member(archive, name) as member:
+    with open_zip_member(archive, name) as member:
         member.write(b"{")
         for place, (key, meta) in enumerate(entries):
             member.write(
@@ -59,7 +59,7 @@ def write_convokit(documents: Iterable[Document]) -> Iterator[bytes]:
     # A zip is written one file at a time, so the other two files' entries wait on disk.
     waiting = temporary_database("entries (file, key, meta, PRIMARY KEY (file, key))")
     with closing(waiting), zipfile.ZipFile(sink, "w") as archive:
-        with _member(archive, "utterances.jsonl") as member:
+        with open_zip_member(archive, "utterances.jsonl") as member:
             for document in documents:
                 utterances = list(_utterances(document))
                 # ASCII only: ConvoKit opens its files in the system's encoding.
@@ -76,6 +76,6 @@ def write_convokit(documents: Iterable[Document]) -> Iterator[bytes]:
                 archive, name, waiting.execute("SELECT key, meta FROM entries WHERE file = ?", [name])
             )
         for name, content in (("corpus.json", {}), ("index.json", _INDEX)):
-            with _member(archive, name) as member:
+            with open_zip_member(archive, name) as member:
                 member.write(json.dumps(content).encode())
     yield sink.drain()

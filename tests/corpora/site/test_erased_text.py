@@ -19,10 +19,11 @@ from corpora.erasure.wording import is_distinctive
 from corpora.formats.writers import WRITERS
 from corpora.importing.adding import ImportRequest, import_files
 from corpora.models import Corpus, Erasure, Upload
+from corpora.provenance import Provenance
 from corpora.releases.archives import hand_over, request_release
 from corpora.releases.downloads import record_download
 from corpora.releases.exports import Choice
-from corpora.releases.protection import exported_id
+from corpora.versions.pseudonyms import exported_id
 from corpora.versions.splits import fingerprint
 from corpora.versions.store import open_version
 from tests.corpora.site.conftest import dialogue, dialogues, stored_bytes
@@ -192,8 +193,8 @@ def test_an_erasure_during_an_import_reaches_the_new_corpus(lines, tmp_path):
     assert b"cancer" not in stored_bytes()
 
 
-@pytest.mark.parametrize("sifted_first", [True, False])
-def test_a_waiting_upload_neither_shows_nor_brings_back_erased_text(sifted_first, lines, admin, client_for):
+@pytest.mark.parametrize("filtered_first", [True, False])
+def test_a_waiting_upload_neither_shows_nor_brings_back_erased_text(filtered_first, lines, admin, client_for):
     corpus, client = lines(*LIST).corpus, client_for(admin)
     file = SimpleUploadedFile("b.txt", "\n".join(LIST).encode())
     url = client.post("/corpora/import/", {"name": "waiting", "files": file}).url
@@ -204,7 +205,7 @@ def test_a_waiting_upload_neither_shows_nor_brings_back_erased_text(sifted_first
     run_now(erase_documents(corpus, ["a:2"], "asked").job)
     assert "cancer" not in str(list(Upload.objects.values()))
     delete_corpus(corpus, None)
-    if sifted_first:
+    if filtered_first:
         work()
         assert b"cancer" not in stored_bytes()
         client.get(url)
@@ -267,7 +268,8 @@ def test_who_has_copies_is_listed_after_the_corpus_is_deleted(
 
 
 @pytest.mark.django_db(transaction=True)
-def test_erasures_stored_by_the_first_release_keep_their_force_and_finish(lines):
+def test_erasures_stored_by_the_first_release_keep_their_force_and_finish(lines, admin):
+    Upload.objects.create(owner=admin, request={"name": "waiting"}, preview={"documents": ["I am sad."]})
     corpus, copy = lines(*LIST).corpus, lines(*LIST, name="copy").corpus
     earlier = [("corpora", "0003_models_shared")]
     executor = MigrationExecutor(connection)
@@ -283,6 +285,8 @@ def test_erasures_stored_by_the_first_release_keep_their_force_and_finish(lines)
         corpus.versions.update(revoked_at=timezone.now())
     finally:
         MigrationExecutor(connection).migrate(latest)
+    assert Upload.objects.get().preview is None
+    Upload.objects.all().delete()
 
     resume_erasures()
     work()
@@ -290,3 +294,38 @@ def test_erasures_stored_by_the_first_release_keep_their_force_and_finish(lines)
     assert not corpus.is_being_erased and b"cancer" not in stored_bytes()
     assert said(lines("My zebrafish is poorly.", "I am sad.", "Tea?", replace=True)) == ["Tea?"]
     assert said(lines("My zebrafish is poorly.", "I am sad.", name="new")) == ["I am sad."]
+
+
+@pytest.mark.parametrize(("format", "gap"), [("text", "\n"), ("prose", "\n\n")])
+def test_an_import_that_quotes_an_erased_document_loses_only_those_lines(format, gap, store, tmp_path):
+    quoted = "My neighbour Ignatius Fairweather has gout again."
+    erase(store([dialogue("secret", quoted), *dialogues(2)]).corpus, "secret")
+    own = [f"This is line {n} of my own diary." for n in range(5)]
+    (tmp_path / "diary.txt").write_text(gap.join([*own[:2], quoted, *own[2:]]))
+    imported = import_files([tmp_path / "diary.txt"], ImportRequest(name="diary", format=format))
+    assert gap.join(said(imported.version)) == gap.join(own)
+    assert imported.notes[-1].endswith("erased from this site: lines of 1 document.")
+
+
+VISIT = ["How is everyone?", "My neighbour Ignatius Fairweather has gout again.", "Poor man."]
+
+
+@pytest.mark.parametrize("replace", [True, False])
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_longer_edition_of_an_erased_document_goes_with_it(number, replace, db, tmp_path):
+    for lines in (VISIT, [*VISIT, "Goodbye now."]):
+        (tmp_path / "visit.txt").write_text("\n".join([*lines, "", "Tea?", "Yes."]))
+        request = ImportRequest(name="visits", format="text", replace=replace)
+        corpus = import_files([tmp_path / "visit.txt"], request).version.corpus
+    erase_documents(corpus, ["visit:1"], "asked", version=corpus.versions.get(number=number))
+    assert corpus.current is None
+    work()
+    assert said(corpus.current) == ["Tea?", "Yes."] and b"Ignatius" not in stored_bytes()
+
+
+def test_a_studys_dialogue_is_erased_from_before_it_was_masked_too(store):
+    for said_then in (["Ask Quenneville."], ["Ask [private]."], []):
+        documents = [*(dialogue("d99", text) for text in said_then), *dialogues(2)]
+        current = store(documents, provenance=Provenance(participants=2))
+    assert erase(current.corpus, "d99").revoked.count() == 2
+    assert current.corpus.current == current and b"Quenneville" not in stored_bytes()

@@ -11,7 +11,7 @@ from corpora.models import Corpus, CorpusVersion
 from corpora.provenance import Provenance
 from corpora.versions import folders
 from corpora.versions.building import INDEX
-from corpora.versions.creating import Overtaken, describe
+from corpora.versions.creating import Overtaken, update_provenance
 from corpora.versions.sources import resolve
 from corpora.versions.store import load_text, open_version
 from tests.corpora.site.conftest import dialogue, dialogues
@@ -44,7 +44,7 @@ def test_the_same_content_is_the_same_version_with_its_facts_brought_up_to_date(
 
 def test_a_licence_typed_for_a_study_outlasts_its_next_version(store):
     version = store(provenance=Provenance(participants=3))
-    describe(version, version.facts.model_copy(update={"licence": "CC0"}))
+    update_provenance(version, version.facts.model_copy(update={"licence": "CC0"}))
     facts = store(dialogues(13), provenance=Provenance(participants=4)).facts
     assert (facts.licence, facts.participants) == ("CC0", 4)
 

@@ -1,0 +1,47 @@
+"""The names that exports give to people, topics and documents."""
+
+import re
+from functools import lru_cache
+
+from corpora.versions.splits import Keys, Placement, key_of, keys_of
+from turnloom_core.accounts.pseudonyms import pseudonymiser
+
+# A pseudonym stays as it is, so that an export imported again exports the same.
+_PSEUDONYM = re.compile(r"p-[0-9a-f]{16}")
+_EXPORTED_ID = re.compile(r"d-[0-9a-f]{16}")
+_EXPORTED_TOPIC = re.compile(r"[tp]-[0-9a-f]{16}")
+
+
+class Pseudonyms:
+    """Names that are keyed to the site, and so the same in all its releases."""
+
+    def __init__(self) -> None:
+        self._keyed = lru_cache(4096)(pseudonymiser())
+
+    def person(self, name: str) -> str:
+        return name if _PSEUDONYM.fullmatch(name) else self._keyed(name.casefold())
+
+    def topic(self, name: str) -> str:
+        return (
+            name
+            if _EXPORTED_TOPIC.fullmatch(name)
+            else "t-" + self._keyed(f"topic {name}").removeprefix("p-")
+        )
+
+    def document(self, name: str) -> str:
+        return name if _EXPORTED_ID.fullmatch(name) else self.document_by_key(key_of(name))
+
+    def document_by_key(self, key: int) -> str:
+        """From the hash of the id, which is all that a version's index holds."""
+        return "d-" + self._keyed(f"document {key}").removeprefix("p-")
+
+
+def exported_id(name: str) -> str:
+    """What a default export calls a document whose id came from a file."""
+    return Pseudonyms().document(name)
+
+
+def exported_copies(placement: Placement) -> Keys:
+    """What `placement.copies` would hold once the documents were exported and imported again."""
+    ids = keys_of(map(Pseudonyms().document_by_key, placement.ids.tolist()))
+    return placement._replace(ids=ids).copies
