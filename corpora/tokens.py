@@ -77,9 +77,7 @@ class TokenText:
     topics: list[str | None]  # One a document.
     tags: np.ndarray | None = None  # int32 a word, its place in `tag_names`.
     tag_names: list[str] = field(default_factory=list)
-    tokeniser: Tokeniser = (
-        PLAIN_FILE  # `save` leaves it out: a corpus version stores it in its index.
-    )
+    tokeniser: Tokeniser = PLAIN_FILE  # `save` leaves it out: a corpus version stores it in its index.
 
     @classmethod
     def read(cls, path: str | Path) -> "TokenText":

@@ -2,7 +2,7 @@
 
 documents.jsonl   raw and cleaned text, a document a line (`corpora.versions.records`)
 tokens-N          the cleaned words of consecutive documents, as a TokenText
-index             line offsets, splits, word frequencies and the cleaning report
+index             line offsets, splits, word frequencies, the cleaning report and the tokeniser's name
 details-N         where personal details stand in the other files, by version N of the rules for finding them
 """
 
@@ -18,7 +18,7 @@ from typing import BinaryIO
 import numpy as np
 
 from corpora.arrays.files import ArrayFormat
-from corpora.cleaning import Cleaner
+from corpora.cleaning import Cleaner, tokeniser_for
 from corpora.documents import SPLITS, Document
 from corpora.personal_details import RULES_VERSION
 from corpora.personal_details.layers import DetailFinder
@@ -52,10 +52,12 @@ def build(
     documents: Iterable[Document], profile: str, earlier: Placement | None, folder: Path, progress: OnProgress
 ) -> tuple[Totals, Placement]:
     cleaner, splitter, spool = Cleaner(profile), Splitter(), folder / "spool"
+    markups = []
     with spool.open("wb") as file:
         for document in documents:
             cleaner.learn(document)
             splitter.add(document)
+            markups.append(document.markup)
             file.write(records.to_line(document))
     placement = splitter.place(earlier)
 
@@ -75,7 +77,7 @@ def build(
     writer.details.layer().save(folder / DETAILS)
     INDEX.write(
         folder / "index",
-        {"shards": shards, "cleaning": cleaner.report()},
+        {"shards": shards, "cleaning": cleaner.report(), "tokeniser": tokeniser_for(profile, markups).name},
         [np.array(writer.offsets), *Frequencies.of(writer.frequencies), *placement],
     )
     return replace(writer.totals, content_hash=writer.digest.hexdigest()), placement

@@ -9,11 +9,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from corpora.cleaning import tokeniser_for
 from corpora.documents import SPLITS, Document
 from corpora.models import CorpusVersion
 from corpora.personal_details import find_details
 from corpora.personal_details.layers import DetailFinder, DetailLayer, WordMasks
 from corpora.tagging.layers import TagLayer
+from corpora.tokeniser import Tokeniser
 from corpora.tokens import TokenText, fold, ranges
 from corpora.versions import records
 from corpora.versions.building import DETAILS, INDEX
@@ -36,8 +38,17 @@ class VersionFiles:
         self.frequencies = Frequencies(keys, counts)
         self.placement = Placement(*placement)
         self.cleaning_report: list[dict[str, Any]] = content["cleaning"]
+        self._tokeniser_name: str | None = content.get("tokeniser")
         # The numbers of the documents in each shard.
         self.shards = [range(start, end) for start, end in pairwise(content["shards"])]
+
+    @cached_property
+    def tokeniser(self) -> Tokeniser:
+        """An older version names none, but its profile and its documents' markup show which it was."""
+        if self._tokeniser_name:
+            return Tokeniser.named(self._tokeniser_name)
+        sample = self.documents(range(0, self.version.documents, self.version.documents // 100 + 1))
+        return tokeniser_for(self.version.profile, (document.markup for document in sample))
 
     def documents(self, numbers: Sequence[int] | np.ndarray | None = None) -> Iterator[Document]:
         """All documents, or those at the given places, with their cleaned text and split."""
@@ -140,7 +151,10 @@ def load_text(version: CorpusVersion, split: str | None = None) -> TokenText:
         parts.append(text)
     text = TokenText.concatenate(parts)
     return replace(
-        text, document_ids=_without_details(text.document_ids), topics=_without_details(text.topics)
+        text,
+        document_ids=_without_details(text.document_ids),
+        topics=_without_details(text.topics),
+        tokeniser=files.tokeniser,
     )
 
 
