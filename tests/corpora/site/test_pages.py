@@ -14,7 +14,7 @@ from corpora.models import Corpus, Download, Upload
 from corpora.provenance import Provenance
 from corpora.releases.downloads import record_download
 from corpora.sharing import allow_shared_models
-from corpora.versions.creating import describe
+from corpora.versions.creating import update_provenance
 from corpora.versions.store import open_version
 from tests.corpora.site.conftest import dialogue, dialogues
 from turnloom_core.accounts.models import AuditEntry, Role
@@ -151,7 +151,7 @@ def test_a_form_from_an_old_page_does_nothing_and_says_what_changed(
     hidden = dict(re.findall(r'name="(shown|form_token)" value="([^"]*)"', drawn))
     store(profile="none")
     record_download(first, None, "Export")
-    describe(first, Provenance(licence="CC0"))
+    update_provenance(first, Provenance(licence="CC0"))
     allow_shared_models(corpus, False, None)
 
     assert change in client.post(corpus.get_absolute_url() + action, hidden | fields, follow=True).text
