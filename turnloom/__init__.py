@@ -1,8 +1,12 @@
-"""The site: settings, addresses, the command and the demo."""
+"""Crowdsource everyday dialogues and turn them into word prediction for AAC.
 
-import os
+>>> model = turnloom.train("adaptive", "turk")
+>>> turnloom.predict(model, "how are y")
+>>> turnloom.evaluate(model, "turk").savings()
 
-# Not a default: another project's value, left in the shell, must not redirect our commands.
-os.environ["DJANGO_SETTINGS_MODULE"] = "turnloom.settings"
-# Pydantic would search every installed package for plugins at each start.
-os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+The names in __init__.pyi are imported on first use. docs/python.md describes them.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,3 +1,5 @@
+"""`turnloom experiment`"""
+
 import tomllib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,6 +9,7 @@ import click
 from turnloom_core.foundation import console
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.lifeline import end_with_parent
+from turnloom_core.foundation.startup import open_site
 
 if TYPE_CHECKING:
     from modeling.models import Report
@@ -30,7 +33,7 @@ def experiment() -> None:
 @console.json_option
 def list_experiments(as_json: bool) -> None:
     """The built-in experiments."""
-    _open_site()
+    open_site()
     from modeling.experiments.definition import experiment_names, find_definition
 
     console.show({name: find_definition(name).description for name in experiment_names()}, as_json)
@@ -56,21 +59,10 @@ def run(
     as_json: bool,
 ) -> None:
     """Run a built-in experiment, or the one in a TOML file."""
-    _open_site()
-    from corpora.arrays.text_files import read_text
-    from corpora.versions.sources import find_version
-    from modeling.experiments.definition import experiment_names
-    from modeling.experiments.experiment_files import Request, parse_request
-    from modeling.experiments.launching import launch, with_companions
+    open_site()
+    from modeling.experiments import local_runs
 
-    path, request, folder = Path(name_or_file), Request(name_or_file, [], "", {}), Path.cwd()
-    if name_or_file not in experiment_names() and (path.suffix == ".toml" or path.is_file()):
-        request, folder = parse_request(read_text(path), name_or_file), path.resolve().parent
-    versions = with_companions(request.experiment, list(map(find_version, corpora or request.corpora)), None)
-    options = request.options | dict(map(_setting, settings))
-    report = launch(
-        request.experiment, versions, None, options, title=request.title, folder=folder, fresh=fresh
-    )
+    report = local_runs.start(name_or_file, corpora, dict(map(_setting, settings)), fresh)
     _finish(report, output, as_json)
 
 
@@ -80,7 +72,7 @@ def run(
 @console.json_option
 def rerun(signature_or_file: str, output: Path | None, as_json: bool) -> None:
     """Measure a report again, from its signature or from the signature.json that it was written with."""
-    _open_site()
+    open_site()
     from modeling.experiments import launching
 
     signed = launching.find_design(signature_or_file)
@@ -107,7 +99,7 @@ def rerun(signature_or_file: str, output: Path | None, as_json: bool) -> None:
 @console.json_option
 def follow(corpus: str, recipes: tuple[str, ...], others: tuple[str, ...], as_json: bool) -> None:
     """Train and store models for a corpus. The site serves them, and trains them again as it grows."""
-    _open_site()
+    open_site()
     from corpora.versions.sources import find_corpus
     from modeling.retraining import follows
 
@@ -127,18 +119,12 @@ def follow(corpus: str, recipes: tuple[str, ...], others: tuple[str, ...], as_js
 def take_jobs(report: int) -> None:
     """What `run` starts on each spare core."""
     end_with_parent()
-    _open_site()
+    open_site()
     from modeling.experiments import runs
     from modeling.models import Step
 
     while runs.take_job(Step.objects.filter(report=report, kind=Step.Kind.MEASURE)):
         pass
-
-
-def _open_site() -> None:
-    from turnloom_core.foundation.startup import open_site
-
-    open_site()
 
 
 def _setting(text: str) -> tuple[str, Any]:
@@ -154,23 +140,17 @@ def _setting(text: str) -> tuple[str, Any]:
 
 
 def _finish(report: "Report", output: Path | None, as_json: bool) -> None:
-    from modeling.experiments import runs
-    from modeling.reports.downloads import write_folder
-    from modeling.reports.publishing import content_of
+    from modeling.experiments import local_runs
 
     with console.progress(report.title) as progress:
-        content = content_of(runs.finish(report, progress, all_cores=True))
-    assert content
-    if output:
-        write_folder(report, content, output)
+        content = local_runs.finish(report, output, progress, all_cores=True)
     if as_json:
         console.show(_summary(report, content), as_json)
     else:
         _print(report, content)
     if output:
         console.say(f"Open {output / 'index.html'}")
-    if failures := runs.failures(report):
-        raise UserError(f"The report lacks {len(failures)} of its models. The first was {failures[0]}")
+    local_runs.raise_failures(report)
 
 
 def _summary(report: "Report", content: "Content") -> dict[str, Any]:

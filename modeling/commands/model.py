@@ -8,8 +8,9 @@ import click
 
 from corpora.tokens import TokenText
 from corpora.versions.sources import resolve
-from modeling.commands.inputs import check_output, credited, find_model, output_option
+from modeling.commands.inputs import check_output, output_option
 from modeling.commands.withholding import withhold_file_option, withhold_option
+from modeling.library import load_model, with_sources
 from modeling.lm.files import save_model
 from turnloom_core.foundation import console
 
@@ -44,7 +45,7 @@ def export(
 
     check_output(output, [model_name])
     found, allowed = (
-        find_model(model_name),
+        load_model(model_name),
         form == "arpa" if allow_obscenities is None else allow_obscenities,
     )
     whole = found.as_ngram()
@@ -68,7 +69,7 @@ def export(
 @console.json_option
 def show(model_name: str, as_json: bool) -> None:
     """Say what MODEL is and what it was trained on."""
-    found = find_model(model_name)
+    found = load_model(model_name)
     own = {"vocabulary": len(found.vocabulary.spelt_words), **found.describe(), "notes": found.notes}
     facts = (found.origin or {}) | own
     facts.pop("private_words", None)
@@ -95,13 +96,13 @@ def add_documents(model_name: str, source: str, output: Path) -> None:
     from modeling.lm.adaptive.topics.documents import with_documents
 
     check_output(output, [source])
-    added, found = resolve(source, "train"), find_model(model_name)
+    added, found = resolve(source, "train"), load_model(model_name)
     if (found.origin or {}).get("private_words"):
         raise click.ClickException(
             f"{model_name} has learnt personal details, which a copy would offer. Train it again first."
         )
     grown = with_documents(found, added.text)
-    save_model(credited(grown, [added]), output)
+    save_model(with_sources(grown, [added], earlier=found), output)
     console.say(f"Added {added.text.document_count:,} documents. Wrote {output}.")
 
 
@@ -152,7 +153,7 @@ def decode(model_name: str, speech_path: Path, as_json: bool) -> None:
     from modeling.evaluation.statistics import estimate
 
     speech.check_recogniser()
-    ngrams, recorded = find_model(model_name).as_ngram(), speech_path.is_dir()
+    ngrams, recorded = load_model(model_name).as_ngram(), speech_path.is_dir()
     with console.progress("Decoding") as progress:
         if recorded:
             recordings = speech.read_recordings(speech_path)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from modeling.commands.inputs import find_model
+from modeling import library
 from modeling.commands.withholding import withhold_file_option, withhold_option
 from modeling.lm.model import Model
 from turnloom_core.foundation import console
@@ -32,17 +32,19 @@ def predict(
     as_json: bool,
 ) -> None:
     """Suggest completions of TEXT's last word, or the next word if TEXT ends in a space."""
-    from modeling.lm import prediction
-
-    model, history = find_model(model_name), [(True, partner)] if partner else []
-    words = prediction.predict(
+    model, history = library.load_model(model_name), [(True, partner)] if partner else []
+    found = library.predict(
         model, text, history, window, allow_obscenities=allow_obscenities, withhold=[*withhold, *listed]
     )
+    words, probabilities = [each.word for each in found], [each.probability for each in found]
     documents = _documents(model, text, history) if sources else []
     if as_json:
-        console.show({"words": words} | ({"sources": documents} if sources else {}), as_json)
+        console.show(
+            {"words": words, "probabilities": probabilities} | ({"sources": documents} if sources else {}),
+            as_json,
+        )
         return
-    for line in [*words, *("{share:.0%} from {name} in {source}".format(**found) for found in documents)]:
+    for line in [*words, *("{share:.0%} from {name} in {source}".format(**each) for each in documents)]:
         click.echo(line)
 
 

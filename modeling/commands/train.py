@@ -1,14 +1,14 @@
 """`turnloom train`"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from corpora.versions.sources import resolve
-from modeling.commands.inputs import check_output, credited, not_blank, output_option, training_notes
+from modeling import library
+from modeling.commands.inputs import check_output, not_blank, output_option
 from modeling.lm.files import save_model
-from modeling.lm.recipes import built_in_recipes, load_recipe
-from modeling.lm.training import Training
+from modeling.lm.recipes import built_in_recipes
 from turnloom_core.foundation import console
 
 
@@ -24,36 +24,27 @@ class _ListsRecipes(click.Command):
 @click.option(
     "--dev", metavar="SOURCE", callback=not_blank, help="Text to tune weights on. Otherwise some is held out."
 )
+@click.option(
+    "--test", metavar="SOURCE", callback=not_blank, help="Text to keep out of the other stored corpora."
+)
+@click.option("--keep-shared", is_flag=True, help="Leave other corpora's copies of the test text in.")
 @click.option("--order", type=click.IntRange(1, 6), help="For every n-gram model in the recipe.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
 @output_option
 @console.json_option
-def train(
-    recipe_name: str,
-    names: tuple[str, ...],
-    dev: str | None,
-    order: int | None,
-    seed: int,
-    output: Path,
-    as_json: bool,
-) -> None:
+def train(recipe_name: str, names: tuple[str, ...], output: Path, as_json: bool, **options: Any) -> None:
     """Train a model from RECIPE, a built-in name or a TOML file.
 
     A SOURCE is a stored corpus (NAME or NAME:SPLIT) or a file with one cleaned utterance a line.
+    The first is the target: other stored corpora lose their copies of its dev and test text.
     An output whose name ends in .arpa or .arpa.gz is written as an ARPA file.
     """
-    recipe = load_recipe(recipe_name)
-    recipe = recipe.with_order(order) if order else recipe
-    check_output(output, [recipe_name, dev, *names])
+    check_output(output, [recipe_name, options["dev"], options["test"], *names])
     with console.progress("Training") as progress:
-        sources = [resolve(name, "train", tagged=recipe.needs_tags, progress=progress) for name in names]
-        held_out = resolve(dev, "dev", tagged=recipe.needs_tags, progress=progress).text if dev else None
-        texts = [source.text for source in sources]
-        training = Training(texts, held_out, seed=seed, progress=progress, checkpoints=output.parent)
-        model = credited(training.train(recipe), sources)
+        model = library.train(recipe_name, *names, checkpoints=output.parent, progress=progress, **options)
     save_model(model, output)
-    for note in training_notes(model):
+    for note in library.training_notes(model):
         console.say(note)
-    facts = {"model": str(output), "recipe": recipe_name, "words": sum(text.word_count for text in texts)}
+    facts = {"model": str(output), "recipe": recipe_name, "words": (model.origin or {})["words"]}
     details = model.describe() if as_json or not model.parts() else {}  # `model show` has room for parts.
     console.show({**facts, "vocabulary": len(model.vocabulary.spelt_words), **details}, as_json)

@@ -4,15 +4,7 @@
 >>> evaluate(model, "test.txt", Settings(turns=[2, 4, 6])).savings()
 """
 
-import pkgutil
-from typing import Any
+import lazy_loader
 
-# Imported on first use, so that reading a stored result does not wait for Numba.
-_EXPORTS = {"Settings": "settings", "cross_validate": "folds", "evaluate": "simulator"}
-__all__ = list(_EXPORTS)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS:
-        raise AttributeError(name)
-    return pkgutil.resolve_name(f"{__name__}.{_EXPORTS[name]}:{name}")
+# The names in __init__.pyi are imported on first use, so that reading a result does not wait for Numba.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,15 +1,14 @@
 """k-fold cross-validation, for corpora too small to spare a test split."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from corpora.tokens import TokenText
 from modeling.evaluation.results import Evaluation
 from modeling.evaluation.settings import Settings
-from modeling.evaluation.simulator import evaluate
-from modeling.lm.ngram.estimation.counting import count_ngrams
-from modeling.lm.ngram.recipes import NgramRecipe, counts_key
+from modeling.lm.leaks import with_hashes, without_leaks
 from modeling.lm.recipes import Recipe, load_recipe
 from modeling.lm.training import Progress, Training, no_progress
 from turnloom_core.foundation.errors import UserError
@@ -38,6 +37,14 @@ def assign_folds(text: TokenText, folds: int = FOLDS, seed: int = 0) -> np.ndarr
     return assigned[copied]
 
 
+def inside_fold(text: TokenText, index: int, folds: int, seed: int) -> TokenText:
+    return text.take_documents(assign_folds(text, folds, seed) == index)
+
+
+def outside_fold(text: TokenText, index: int, folds: int, seed: int) -> TokenText:
+    return text.take_documents(assign_folds(text, folds, seed) != index)
+
+
 def cross_validate(
     recipe: Recipe | str,
     text: TokenText,
@@ -48,27 +55,19 @@ def cross_validate(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Evaluation:
-    """Test each fold with a model trained on the other folds and on `others`.
+    """Test each fold with a model trained on the other folds and on `others`, less their copies of `text`.
 
     The result's words are in the order of the folds, and within a fold in the text's.
     """
+    from modeling.evaluation.simulator import evaluate  # Pages import this module, and need no Numba.
+
     recipe = load_recipe(recipe) if isinstance(recipe, str) else recipe
-    assigned, results = assign_folds(text, folds, seed), []
-    whole = None
-    if isinstance(recipe, NgramRecipe) and recipe.vocabulary is None and recipe.top_words is None:
-        whole = count_ngrams(TokenText.concatenate([text, *others]), recipe.order)
-    for fold in range(folds):
-        progress(fold, folds, f"Fold {fold + 1} of {folds}")
-        test, rest = text.take_documents(assigned == fold), text.take_documents(assigned != fold)
-        training = Training([rest, *others], seed=seed)
-        if whole:
-            order = len(whole.levels)
-            training.cache[counts_key(training.sources, order, None)] = whole - count_ngrams(test, order)
-        results.append(evaluate(training.train(recipe), test, settings))
-    fields = dict(field.split(":", 1) for field in results[0].signature.split("|"))
-    fields |= {
-        "train": "+".join([f"{folds}-folds", *(other.fingerprint for other in others)]),
-        "vocabulary": "by-fold",
-        "test": text.fingerprint,
-    }
-    return Evaluation.concatenate(results, "|".join(f"{name}:{value}" for name, value in fields.items()))
+    others, results = [without_leaks(other, [text]) for other in others], []
+    for index in range(max(folds, 1)):  # `assign_folds` refuses fewer than two.
+        progress(index, folds, f"Fold {index + 1} of {folds}")
+        sources = [outside_fold(text, index, folds, seed), *others]
+        model = with_hashes(Training(sources, seed=seed).train(recipe), sources)
+        results.append(evaluate(model, inside_fold(text, index, folds, seed), settings))
+    train = "+".join([f"{folds}-folds", *(other.fingerprint for other in others)])
+    signature = replace(results[0].signature, train=train, vocabulary=None, test=text.fingerprint)
+    return Evaluation.concatenate(results, signature)

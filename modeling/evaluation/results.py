@@ -1,18 +1,28 @@
 """What a simulation found, word by word, so that breakdowns and intervals need no second run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from corpora.arrays.files import ArrayFormat
-from corpora.tokens import starts_of
+from corpora.tokens import TokenText, owners, starts_of
+from modeling.evaluation.signature import Signature
 from modeling.evaluation.statistics import Comparison, Estimate, Totals, compare, estimate
+from modeling.lm.leaks import Overlap
 from turnloom_core.foundation.errors import UserError
 
+if TYPE_CHECKING:
+    import pandas
+
 FORMAT = ArrayFormat("evaluation", b"TLOOMEVL", version=1)
+# In the order that a file holds them.
+_ARRAYS = (
+    *("costs", "characters", "is_last", "typed", "counted", "seen"),
+    *("log_probabilities", "end_log_probabilities", "documents", "turns"),
+)
 
 
 def savings_from(keystrokes: Any, characters: Any) -> Any:
@@ -32,7 +42,7 @@ class Evaluation:
 
     windows: list[int]
     window: int  # The one that was asked for.
-    signature: str
+    signature: Signature
     document_count: int
     costs: np.ndarray  # Keystrokes, with a column for each window and a last one for the known-word ceiling.
     characters: np.ndarray  # Letters plus one.
@@ -44,6 +54,16 @@ class Evaluation:
     end_log_probabilities: np.ndarray  # Of the END that follows a last word; otherwise NaN.
     documents: np.ndarray
     turns: np.ndarray
+    has_vocabulary: bool = True  # False for a user's own predictor, for which `seen` means nothing.
+    overlap: Overlap | None = None  # With the training text, if the model has a record of that.
+    text: TokenText | None = None  # The test text. It is never saved, since it may have to be erased.
+    notes: Sequence[str] = ()  # What a reader of these figures should know.
+
+    @classmethod
+    def of(cls, text: TokenText, **fields: Any) -> "Evaluation":
+        turns = np.repeat(text.turn_numbers(), np.diff(text.utterance_starts))
+        documents = owners(text.document_word_starts)
+        return cls(document_count=text.document_count, documents=documents, turns=turns, text=text, **fields)
 
     def keystrokes(self, window: int | None = None) -> np.ndarray:
         if (window or self.window) not in self.windows:
@@ -66,7 +86,7 @@ class Evaluation:
     @property
     def known_ceiling(self) -> float | None:
         """The savings if every word that the model could offer were offered at once."""
-        return self._savings(self.costs[:, -1])
+        return self._savings(self.costs[:, -1]) if self.has_vocabulary else None
 
     @property
     def perplexity(self) -> float | None:
@@ -77,7 +97,7 @@ class Evaluation:
     @property
     def oov_rate(self) -> float | None:
         """The fraction of typed words that are outside the vocabulary."""
-        return float(np.mean(~self.seen[self.typed])) if self.typed.any() else None
+        return float(np.mean(~self.seen[self.typed])) if self.has_vocabulary and self.typed.any() else None
 
     def savings_totals(self, window: int | None = None) -> Totals:
         """Keystrokes and characters, by document."""
@@ -110,33 +130,80 @@ class Evaluation:
             "characters": int(self.characters[self.counted].sum()),
             "keystrokes": int(self.keystrokes()[self.counted].sum()),
             "words": int(self.counted.sum()),
-            "seen_savings": self.where(self.seen).savings(),
+            "seen_savings": self.where(self.seen).savings() if self.has_vocabulary else None,
             "unseen_savings": self.where(~self.seen).savings(),
             "ceiling": self.ceiling,
             "known_ceiling": self.known_ceiling,
             "perplexity": self.perplexity,
             "oov_rate": self.oov_rate,
-            "signature": self.signature,
+            "overlap_percent": self.overlap.percent if self.overlap else None,
+            "signature": str(self.signature),
         }
 
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each word that counts towards the savings. Utterances are numbered in each document."""
+        import pandas
+
+        if (text := self.text) is None:
+            raise UserError("A saved result does not hold its words. Evaluate the model again.")
+        first_utterances = text.turn_starts[text.document_starts]
+        columns = {
+            "document": np.array(text.document_ids, object)[self.documents],
+            "turn": self.turns,
+            "utterance": owners(text.utterance_starts) - first_utterances[self.documents] + 1,
+            "word": np.array(text.vocabulary, object)[text.ids],
+            "characters": self.characters,
+            "keystrokes": self.keystrokes(),
+            "seen": self.seen if self.has_vocabulary else None,
+            "log10_probability": self.log_probabilities,
+        }
+        return pandas.DataFrame(columns)[self.counted].reset_index(drop=True)
+
     @classmethod
-    def concatenate(cls, parts: Sequence["Evaluation"], signature: str) -> "Evaluation":
+    def concatenate(cls, parts: Sequence["Evaluation"], signature: Signature) -> "Evaluation":
         """The results on several texts, such as folds, as one."""
         firsts = starts_of([part.document_count for part in parts]).tolist()
         moved = [
             replace(part, documents=part.documents + at) for part, at in zip(parts, firsts, strict=False)
         ]
-        arrays = {name: np.concatenate([getattr(part, name) for part in moved]) for name in _ARRAYS}
-        return cls(parts[0].windows, parts[0].window, signature, firsts[-1], **arrays)
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in moved]) for name in _ARRAYS
+        }
+        overlaps = [part.overlap for part in parts if part.overlap]
+        texts = [part.text for part in parts if part.text]
+        return replace(
+            parts[0],
+            signature=signature,
+            document_count=firsts[-1],
+            overlap=Overlap(*map(sum, zip(*overlaps, strict=True))) if overlaps else None,
+            text=TokenText.concatenate(texts) if texts else None,
+            **arrays,
+        )
 
     def save(self, path: str | Path) -> None:
-        labels = [self.windows, self.window, self.signature, self.document_count]
+        more = {"has_vocabulary": self.has_vocabulary, "overlap": self.overlap}
+        labels = [self.windows, self.window, vars(self.signature), self.document_count, more]
         FORMAT.write(path, labels, [getattr(self, name) for name in _ARRAYS])
 
     @classmethod
     def load(cls, path: str | Path) -> "Evaluation":
-        labels, arrays = FORMAT.read(path)
-        return cls(*labels, *arrays)
+        (windows, window, signed, document_count, *rest), arrays = FORMAT.read(path)
+        if isinstance(signed, str):  # The first release saved the printed line.
+            signed = dict(field.partition(":")[::2] for field in signed.split("|"))
+        more = rest[0] if rest else {}
+        overlap = Overlap(*more["overlap"]) if more.get("overlap") else None
+        named: dict[str, Any] = dict(zip(_ARRAYS, arrays, strict=True))
+        has_vocabulary = more.get("has_vocabulary", True)
+        signature = Signature(**signed)
+        return cls(
+            windows,
+            window,
+            signature,
+            document_count,
+            has_vocabulary=has_vocabulary,
+            overlap=overlap,
+            **named,
+        )
 
     def _savings(self, keystrokes: np.ndarray) -> float | None:
         characters = int(self.characters[self.counted].sum())
@@ -146,7 +213,11 @@ class Evaluation:
         return np.bincount(self.documents[mask], values[mask], self.document_count)
 
     def __repr__(self) -> str:
-        return f"<Evaluation: savings {self.savings()}, perplexity {self.perplexity}, OOV {self.oov_rate}>"
-
-
-_ARRAYS = [field.name for field in fields(Evaluation) if field.type is np.ndarray]
+        figures = {
+            "savings {:.2f}%": self.savings(),
+            "perplexity {:.1f}": self.perplexity,
+            "unknown words {:.1%}": self.oov_rate,
+            "overlap with training text {:.1f}%": self.overlap and self.overlap.percent,
+        }
+        shown = (form.format(value) for form, value in figures.items() if value is not None)
+        return f"<Evaluation: {', '.join(shown)}>"

@@ -6,47 +6,62 @@ from pathlib import Path
 import numpy as np
 
 from corpora.arrays.threads import in_parallel, results_of, slices
-from corpora.tokens import TokenText, as_text, fold, owners
+from corpora.tokens import TokenText, as_text
+from modeling.evaluation.predictors import Predictor, cost_of_word, evaluate_predictor
 from modeling.evaluation.results import Evaluation
 from modeling.evaluation.settings import Settings
-from modeling.evaluation.signature import signature_of
-from modeling.evaluation.typists.keystrokes import WRONG_CASE, Sheet
+from modeling.evaluation.signature import Signature
+from modeling.evaluation.typists.keystrokes import Sheet
 from modeling.evaluation.typists.lexicon import build_lexicon
-from modeling.evaluation.typists.mixtures import MixtureTypist
 from modeling.evaluation.typists.ngrams import find_peaks, type_with_ngrams
 from modeling.evaluation.typists.rows import type_with_rows
-from modeling.lm.adaptive.mixing.model import Mixture
 from modeling.lm.contexts import Context, Stream
+from modeling.lm.leaks import overlap
 from modeling.lm.model import Model
 from modeling.lm.ngram.model import NgramModel
 from modeling.lm.prediction import suggest
 from modeling.lm.training import Progress, no_progress
-from modeling.lm.vocabulary import END, UNKNOWN
+from modeling.lm.vocabulary import END, FIRST_WORD, UNKNOWN
 from turnloom_core.foundation.errors import UserError
 
-ENDLESS = np.iinfo(np.int64).max
+ENDLESS = np.iinfo(np.int64).max  # A window that holds every word.
+CONTEXTS_CHECKED = 1000
+SUM_TOLERANCE = 0.02
 
 
 def evaluate(
-    model: Model,
+    model: Model | Predictor,
     test: TokenText | str | Path,
     settings: Settings | None = None,
     progress: Progress = no_progress,
 ) -> Evaluation:
     """Type a text, or a file, with the model's help, as a perfect typist, and score it."""
     text, settings = as_text(test), settings or Settings()
-    stream = Stream(text, model.vocabulary)
-    typed = np.isin(stream.turns, settings.turns) if settings.turns else np.ones(len(stream.ids), bool)
-    typed[np.flatnonzero(stream.is_word)[text.placeholders()]] = False
-    if not typed[stream.is_word].any():
+    typed_words = ~text.placeholders()
+    if settings.turns:
+        typed_words &= np.repeat(np.isin(text.turn_numbers(), settings.turns), np.diff(text.utterance_starts))
+    if not typed_words.any():
         where = f" in turns {settings.summary()['turns']}" if text.word_count else ""
         raise UserError(f"The test text has no words{where}.")
+    if not isinstance(model, Model):
+        return evaluate_predictor(model, text, typed_words, settings, progress)
+    stream = Stream(text, model.vocabulary)
+    typed = np.isin(stream.turns, settings.turns) if settings.turns else np.ones(len(stream.ids), bool)
+    typed[stream.is_word] = typed_words
     simulation = partial(_Simulation, model, stream, typed, settings)
     if isinstance(model, NgramModel) and settings.repeat:
         return simulation([]).type_with_ngrams(model)
-    if isinstance(model, Mixture) and model.only_ngrams and settings.repeat:
-        return simulation([]).type_with_mixture(model, progress)
     return simulation([model.prepared(context) for context in stream.contexts()]).type_documents(progress)
+
+
+def _sums_to_one(model: Model, stream: Stream) -> bool:
+    """An ARPA file can hold any numbers, so its scores are added up in contexts from all over the text."""
+    if (model.origin or {}).get("recipe", {}).get("kind") != "arpa":
+        return model.normalised
+    positions = np.unique(np.linspace(0, len(stream.ids) - 1, CONTEXTS_CHECKED, dtype=np.int64))
+    context = Context(model.vocabulary, stream.ids, stream.speakers, stream.turns, [])
+    sums = [rows.sum(axis=1) for _, rows in model.blocks(context, positions)]
+    return np.allclose(np.concatenate(sums), 1, atol=SUM_TOLERANCE)
 
 
 class _Simulation:
@@ -73,21 +88,9 @@ class _Simulation:
     def type_with_ngrams(self, model: NgramModel) -> Evaluation:
         """The same counts as `type_documents` gives, from the trie alone."""
         typist = partial(type_with_ngrams, self.sheet, self.lexicon, model.trie, find_peaks(model.probs))
-        in_parallel(typist, self._counted_positions(1 << 12))
-        return self._result(model.probabilities_of_ids(self.stream.ids))
-
-    def type_with_mixture(self, model: Mixture, progress: Progress) -> Evaluation:
-        """The same again, from the tries of its parts."""
-        typist = MixtureTypist(model.only_ngrams, self.sheet, self.lexicon)
-        spans = self._counted_positions(1 << 10)
-        typing = results_of(lambda span: typist.type(span, model.shares(self.stream.ids, span)), spans)
-        for done, _ in enumerate(typing, start=1):
-            progress(done, len(spans), "Typing the test text")
-        return self._result(model.probabilities(self.stream.text))
-
-    def _counted_positions(self, at_once: int) -> list[np.ndarray]:
         counted = np.flatnonzero(self.sheet.entries >= 0)
-        return [counted[part] for part in slices(len(counted), at_once)]
+        in_parallel(typist, [counted[part] for part in slices(len(counted), 1 << 12)])
+        return self._result(model.probabilities_of_ids(self.stream.ids))
 
     def type_documents(self, progress: Progress) -> Evaluation:
         probabilities, total = np.ones(len(self.typed)), len(self.contexts)
@@ -127,27 +130,31 @@ class _Simulation:
         """Each list now depends on those before it, so they are really made, as in live prediction."""
         if self.sheet.entries[place] < 0:
             return
-        word = self.spellings.words[self.sheet.entries[place]]
-        choosing, costs = 1 + (self.sheet.ids[place + 1] == END), self.sheet.costs[place]
-        passed = set(self.core_spellings)
-        for typed in range(costs[0] - choosing):
-            for offer, _ in suggest(self.model, context, row, word[:typed], self.settings.window, passed):
-                passed.add(offer)
-                if fold(offer) == fold(word):
-                    costs[0] = min(costs[0], typed + choosing + WRONG_CASE * (offer != word))
+
+        def offers(prefix: str, passed: set[str]) -> list[str]:
+            hidden = self.core_spellings | passed
+            found = suggest(self.model, context, row, prefix, self.settings.window, hidden)
+            return [suggestion.word for suggestion in found]
+
+        word, is_last = self.spellings.words[self.sheet.entries[place]], self.sheet.ids[place + 1] == END
+        self.sheet.costs[place, 0] = cost_of_word(word, bool(is_last), offers, repeat=False)
 
     def _result(self, probabilities: np.ndarray) -> Evaluation:
         stream, words = self.stream, np.flatnonzero(self.stream.is_word)
-        scored = self.typed & (stream.ids != UNKNOWN) & self.model.normalised
-        # The floor is ARPA's stand-in for no probability, which would make the perplexity endless.
+        model, hashes, normalised = self.model, self.model.training_hashes, _sums_to_one(self.model, stream)
+        scored = self.typed & (stream.ids != UNKNOWN) & normalised
+        # A probability of zero would make the perplexity infinite. ARPA files use the same floor.
         logs = np.where(scored, np.log10(np.maximum(probabilities, 1e-99)), np.nan)
         is_last = ~stream.is_word[words + 1]
         costs = self.sheet.costs.astype(np.min_scalar_type(self.sheet.longest_word + 1))[words]
-        return Evaluation(
+        notes = [] if normalised else ["The model's scores do not sum to one, so it has no perplexity."]
+        return Evaluation.of(
+            stream.text,
             windows=self.settings.windows,
             window=self.settings.window,
-            signature=signature_of(self.model, stream.text, self.settings),
-            document_count=stream.text.document_count,
+            signature=Signature.of(
+                model.origin or {}, len(model.vocabulary) - FIRST_WORD, stream.text, self.settings
+            ),
             costs=costs,
             characters=self.characters[words],
             is_last=is_last,
@@ -156,6 +163,6 @@ class _Simulation:
             seen=stream.ids[words] != UNKNOWN,
             log_probabilities=logs[words],
             end_log_probabilities=np.where(is_last, logs[words + 1], np.nan),
-            documents=owners(stream.text.document_word_starts),
-            turns=stream.turns[words],
+            overlap=None if hashes is None else overlap(stream.text, hashes),
+            notes=model.notes + notes,
         )

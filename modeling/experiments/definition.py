@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 from corpora.tokens import TokenText
 from modeling.evaluation.settings import Settings
 from modeling.experiments import built_in
+from modeling.experiments.external import External
 from modeling.experiments.plan import Cell, Dataset, Fold, Text
 from modeling.experiments.results import Results
 from modeling.lm.neural.extra import has_network, require_extra
@@ -34,6 +35,12 @@ class Options(BaseModel):
     ] = ()
     keep_shared: bool = False
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        """Those that the options name."""
+        values = (value.values() if isinstance(value, dict) else [value] for _, value in self)
+        return [each for value in values for each in value if isinstance(each, Recipe)]
 
     @property
     def settings(self) -> Settings:
@@ -62,10 +69,12 @@ class Setup:
         self, labels: dict[str, Any], recipe: Recipe | str, train: Sequence[Text], fold: Fold, **changes: Any
     ) -> Cell:
         """A cell that is tuned and tested on `fold`, under the researcher's options."""
+        if isinstance(recipe, External) and fold.number:
+            raise UserError(f"{recipe.name} cannot be trained again for each fold. Set folds = 1.")
         cell = Cell(
             {**labels, "fold": fold.number},
             parse_recipe(recipe) if isinstance(recipe, str) else recipe,
-            tuple(train),
+            () if isinstance(recipe, External) else tuple(train),
             fold.test,
             fold.dev,
             self.options.settings,
@@ -80,25 +89,22 @@ class Definition:
     title: str
     description: str  # A sentence or two for the form, with what the order of the corpora means.
     plan: Callable[[Setup], Iterable[Cell]]
-    # Each makes some sections, and is passed over if it needs a cell that failed. The first finding leads.
+    # Each makes some sections, and is skipped if it needs a failed cell. The first finding heads the report.
     sections: Sequence[Callable[[Results], Iterable[Section]]]
     options: type[Options] = Options
     fewest_corpora: int = 1
     # Whether, given one corpus, it takes every other real corpus that the researcher may see.
     borrows: bool = False
-    tests_all: bool = False  # Whether it tests on every corpus, so that none comes first.
-    trains_networks: bool = False  # Whatever recipes its options name.
+    tests_all: bool = False  # Whether it tests on every corpus, and so has no target.
+    trains_networks: bool = False  # Whether it needs PyTorch even if its options name no network.
 
     def require_extras(self, options: Options) -> None:
         """Refuses an experiment that would fail for want of an optional package."""
-        values = [
-            each for _, value in options for each in (value.values() if isinstance(value, dict) else [value])
-        ]
-        if self.trains_networks or any(isinstance(value, Recipe) and has_network(value) for value in values):
+        if self.trains_networks or any(map(has_network, options.recipes)):
             require_extra()
 
     def read_options(self, given: dict[str, Any], folder: str | None) -> Options:
-        """Options can name files only if they come with the folder of a command."""
+        """Options can name files only if a command gives the folder to find them in."""
         try:
             return self.options.model_validate(given, context={"folder": folder and Path(folder)})
         except ValidationError as error:

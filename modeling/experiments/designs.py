@@ -11,6 +11,7 @@ from corpora.models import Corpus, CorpusVersion
 from corpora.provenance import label_for
 from corpora.versions.creating import current_versions
 from modeling.experiments.definition import Definition, Setup, find_definition
+from modeling.experiments.external import External
 from modeling.experiments.plan import Cell, Dataset, digest
 from modeling.experiments.running.workspace import Workspace
 from turnloom_core.accounts.models import User
@@ -33,6 +34,7 @@ class Design(BaseModel):
     corpora: list[Pinned]
     options: dict[str, Any] = {}
     folder: str | None = None  # Where a command's options may name files.
+    command_only: bool = False  # It names a model file or Python code, so no worker may run it.
 
     @classmethod
     def of(
@@ -51,7 +53,8 @@ class Design(BaseModel):
         design = cls(
             experiment=experiment, corpora=pinned, options=options, folder=str(folder) if folder else None
         )
-        definition.read_options(design.options, design.folder)
+        recipes = definition.read_options(design.options, design.folder).recipes
+        design.command_only = any(isinstance(recipe, External) for recipe in recipes)
         return design
 
     def require_extras(self) -> None:
@@ -103,7 +106,7 @@ class Plan:
 
 
 def refuse_revoked(versions: Iterable[CorpusVersion]) -> None:
-    """Asks the database, since a run keeps its rows for as long as it takes."""
+    """Reads the database again, since a version may be revoked during a long run."""
     revoked = CorpusVersion.objects.filter(pk__in=[version.pk for version in versions]).exclude(
         revoked_at=None
     )
@@ -112,7 +115,7 @@ def refuse_revoked(versions: Iterable[CorpusVersion]) -> None:
 
 
 def companions(corpus: Corpus | None, user: User | None) -> list[CorpusVersion]:
-    """The other corpora that `user` may see. Made-up text joins only a corpus that is itself marked so."""
+    """The other corpora that `user` may see. Simulated or model-written ones join only a corpus like them."""
     others = Corpus.objects.visible_to(user).exclude(pk=corpus and corpus.pk)
     if not (corpus and corpus.label):
         others = others.filter(simulated=False, model_written=False)

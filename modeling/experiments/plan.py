@@ -1,4 +1,4 @@
-"""What an experiment asks for, as descriptions that cost nothing to make and that name their own results."""
+"""The texts and cells of an experiment. They only describe work, and their hashes are its cache keys."""
 
 import hashlib
 import json
@@ -7,21 +7,21 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.conf import settings as site
+from django.conf import settings
 
 from corpora.models import CorpusVersion
 from corpora.personal_details import RULES_VERSION
-from corpora.tokens import TokenText
-from modeling.evaluation.folds import FOLDS, assign_folds
+from modeling.evaluation.folds import FOLDS, inside_fold, outside_fold
 from modeling.evaluation.settings import Settings
 from modeling.evaluation.signature import MEASURES_VERSION
+from modeling.lm import leaks
 from modeling.lm.recipes import Recipe
 from turnloom_core.foundation.errors import UserError
 
 # Trnka and McCoy cross-validate every corpus but their two of over a million words.
 SMALL_CORPUS_WORDS = 1_000_000
 # Another release may count differently, so it measures everything again.
-RELEASE = f"{site.RELEASE}, measures {MEASURES_VERSION}"
+RELEASE = f"{settings.RELEASE}, measures {MEASURES_VERSION}"
 
 
 def digest(value: Any) -> str:
@@ -83,14 +83,6 @@ class Text:
 
     def versions(self) -> set[CorpusVersion]:
         return {self.version}.union(*(text.versions() for step in self.steps for text in step.texts()))
-
-
-def inside_fold(text: TokenText, index: int, count: int, seed: int) -> TokenText:
-    return text.take_documents(assign_folds(text, count, seed) == index)
-
-
-def outside_fold(text: TokenText, index: int, count: int, seed: int) -> TokenText:
-    return text.take_documents(assign_folds(text, count, seed) != index)
 
 
 class Fold(NamedTuple):
@@ -172,8 +164,7 @@ class Cell:
 
     def guards_of(self, text: Text) -> tuple[Text, ...]:
         """The held-out texts whose copies are dropped from `text`: those of other corpora."""
-        others = (held for held in self.held_out if held.version.corpus_id != text.version.corpus_id)
-        return () if self.keep_shared else tuple(others)
+        return () if self.keep_shared else leaks.of_other_corpora(text, self.held_out)
 
     @cached_property
     def recipe_key(self) -> str:

@@ -63,8 +63,8 @@ class Score:
         return self.evaluation.perplexity_interval(self.setup.options.seed)
 
     @property
-    def oov_percent(self) -> float:
-        return 100 * (self.evaluation.oov_rate or 0)
+    def oov_percent(self) -> float | None:
+        return None if self.evaluation.oov_rate is None else 100 * self.evaluation.oov_rate
 
     @property
     def overlap_percent(self) -> float | None:

@@ -9,7 +9,7 @@ from corpora.tokens import TokenText
 from modeling.experiments.definition import Options, Setup
 from modeling.experiments.plan import Cell, Text
 from modeling.lm.held_out import sample_of
-from modeling.lm.leaks import Keys, without_leaks
+from modeling.lm.leaks import without_leaks
 from modeling.lm.ngram.recipes import by_frequency
 from modeling.lm.recipes import parse_recipe
 
@@ -42,12 +42,8 @@ def shared_vocabulary(setup: Setup, others: Sequence[Text]) -> tuple[Text]:
     """Another corpus's copy of a held-out utterance must not make its words known."""
     target = setup.target
     if not setup.options.keep_shared:
-        others = [text.then(unshared, tuple(filter(None, (target.test, target.dev)))) for text in others]
+        others = [text.then(without_leaks, tuple(filter(None, (target.test, target.dev)))) for text in others]
     return (target.train.then(commonest_words, tuple(others)),)
-
-
-def unshared(text: TokenText, held_out: Sequence[TokenText]) -> TokenText:
-    return without_leaks(text, Keys.of(text), list(map(Keys.of, held_out)))
 
 
 def commonest_words(target: TokenText, others: Sequence[TokenText]) -> TokenText:

@@ -4,21 +4,7 @@
 >>> predict(train("kneser-ney", "dialogues.txt"), "how are y")
 """
 
-import pkgutil
-from typing import Any
+import lazy_loader
 
-# Imported on first use, since prediction brings in Numba and recipes bring in pydantic.
-_EXPORTS = {
-    "TokenText": "corpora.tokens",
-    "load_model": "modeling.lm.files",
-    "predict": "modeling.lm.prediction",
-    "save_model": "modeling.lm.files",
-    "train": "modeling.lm.recipes",
-}
-__all__ = list(_EXPORTS)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS:
-        raise AttributeError(name)
-    return pkgutil.resolve_name(f"{_EXPORTS[name]}:{name}")
+# The names in __init__.pyi are imported on first use, since they bring in Numba and pydantic.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -3,12 +3,13 @@
 import numpy as np
 
 from corpora.tokens import TokenText
-from modeling.lm.leaks import Keys, overlap, without_leaks
+from modeling.lm.leaks import overlap, training_hashes, without_leaks
 from modeling.lm.training import Training
 
-SHARE = 0.1
-MOST_WORDS = 40_000
-# A source with fewer of the long held-out utterances shares them by chance, and is not worth training twice.
+DEV_SHARE = 0.1
+MOST_DEV_WORDS = 40_000
+# A source that holds a smaller share of the dev utterances has them by chance. It is left whole, so that
+# its model need not be trained twice.
 COPIED_SHARE = 0.1
 
 
@@ -23,7 +24,7 @@ def with_dev(training: Training) -> Training:
     if target.utterance_count < 2:
         return training.on(training.sources, dev=None)
     kept, dev = _split(target, np.random.default_rng(training.seed))
-    return training.on([kept, *(_without_copies(training, other, dev) for other in others)], dev=dev)
+    return training.on([kept, *(_without_copies(other, dev) for other in others)], dev=dev)
 
 
 def sample_of(text: TokenText, words: int, seed: int) -> TokenText:
@@ -35,19 +36,18 @@ def sample_of(text: TokenText, words: int, seed: int) -> TokenText:
     return kept.take_documents(np.diff(kept.document_word_starts) > 0)
 
 
-def _without_copies(training: Training, source: TokenText, dev: TokenText) -> TokenText:
+def _without_copies(source: TokenText, dev: TokenText) -> TokenText:
     """A source that includes the target would know the held-out text by heart, and win all the weight."""
-    keys, held = training.remember(("leak keys", source.fingerprint), lambda: Keys.of(source)), Keys.of(dev)
-    copied, total = overlap(held, [keys])
-    if copied <= COPIED_SHARE * total:
+    found = overlap(dev, training_hashes([source]))
+    if found.shared <= COPIED_SHARE * found.total:
         return source
-    rest = without_leaks(source, keys, [held])
+    rest = without_leaks(source, [dev])
     return rest if rest.word_count else source
 
 
 def _split(text: TokenText, random: np.random.Generator) -> tuple[TokenText, TokenText]:
     """Whole documents where possible: training on half of a document would flatter topic models."""
-    wanted = min(MOST_WORDS, SHARE * text.word_count)
+    wanted = min(MOST_DEV_WORDS, DEV_SHARE * text.word_count)
     originals = text.first_copies()
     lengths = np.bincount(originals, np.diff(text.document_word_starts))
     spare = random.permutation(np.flatnonzero((lengths > 0) & (lengths <= text.word_count / 3)))

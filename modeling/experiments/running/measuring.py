@@ -12,9 +12,11 @@ from django.utils import timezone
 
 from corpora.tagging.chunks import tag_now
 from corpora.tokens import TokenText
+from modeling.evaluation.predictors import Predictor
 from modeling.evaluation.results import Evaluation
 from modeling.evaluation.simulator import evaluate
 from modeling.experiments.designs import refuse_revoked
+from modeling.experiments.external import External
 from modeling.experiments.plan import Cell
 from modeling.experiments.running import checkpoints
 from modeling.experiments.running.workspace import Workspace
@@ -38,7 +40,7 @@ class Outcome(NamedTuple):
 def _until_revoked(cell: Cell, on_progress: OnProgress) -> OnProgress:
     """Stops a long training whose text is withdrawn, which would go on saving it in checkpoints.
 
-    Not a method of Bench: its training would point back at it, and that cycle keeps every model alive.
+    As a method of Bench it would make a reference cycle through the training, which keeps models in memory.
     """
     checked_at = time.monotonic()
 
@@ -78,36 +80,44 @@ class Bench:
 
     @cached_property
     def model(self) -> Model:
-        return self.training.train(self.cell.recipe)
+        return leaks.with_hashes(self.training.train(self.cell.recipe), self.training.sources)
 
     @property
     def test(self) -> TokenText:
         return self.workspace.text(self.cell.test)
 
-    def outcome(self, model: Model, **facts: Any) -> Outcome:
+    def outcome(self, model: Model | Predictor, **facts: Any) -> Outcome:
         """The model's counts on the cell's test text, with these facts beside the usual ones."""
         evaluation = evaluate(model, self.test, self.cell.settings, self.progress)
-        return Outcome(evaluation, {**self.facts_of(model), **facts})
-
-    def facts_of(self, model: Model) -> dict[str, Any]:
-        cell, keys = self.cell, self.workspace.leak_keys
-        sources = self.training.sources
-        return {
-            "model": model.describe(),
-            "notes": model.notes,
-            "vocabulary": zlib.crc32("\n".join(model.vocabulary.words).encode()),
-            "train_words": sum(source.word_count for source in sources),
-            "train_documents": sum(source.document_count for source in sources),
-            "overlap": leaks.overlap(
-                keys(cell.test), [keys(text, cell.guards_of(text)) for text in cell.train]
-            ),
+        sources, own = self.training.sources, model if isinstance(model, Model) else None
+        usual = {
+            "model": own.describe() if own else {},
+            "notes": list(evaluation.notes),
+            "vocabulary": zlib.crc32("\n".join(own.vocabulary.words).encode()) if own else None,
+            "train_words": sum(source.word_count for source in sources) if sources else None,
+            "train_documents": sum(source.document_count for source in sources) if sources else None,
+            "overlap": evaluation.overlap[:2] if evaluation.overlap else (0, 0),
         }
+        return Outcome(evaluation, usual | facts)
 
     def measure(self) -> Outcome:
-        outcome = (
-            self.workspace.call(self.cell.measure, self) if self.cell.measure else self.outcome(self.model)
-        )
-        _keep(self.cell, outcome)
+        if isinstance(self.cell.recipe, External):
+            outcome = self._measure_external(self.cell.recipe)
+        elif self.cell.measure:
+            outcome = self.workspace.call(self.cell.measure, self)
+        else:
+            outcome = self.outcome(self.model)
+        _save(self.cell, outcome)
+        return outcome
+
+    def _measure_external(self, external: External) -> Outcome:
+        model = external.load()
+        leaks.refuse_training_text(model, self.test, "Train it on the corpus's training split alone.")
+        outcome = self.outcome(model)
+        if outcome.evaluation.overlap is None:
+            outcome.facts["notes"].append(
+                f"The training text of {self.cell.labels['model']} is unknown, and may hold the test text."
+            )
         return outcome
 
 
@@ -119,7 +129,7 @@ def measured(cells: Sequence[Cell], since: datetime | None = None) -> dict[str, 
     return usable.in_bulk([cell.signature for cell in cells], field_name="signature")
 
 
-def _keep(cell: Cell, outcome: Outcome) -> None:
+def _save(cell: Cell, outcome: Outcome) -> None:
     file = artefacts.store(outcome.evaluation.save)
     fields = {"file": file, "facts": outcome.facts, "measured_at": timezone.now()}
     with transaction.atomic():

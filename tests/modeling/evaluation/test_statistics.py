@@ -3,10 +3,11 @@ import pytest
 
 from corpora.tokens import TokenText
 from modeling.evaluation.folds import assign_folds, cross_validate
-from modeling.evaluation.results import Evaluation, savings_from
+from modeling.evaluation.results import FORMAT, Evaluation, savings_from
 from modeling.evaluation.settings import Settings
 from modeling.evaluation.simulator import evaluate
 from modeling.evaluation.statistics import compare, estimate
+from modeling.lm.leaks import with_hashes
 from modeling.lm.recipes import parse_recipe
 from modeling.lm.training import Training
 from tests.modeling.lm.samples import CHAT, babble, trained
@@ -49,6 +50,17 @@ def test_a_result_comes_back_from_its_file(tmp_path):
     assert Evaluation.load(tmp_path / "result").summary() == result.summary()
 
 
+def test_a_result_of_the_first_release_opens_with_its_signature(tmp_path):
+    line = "recipe:katz(order=3)|train:ab|dev:none|seed:0|vocabulary:9|test:cd|window:5|core:none|turns:all|"
+    line += "repeat:yes|measures:1"
+    result = evaluate(trained(CHAT), TokenText.parse(CHAT))
+    result.save(tmp_path / "result")
+    (windows, window, _, documents, _), arrays = FORMAT.read(tmp_path / "result")
+    FORMAT.write(tmp_path / "old", [windows, window, line, documents], arrays)
+    old = Evaluation.load(tmp_path / "old")
+    assert (str(old.signature), old.savings(), old.overlap) == (line, result.savings(), None)
+
+
 def test_the_signature_changes_with_anything_that_a_figure_depends_on():
     model, text = trained(CHAT), TokenText.parse(CHAT)
     changes = [
@@ -84,7 +96,8 @@ def test_cross_validation_equals_training_each_fold_from_nothing(settings):
     )
     folds, expected = assign_folds(text, 3), []
     for fold in range(3):
-        model = Training([text.take_documents(folds != fold), other]).train(recipe)
+        sources = [text.take_documents(folds != fold), other]
+        model = with_hashes(Training(sources).train(recipe), sources)
         expected.append(evaluate(model, text.take_documents(folds == fold)))
     found = cross_validate(recipe, text, folds=3, others=[other])
     assert found.summary() == Evaluation.concatenate(expected, found.signature).summary()

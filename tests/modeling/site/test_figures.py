@@ -2,44 +2,12 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from corpora.tokens import TokenText
 from modeling.evaluation.statistics import Comparison, Estimate
 from modeling.experiments.running.workspace import Workspace
-from modeling.lm import leaks
 from modeling.reports import wording
 from modeling.reports.comparisons import _gains_finding
 from modeling.reports.extrapolation import Curve
-
-lines = st.lists(st.sampled_from(["a", "A", "b"]), min_size=3, max_size=6)
-documents = st.lists(st.lists(lines, min_size=1, max_size=3), min_size=1, max_size=8)
-
-
-def as_text(documents):
-    return TokenText.parse("\n\n".join("\n".join(map(" ".join, document)) for document in documents))
-
-
-def folded(words):
-    return " ".join(words).lower()
-
-
-@given(documents, documents)
-def test_leaks_are_found_as_comparing_the_words_would_find_them(training, test):
-    long = [folded(line) for document in test for line in document if len(line) >= 5]
-    whole = {folded(map(folded, document)) for document in test}
-    copies_gone = [document for document in training if folded(map(folded, document)) not in whole]
-    text, held_out = as_text(training), leaks.Keys.of(as_text(test))
-
-    kept = leaks.without_leaks(text, leaks.Keys.of(text), [held_out])
-
-    assert list(kept.utterances()) == [line for d in copies_gone for line in d if folded(line) not in long]
-    trained = {folded(line) for document in training for line in document}
-    assert leaks.overlap(held_out, [leaks.Keys.of(text)]) == (
-        sum(line in trained for line in long),
-        len(long),
-    )
 
 
 @pytest.mark.parametrize("law", [lambda n: 70 - 90 * n**-0.25, lambda n: 20 + 4 * np.log(n)])

@@ -53,7 +53,7 @@ reset_confirm = public(ResetConfirmView.as_view())
 def logout(request: HttpRequest) -> HttpResponse:
     auth.logout(request)
     messages.success(request, "You have logged out.")
-    return redirect(settings.LOGOUT_REDIRECT_URL)
+    return redirect(settings.LOGIN_URL)
 
 
 @public

@@ -1,0 +1,236 @@
+"""Training, predicting and evaluating, with corpora and models given by name.
+
+The commands and `import turnloom` both call these. Django starts only for a stored corpus or model, and
+Numba and pydantic are imported only by the functions that need them.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from corpora.tokens import TokenText, require_cleaned
+from corpora.versions.sources import Source, resolve
+from modeling.evaluation.results import Evaluation
+from modeling.evaluation.settings import Settings
+from modeling.lm import files, leaks
+from modeling.lm.model import Model
+from modeling.lm.training import Training
+from modeling.lm.word_lists import core_words as own_core_words
+from modeling.lm.word_lists import read_word_list
+from turnloom_core.foundation.console import OnProgress
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.event_loop import outside_event_loop
+
+if TYPE_CHECKING:
+    from modeling.evaluation.predictors import Predictor
+    from modeling.lm.prediction import Suggestion
+    from modeling.lm.recipes import Recipe
+
+
+class _Named(Protocol):
+    """A corpus's name, a file's path, or the result of `turnloom.load_corpus`."""
+
+    @property
+    def name(self) -> str: ...
+
+
+SourceLike = str | _Named | TokenText
+RecipeLike = str | Path | Mapping[str, Any]
+
+
+def _no_progress(done: float, total: float, note: str) -> None:
+    pass
+
+
+def load_model(name: str | Path) -> Model:
+    """Open a model file, an ARPA file, or the stored model `name` or `name@version`."""
+    path = Path(name)
+    if path.name != name or path.is_file():
+        return files.load_model(path)
+    from modeling.serving.names import open_model
+
+    return outside_event_loop(open_model)(path.name)
+
+
+def train(
+    recipe: RecipeLike,
+    *sources: SourceLike,
+    dev: SourceLike | None = None,
+    test: SourceLike | None = None,
+    order: int | None = None,
+    seed: int = 0,
+    keep_shared: bool = False,
+    checkpoints: Path | None = None,
+    progress: OnProgress = _no_progress,
+) -> Model:
+    """Train a model from a built-in recipe's name, a TOML file or a dict of settings.
+
+    A source is a stored corpus, whose training split is read, or a file of cleaned text. The first is the
+    target domain. `dev` is text to tune on; without it, some is held out. `order` is for every n-gram model.
+
+    Stored corpora lose their copies of the target's dev and test text, and of `dev` and `test`, unless
+    `keep_shared` is set. A long training resumes from the folder `checkpoints`.
+    """
+    found = _recipe(recipe)
+    found = found.with_order(order) if order else found
+    read = [_training_source(source, "train", found, progress) for source in sources]
+    tuning = _training_source(dev, "dev", found, progress) if dev else None
+    held_out = list(filter(None, [tuning, _source(test, "test") if test else None]))
+    if not keep_shared:
+        read = _without_leaks(read, held_out)
+    texts = [source.text for source in read]
+    training = Training(
+        texts, tuning.text if tuning else None, seed=seed, progress=progress, checkpoints=checkpoints
+    )
+    return with_sources(training.train(found), read)
+
+
+def predict(
+    model: Model | str | Path,
+    text: str,
+    history: Sequence[str | tuple[bool, str]] = (),
+    count: int = 5,
+    *,
+    allow_obscenities: bool = False,
+    withhold: Iterable[str] = (),
+) -> list["Suggestion"]:
+    """The `count` best completions of the last word of `text`, or next words if it ends in a space.
+
+    Each is a word with its probability. `history` holds the earlier turns, oldest first. Plain strings
+    alternate, the last being the partner's; a pair `(is_partner, text)` says who spoke.
+    """
+    from modeling.lm.prediction import suggestions
+
+    history = [history] if isinstance(history, str) else history
+    turns = [
+        (getattr(turn, "is_partner", (len(history) - index) % 2 == 1), turn)
+        if isinstance(turn, str)
+        else turn
+        for index, turn in enumerate(history)
+    ]
+    model = model if isinstance(model, Model) else load_model(model)
+    return suggestions(model, text, turns, count, allow_obscenities=allow_obscenities, withhold=withhold)
+
+
+def evaluate(
+    model: "Model | Predictor | str | Path",
+    test: SourceLike,
+    *,
+    window: int = 5,
+    turns: Sequence[int] = (),
+    core_words: Sequence[str] | str | Path = (),
+    fringe: bool = False,
+    repeat: bool = True,
+    allow_overlap: bool = False,
+    progress: OnProgress = _no_progress,
+) -> Evaluation:
+    """Measure a model, or any object with a `predict` method, on a stored corpus's test split or a file.
+
+    `window` words are on offer, and only `turns` are typed. `core_words` (a list or a file), or with `fringe`
+    Turnloom's own, are neither shown nor counted. Without `repeat`, a word that was passed over is not shown
+    again. Text that the model was mostly trained on is refused, unless `allow_overlap` is set.
+    """
+    from modeling.evaluation import simulator
+
+    settings = _settings(window, turns, core_words, fringe, repeat)
+    model, source = load_model(model) if isinstance(model, str | Path) else model, _source(test, "test")
+    if not allow_overlap:
+        cure = (
+            "Test on other text, cross-validate (--folds), or allow it (--allow-overlap, allow_overlap=True)."
+        )
+        leaks.refuse_training_text(model, source.text, cure, by_document=source.version is not None)
+    result = simulator.evaluate(model, source.text, settings, progress)
+    return _with_notes(result, source, training_notes(model) if isinstance(model, Model) else [])
+
+
+def cross_validate(
+    recipe: RecipeLike,
+    source: SourceLike,
+    *,
+    folds: int = 11,
+    window: int = 5,
+    turns: Sequence[int] = (),
+    core_words: Sequence[str] | str | Path = (),
+    fringe: bool = False,
+    repeat: bool = True,
+    progress: OnProgress = _no_progress,
+) -> Evaluation:
+    """Type each fold of a whole corpus with a model trained on the others. The options are `evaluate`'s."""
+    from modeling.evaluation.folds import cross_validate as measure_folds
+
+    found, settings = _recipe(recipe), _settings(window, turns, core_words, fringe, repeat)
+    read = _training_source(source, "all", found, progress)
+    return _with_notes(measure_folds(found, read.text, settings, folds=folds, progress=progress), read, [])
+
+
+def with_sources(model: Model, sources: Sequence[Source], earlier: Model | None = None) -> Model:
+    """The model with a record of its training text: these sources, and those of the model that it extends."""
+    origin = model.origin or {}
+    names = [*origin.get("sources", []), *(source.signature for source in sources)]
+    labels = sorted({*origin.get("labels", []), *(source.label for source in sources)} - {""})
+    words = origin.get("words", 0) + sum(source.text.word_count for source in sources)
+    counted = {"words": words} if earlier is None or "words" in origin else {}
+    model = model.labelled(model.dictionary, {**origin, "sources": names, "labels": labels, **counted})
+    return leaks.with_hashes(model, [source.text for source in sources], earlier)
+
+
+def training_notes(model: Model) -> list[str]:
+    return [f"Some training text is {label}." for label in (model.origin or {}).get("labels", [])]
+
+
+def _recipe(recipe: RecipeLike) -> "Recipe":
+    from modeling.lm.recipes import load_recipe, parse_recipe
+
+    return parse_recipe(recipe, Path()) if isinstance(recipe, Mapping) else load_recipe(recipe)
+
+
+def _source(
+    source: SourceLike, split: str, tagged: bool = False, progress: OnProgress = _no_progress
+) -> Source:
+    if isinstance(source, TokenText):
+        return Source("text", source)
+    if isinstance(source, list | tuple):
+        raise UserError('Give each source as an argument of its own, as in train("katz", "turk", "tweets").')
+    return outside_event_loop(resolve)(str(source), split, tagged=tagged, progress=progress)
+
+
+def _training_source(source: SourceLike, split: str, recipe: "Recipe", progress: OnProgress) -> Source:
+    read = _source(source, split, recipe.needs_tags, progress)
+    if read.version is None and not isinstance(source, TokenText):
+        require_cleaned(read.text, str(source))
+    return read
+
+
+def _without_leaks(sources: list[Source], held_out: list[Source]) -> list[Source]:
+    """As in an experiment, the target is the dev text's corpus, or else the first that is trained on."""
+    stored = [source.version for source in [*held_out, *sources] if source.version]
+    if len({version.corpus_id for version in stored}) > 1:
+        splits = [split for split in ("test", "dev") if stored[0].split_words[split]]
+        held_out = [*held_out, *(_source(str(stored[0]), split) for split in splits)]
+    kept = []
+    for source in sources:
+        others = [other.text for other in leaks.of_other_corpora(source, held_out)]
+        kept.append(replace(source, text=leaks.without_leaks(source.text, others)))
+    return kept
+
+
+def _settings(
+    window: int, turns: Sequence[int], core_words: Sequence[str] | str | Path, fringe: bool, repeat: bool
+) -> Settings:
+    if core_words and fringe:
+        raise UserError("Give either core words of your own or the fringe option.")
+    core = read_word_list(core_words) if isinstance(core_words, str | Path) else core_words
+    return Settings(window, own_core_words() if fringe else core, turns, repeat)
+
+
+def _with_notes(result: Evaluation, source: Source, notes: list[str]) -> Evaluation:
+    notes = [*result.notes, *notes, *([f"The test text is {source.label}."] if source.label else [])]
+    if result.overlap is None:
+        notes.append("The training text is unknown, so it may include the test text.")
+    elif (percent := result.overlap.percent or 0) >= leaks.NOTABLE_PERCENT:
+        notes.append(
+            f"{percent:.0f}% of the test utterances of five words or more are in the training text, which "
+            "flatters the model. Training with --test drops those that come from other corpora."
+        )
+    return replace(result, signature=replace(result.signature, source=source.signature), notes=notes)

@@ -1,0 +1,15 @@
+from .library import EarlierTurn as EarlierTurn
+from .library import Evaluation as Evaluation
+from .library import LoadedCorpus as LoadedCorpus
+from .library import Model as Model
+from .library import Predictor as Predictor
+from .library import UserError as UserError
+from .library import cross_validate as cross_validate
+from .library import evaluate as evaluate
+from .library import load_corpus as load_corpus
+from .library import load_model as load_model
+from .library import predict as predict
+from .library import run_experiment as run_experiment
+from .library import save_model as save_model
+from .library import train as train
+from .version import __version__ as __version__
