@@ -101,14 +101,14 @@ def race(work: Callable[[str, str, float], Tally], url: str, people: list[str], 
 
 
 def study_with_open_dialogues(count: int):
-    from collection.studies import beginnings, lifecycle
+    from collection.studies import lifecycle, openers
     from collection.workflow.locking import locked
 
     rng = random.Random(count)
     study = lifecycle.create_study(
         None, name=f"{count} open", target=count, reward=Decimal("0.60"), assignments_per_person=1000
     )
-    beginnings.add_beginnings(study, [beginnings.Beginning(turns=[sentence(rng)]) for _ in range(count)])
+    openers.add_openers(study, [openers.Opener(turns=[sentence(rng)]) for _ in range(count)])
     with locked(study.pk) as fresh:
         fresh.dialogues.update(state="growing", open_slot=2)
         fresh.dialogue_counts, fresh.uploaded_turns_used = Counter({"growing/1": count}), count

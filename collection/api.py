@@ -12,11 +12,11 @@ from ninja.pagination import paginate
 
 from collection.models import Dialogue, Participant, Study
 from collection.payments.tasks import request_sync
-from collection.studies import beginnings, definition, lifecycle, progress, publishing
+from collection.studies import definition, lifecycle, openers, progress, publishing
 from collection.studies.access import personal_link
-from collection.studies.beginnings import Beginning
-from collection.studies.definition import Definition, Settings
+from collection.studies.definition import StudyDefinition, StudySettings
 from collection.studies.forecast import Forecast, forecast
+from collection.studies.openers import Opener
 from collection.workflow import people
 from turnloom_core.accounts.access import SignedInRequest, TokenAuth, managed
 from turnloom_core.accounts.models import Role, User
@@ -82,8 +82,8 @@ class Invitations(Schema):
     labels: list[str]
 
 
-class Beginnings(Schema):
-    beginnings: list[Beginning]
+class Openers(Schema):
+    beginnings: list[Opener]
 
 
 class Added(Schema):
@@ -101,7 +101,7 @@ def list_studies(request: SignedInRequest) -> QuerySet[Study]:
 
 
 @router.post("/studies", response={201: StudyOut})
-def create_study(request: SignedInRequest, body: Definition) -> Status[Study]:
+def create_study(request: SignedInRequest, body: StudyDefinition) -> Status[Study]:
     """Make a draft. Only the name is needed; an exported definition will do too."""
     return Status(201, definition.create(request.user, body))
 
@@ -112,10 +112,11 @@ def get_study(request: SignedInRequest, study_id: int) -> Study:
 
 
 @router.patch("/studies/{int:study_id}", response=StudyOut)
-def update_study(request: SignedInRequest, study_id: int, body: Settings) -> Study:
+def update_study(request: SignedInRequest, study_id: int, body: StudySettings) -> Study:
     """Change settings, such as the target and the budget. A null budget takes the forecast one."""
     study = get_study(request, study_id)
     lifecycle.update_study(study, request.user, **body.model_dump(exclude_unset=True))
+    request_sync(study)
     return study
 
 
@@ -126,8 +127,8 @@ def delete_study(request: SignedInRequest, study_id: int) -> Status[None]:
     return Status(204, None)
 
 
-@router.get("/studies/{int:study_id}/definition", response=Definition, exclude_none=True)
-def get_definition(request: SignedInRequest, study_id: int) -> Definition:
+@router.get("/studies/{int:study_id}/definition", response=StudyDefinition, exclude_none=True)
+def get_definition(request: SignedInRequest, study_id: int) -> StudyDefinition:
     return definition.export(get_study(request, study_id))
 
 
@@ -143,9 +144,9 @@ def set_reviewers(request: SignedInRequest, study_id: int, body: Reviewers) -> R
 
 
 @router.post("/studies/{int:study_id}/beginnings", response=Added)
-def add_beginnings(request: SignedInRequest, study_id: int, body: Beginnings) -> Added:
+def add_openers(request: SignedInRequest, study_id: int, body: Openers) -> Added:
     """Add openers or part-finished dialogues. Repeats are passed over."""
-    return Added(added=beginnings.add_beginnings(get_study(request, study_id), body.beginnings))
+    return Added(added=openers.add_openers(get_study(request, study_id), body.beginnings))
 
 
 def _transition(request: SignedInRequest, study_id: int, move: Callable[[Study, User], None]) -> Study:
@@ -176,8 +177,8 @@ def get_forecast(request: SignedInRequest, study_id: int) -> Forecast:
     return forecast(get_study(request, study_id))
 
 
-@router.get("/studies/{int:study_id}/progress", response=progress.Progress)
-def get_progress(request: SignedInRequest, study_id: int) -> progress.Progress:
+@router.get("/studies/{int:study_id}/progress", response=progress.StudyProgress)
+def get_progress(request: SignedInRequest, study_id: int) -> progress.StudyProgress:
     return progress.progress(get_study(request, study_id))
 
 

@@ -2,7 +2,8 @@ from django.db.models import Exists, OuterRef, Q
 
 from collection.models import Assignment, Study
 from collection.studies import publishing
-from collection.workflow import assignments, open_link, write_ahead_log  # noqa: F401 (declares a job)
+from collection.withdrawal import empty_write_ahead_log  # noqa: F401 (workers find jobs here)
+from collection.workflow import assignments, open_link
 from turnloom_core.jobs.registry import periodic
 from turnloom_core.jobs.running import Run
 

@@ -12,7 +12,7 @@ from django.urls import reverse
 
 from benchmarks.large_site import timing
 from benchmarks.large_site.timing import Timing
-from collection import tasks
+from collection import tasks, withdrawal
 from collection.models import Study
 from collection.review import verdicts
 from collection.review.models import Verdict
@@ -73,7 +73,7 @@ def _settle_ten(timed: Stopwatch, study: Study, reader: User) -> None:
 
 
 def time_actions() -> dict[str, Timing]:
-    """Those who are blocked or withdraw have done one sitting, on either site."""
+    """Those who are blocked or withdraw have done one assignment, on either site."""
     timed, study, (admin, annotator) = Stopwatch(), Study.objects.get(), User.objects.order_by("pk")
     client = Client(headers={"Host": "localhost"})
     with transaction.atomic():
@@ -88,7 +88,7 @@ def time_actions() -> dict[str, Timing]:
         for blocked, leaving in zip(newest[:5], newest[5:10], strict=True):
             _settle_ten(timed, study, admin)
             timed("a participant is blocked", people.block, blocked, admin)
-            timed("a participant withdraws", people.withdraw, leaving)
+            timed("a participant withdraws", withdrawal.withdraw, leaving)
             for action in ("pause", "close", "launch"):
                 timed(f"{action} a study", getattr(lifecycle, action), study, admin)
         transaction.set_rollback(True)

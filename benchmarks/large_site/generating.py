@@ -37,7 +37,7 @@ from turnloom_core.foundation.console import say
 from turnloom_core.jobs.models import Job, State
 from turnloom_core.jobs.running import run_now
 
-TURNS, WORDS_A_TURN, ITEMS_A_SITTING = 6, 10, 5
+TURNS, WORDS_A_TURN, ITEMS_PER_ASSIGNMENT = 6, 10, 5
 TURNS_A_TRANSCRIPT, WORDS_A_LONG_TURN = 50, 20
 REWARD = Decimal("0.60")
 NOW = "datetime('now')"
@@ -90,7 +90,7 @@ def _fill_dialogues(dialogues: int, people: int) -> None:
     )
     insert(
         Turn, dialogues * TURNS, dialogue_id=f"n / {TURNS} + 1", position=f"n % {TURNS} + 1", text="''",
-        author_id=f"(n + n / {TURNS}) % {people} + 1", fingerprint="random()", gist="random()",
+        author_id=f"(n + n / {TURNS}) % {people} + 1", fingerprint="random()", stem_hash="random()",
     )  # fmt: skip
     with connection.cursor() as cursor:
         texts = enumerate(sentences(dialogues * TURNS, WORDS_A_TURN, seed=1), start=1)
@@ -99,29 +99,29 @@ def _fill_dialogues(dialogues: int, people: int) -> None:
 
 
 def _fill_work(items: int, people: int) -> None:
-    """Everyone does the same number of sittings. The last fifth of them are still to be paid."""
-    sittings, person = items // ITEMS_A_SITTING, f"n % {people} + 1"
+    """Everyone does the same number of assignments. The last fifth of them are still to be paid."""
+    assignments, person = items // ITEMS_PER_ASSIGNMENT, f"n % {people} + 1"
     insert(
         Participant, people, study_id=1, platform_id="'person-' || (n + 1)", consent_version=1,
         pseudonym="printf('p-%010x', n)", consented_at=NOW,
     )  # fmt: skip
-    times = dict.fromkeys(["started_at", "expires_at", "ended_at"], _ago(sittings))
+    times = dict.fromkeys(["started_at", "expires_at", "ended_at"], _ago(assignments))
     insert(
-        Assignment, sittings, study_id=1, participant_id=person, state="'ended'", ending="'done'", **times,
-        consent_version=1, items_done=ITEMS_A_SITTING, seconds_worked=170, earned=REWARD, cost=REWARD,
+        Assignment, assignments, study_id=1, participant_id=person, state="'ended'", ending="'done'", **times,
+        consent_version=1, items_done=ITEMS_PER_ASSIGNMENT, seconds_worked=170, earned=REWARD, cost=REWARD,
         in_ledger=1,
     )  # fmt: skip
     insert(
-        Item, items, assignment_id=f"n / {people * ITEMS_A_SITTING} * {people} + {person}",
+        Item, items, assignment_id=f"n / {people * ITEMS_PER_ASSIGNMENT} * {people} + {person}",
         participant_id=person, dialogue_id=f"n / {TURNS + 1} + 1", position=f"n % {TURNS + 1} + 1",
         state="'answered'", plausible=1, handed_at=_ago(items), answered_at=_ago(items),
     )  # fmt: skip
     Sheet.objects.create(
-        study_id=1, number=1, total=REWARD * (sittings * 4 // 5), people=people, paid_at=timezone.now()
+        study_id=1, number=1, total=REWARD * (assignments * 4 // 5), people=people, paid_at=timezone.now()
     )
-    paid = f"n < {sittings * 4 // 5}"
+    paid = f"n < {assignments * 4 // 5}"
     insert(
-        Payment, sittings, study_id=1, key="'work:' || (n + 1)", kind="'work'", assignment_id="n + 1",
+        Payment, assignments, study_id=1, key="'work:' || (n + 1)", kind="'work'", assignment_id="n + 1",
         person=f"'person-' || ({person})", amount=REWARD, cost=REWARD, currency="'USD'",
         state=f"iif({paid}, 'confirmed', 'owed')", method=f"iif({paid}, 'sheet', '')",
         sheet_id=f"iif({paid}, 1, NULL)",
@@ -144,9 +144,9 @@ def _make_study(dialogues: int, people: int) -> None:
         items_answered=items,
         people_worked=people,
         review_counts=tallies.count(Review.objects.all()),
-        assignments_worked=items // ITEMS_A_SITTING,
-        seconds_worked=170 * items // ITEMS_A_SITTING,
-        committed=REWARD * (items // ITEMS_A_SITTING),
+        assignments_worked=items // ITEMS_PER_ASSIGNMENT,
+        seconds_worked=170 * items // ITEMS_PER_ASSIGNMENT,
+        committed=REWARD * (items // ITEMS_PER_ASSIGNMENT),
     )
     entries.recount(study)
     insert(AuditEntry, people, at=_ago(people), actor_id=1, action="'ledger.download'", subject="'dialogues'")

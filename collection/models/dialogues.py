@@ -36,12 +36,12 @@ class Dialogue(models.Model):
     open_slot = models.PositiveIntegerField(null=True)
     scenario = models.TextField(blank=True)
     topic = models.CharField(max_length=TOPIC_LENGTH, blank=True)
-    # What its upload said, which is what a copy of the study starts from.
+    # The labels as uploaded, kept for copies and exports of the study.
     uploaded_scenario = models.TextField(blank=True, default="")
     uploaded_topic = models.CharField(max_length=TOPIC_LENGTH, blank=True, default="")
     flag_count = models.PositiveIntegerField(default=0)
     reviews_wanted = models.PositiveIntegerField(default=0)
-    times_read = models.PositiveIntegerField(default=0)  # verdicts since it was finished, rulings aside
+    times_read = models.PositiveIntegerField(default=0)  # reviews since it finished, without rulings
     rejection_reason = models.TextField(blank=True)
     finished_at = models.DateTimeField(null=True)
 
@@ -88,9 +88,9 @@ class Turn(models.Model):
     text = models.TextField()
     corrected_text = models.TextField(blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.LIVE)
-    # Hashes, within the study, of the words and of the content words: they find copies and near-copies.
+    # Hashes of the words and of their stems, which find copies and near-copies within the study.
     fingerprint = models.BigIntegerField(null=True)
-    gist = models.BigIntegerField(null=True, db_index=True)
+    stem_hash = models.BigIntegerField(null=True, db_index=True)
     # Set before it enters a corpus version, so that a withdrawal knows what to revoke.
     published = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)

@@ -70,7 +70,7 @@ class Participant(models.Model):
 
     @property
     def is_erased(self) -> bool:
-        """Their text has left the stored corpus versions too, which a job sees to."""
+        """They have withdrawn, and the erasure job has removed their text from stored corpus versions."""
         return bool(self.withdrew_at) and (self.erasure is None or self.erasure.is_complete)
 
     def unfinished_assignment(self) -> "Assignment | None":
@@ -78,11 +78,11 @@ class Participant(models.Model):
 
 
 class Assignment(models.Model):
-    """One sitting: several items for one reward."""
+    """Several items that one person does for one reward."""
 
     class State(models.TextChoices):
         WORKING = "working"
-        LAPSED = "lapsed"  # holds no slot and no spare money, but can resume
+        LAPSED = "lapsed"  # timed out and gave up its slot and reserve, but can resume
         ENDED = "ended"
 
     class Ending(models.TextChoices):
@@ -159,7 +159,7 @@ class Assignment(models.Model):
 
 
 class Item(models.Model):
-    """A dialogue's open slot, or a check item, leased to one person; and what they made of it."""
+    """A dialogue's open slot, or a check item, leased to one person. It also records their answer."""
 
     class State(models.TextChoices):
         HELD = "held"

@@ -21,9 +21,9 @@ from corpora.models import Corpus
 from turnloom_core.accounts.models import Owned
 
 CENT = Decimal("0.01")
-MOST_DIALOGUES = 1_000_000
-MOST_CHARACTERS = 2000
-MOST_SCENARIOS = 1000
+MAX_DIALOGUES = 1_000_000
+MAX_CHARACTERS = 2000
+MAX_SCENARIOS = 1000
 SCENARIO_LENGTH = 500
 LIVE_STATES = ("growing", "finished", "accepted")
 
@@ -34,13 +34,13 @@ def money() -> "models.DecimalField[Any, Decimal]":
     )
 
 
-def whole_number(default: int, least: int, most: int) -> "models.PositiveIntegerField[Any, int]":
+def bounded_integer(default: int, least: int, most: int) -> "models.PositiveIntegerField[Any, int]":
     return models.PositiveIntegerField(
         default=default, validators=[MinValueValidator(least), MaxValueValidator(most)]
     )
 
 
-def prose(default: str, longest: int, blank: bool = False) -> "models.TextField[Any, str]":
+def long_text(default: str, longest: int, blank: bool = False) -> "models.TextField[Any, str]":
     validators: list[Any] = [MaxLengthValidator(longest), ProhibitNullCharactersValidator()]
     return models.TextField(default=default, blank=blank, validators=validators)
 
@@ -60,7 +60,7 @@ def new_code() -> str:
 
 
 class Study(Owned):
-    """A definition, which the researcher edits, and running totals, which change only under `locked`."""
+    """The researcher's settings and the running totals. Change a saved one only under `locked`."""
 
     class State(models.TextChoices):
         DRAFT = "draft"
@@ -84,32 +84,32 @@ class Study(Owned):
         MTURK = "mturk", "Mechanical Turk (Amazon has closed this service)"
 
     name = models.CharField(max_length=100)
-    target = whole_number(200, 1, MOST_DIALOGUES)
-    turns = whole_number(6, 2, 20)
+    target = bounded_integer(200, 1, MAX_DIALOGUES)
+    turns = bounded_integer(6, 2, 20)
     schedule = models.CharField(max_length=10, choices=Schedule, default=Schedule.ROLLING)
     pause_between_rounds = models.BooleanField(default=False)
-    instructions = prose(defaults.INSTRUCTIONS, 10_000)
-    examples = prose(defaults.EXAMPLES, 10_000, blank=True)
-    consent_text = prose(defaults.CONSENT, 50_000)
+    instructions = long_text(defaults.INSTRUCTIONS, 10_000)
+    examples = long_text(defaults.EXAMPLES, 10_000, blank=True)
+    consent_text = long_text(defaults.CONSENT, 50_000)
     scenarios = models.JSONField(default=list, blank=True)
 
-    items_per_assignment = whole_number(5, 1, 50)
-    assignments_per_person = whole_number(4, 1, 1000)
-    min_words = whole_number(1, 1, 100)
-    max_characters = whole_number(300, 20, MOST_CHARACTERS)
-    lease_seconds = whole_number(900, 1, 86_400)
-    seconds_per_item = whole_number(35, 5, 3600)
+    items_per_assignment = bounded_integer(5, 1, 50)
+    assignments_per_person = bounded_integer(4, 1, 1000)
+    min_words = bounded_integer(1, 1, 100)
+    max_characters = bounded_integer(300, 20, MAX_CHARACTERS)
+    lease_seconds = bounded_integer(900, 1, 86_400)
+    seconds_per_item = bounded_integer(35, 5, 3600)
 
-    votes_to_prune = whole_number(2, 1, 5)
-    check_percent = whole_number(3, 0, 50)
+    votes_to_prune = bounded_integer(2, 1, 5)
+    check_percent = bounded_integer(3, 0, 50)
     check_items = models.JSONField(default=defaults.check_items, blank=True)
-    fast_seconds = whole_number(3, 0, 600)
-    expected_loss_percent = whole_number(5, 0, 50)
+    fast_seconds = bounded_integer(3, 0, 600)
+    expected_loss_percent = bounded_integer(5, 0, 50)
 
     recruiter = models.CharField(max_length=10, choices=Recruiter, default=Recruiter.LINK)
     open_link = models.BooleanField(default=True)
     access_code = models.CharField(max_length=50, blank=True)
-    joins_per_hour = whole_number(60, 1, 1_000_000)
+    joins_per_hour = bounded_integer(60, 1, 1_000_000)
     currency = models.CharField(
         max_length=3,
         default="USD",
@@ -122,9 +122,9 @@ class Study(Owned):
     budget = money()
 
     reviewers = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="studies_to_review")
-    review_percent = whole_number(100, 0, 100)
-    double_review_percent = whole_number(10, 0, 100)
-    publish_every = whole_number(100, 0, MOST_DIALOGUES)
+    review_percent = bounded_integer(100, 0, 100)
+    double_review_percent = bounded_integer(10, 0, 100)
+    publish_every = bounded_integer(100, 0, MAX_DIALOGUES)
 
     corpus = models.OneToOneField(Corpus, models.PROTECT, null=True, related_name="+")
     code = models.CharField(max_length=16, unique=True, default=new_code)
@@ -146,11 +146,11 @@ class Study(Owned):
     accepted_unread = models.PositiveIntegerField(default=0)
     items_answered = models.PositiveIntegerField(default=0)
     assignments_worked = models.PositiveIntegerField(default=0)  # with at least one answer
-    people_worked = models.PositiveIntegerField(default=0)  # likewise
+    people_worked = models.PositiveIntegerField(default=0)  # with at least one answer
     seconds_worked = models.FloatField(default=0)
     uploaded_turns_used = models.PositiveIntegerField(default=0)
     unpublished_changes = models.PositiveIntegerField(default=0)
-    # Changes that leave text in the current version which should not be there. They wait for no threshold.
+    # Changes that take text out of the corpus. Even one calls for a new version at once.
     unpublished_removals = models.PositiveIntegerField(default=0)
     committed = money()
 
@@ -196,7 +196,7 @@ class Study(Owned):
 
     @property
     def is_on_a_platform(self) -> bool:
-        """It sends people, vouches for them and pays them."""
+        """Whether a platform recruits, identifies and pays the participants."""
         return self.recruiter in (self.Recruiter.PROLIFIC, self.Recruiter.MTURK)
 
     @property
@@ -217,22 +217,22 @@ class Study(Owned):
 
     @property
     def live_dialogues(self) -> int:
-        """Those that count towards the target."""
+        """How many dialogues count towards the target."""
         return self.count(*LIVE_STATES)
 
     @property
     def items_left(self) -> int:
-        """What the growing dialogues still need, if nothing is pruned."""
+        """How many items the growing dialogues still need, if nothing is pruned."""
         return sum((self.items_per_dialogue - length) * n for length, n in self.lengths("growing").items())
 
     @property
     def uploads_ready(self) -> int:
-        """Unused uploaded beginnings that are not ahead of the current round."""
+        """Unused uploaded openers that are not ahead of the current round."""
         return sum(count for length, count in self.lengths("waiting").items() if length < self.deepest_slot)
 
     @property
     def is_collected(self) -> bool:
-        """True for now: a rejection or a withdrawal brings work back."""
+        """Whether the target is met. A later rejection or withdrawal can make this false again."""
         return self.live_dialogues >= self.target and self.items_left == 0
 
     @property

@@ -11,8 +11,8 @@ from turnloom_core.accounts.models import User
 
 
 def reviewable_studies(user: User) -> QuerySet[Study]:
-    run = Study.objects.visible_to(user).values("pk")
-    return Study.objects.filter(Q(pk__in=run) | Q(pk__in=user.studies_to_review.values("pk")))
+    visible = Study.objects.visible_to(user).values("pk")
+    return Study.objects.filter(Q(pk__in=visible) | Q(pk__in=user.studies_to_review.values("pk")))
 
 
 def check_may_rule(user: User, dialogue: Dialogue) -> None:
@@ -23,9 +23,9 @@ def check_may_rule(user: User, dialogue: Dialogue) -> None:
 def readable_dialogues(user: User) -> QuerySet[Dialogue]:
     """A researcher may open any finished dialogue of theirs; an annotator, those the queue gave them."""
     given = Exists(Review.objects.filter(dialogue=OuterRef("pk"), reviewer=user))
-    run = Q(study__in=Study.objects.visible_to(user).values("pk"))
+    visible = Q(study__in=Study.objects.visible_to(user).values("pk"))
     dialogues = Dialogue.objects.filter(
-        run | given, study__in=reviewable_studies(user), finished_at__isnull=False
+        visible | given, study__in=reviewable_studies(user), finished_at__isnull=False
     )
     return dialogues.select_related("study")
 

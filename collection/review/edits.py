@@ -23,7 +23,7 @@ def make(dialogue: Dialogue, turn: Turn | None, text: str, user: User) -> Edit:
 def latest(dialogue: Dialogue, user: User) -> Edit | None:
     """The last one that can still be undone."""
     newest_first = _own(dialogue, user).select_related("dialogue", "turn").order_by("-pk")
-    return next(filter(_stands, newest_first), None)
+    return next(filter(_is_current, newest_first), None)
 
 
 def undo(dialogue: Dialogue, edit_id: int, user: User) -> Edit:
@@ -31,7 +31,7 @@ def undo(dialogue: Dialogue, edit_id: int, user: User) -> Edit:
         edit = _own(dialogue, user).filter(pk=edit_id).first()
         if edit is None:
             raise UserError("Nothing was undone: that edit is undone already, or you have moved on from it.")
-        if not _stands(edit):
+        if not _is_current(edit):
             raise UserError(f"Nothing was undone: {edit.subject} has been changed again since.")
         _write(edit, edit.before)
         edit.delete()
@@ -39,7 +39,7 @@ def undo(dialogue: Dialogue, edit_id: int, user: User) -> Edit:
 
 
 def forget(dialogue: Dialogue, user: User) -> None:
-    """So that going back through verdicts with Undo unmasks nothing on the way."""
+    """Make this person's edits final, so that undoing earlier verdicts removes no mask."""
     _own(dialogue, user).delete()
 
 
@@ -47,7 +47,7 @@ def _own(dialogue: Dialogue, user: User) -> QuerySet[Edit]:
     return Edit.objects.filter(dialogue=dialogue, editor=user)
 
 
-def _stands(edit: Edit) -> bool:
+def _is_current(edit: Edit) -> bool:
     return _wording(edit) == edit.after and (edit.turn is None or edit.turn.state == Turn.State.LIVE)
 
 

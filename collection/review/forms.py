@@ -8,7 +8,7 @@ from django.http import QueryDict
 
 from collection.models import Dialogue, Turn
 from collection.models.dialogues import TOPIC_LENGTH
-from collection.models.studies import MOST_CHARACTERS
+from collection.models.studies import MAX_CHARACTERS
 from collection.review import masking
 from collection.review.models import Verdict
 from collection.review.verdicts import Opinion
@@ -90,11 +90,11 @@ class ReviewForm(EditForm, forms.Form):
         shown = Shown.sent(self.data).values
         for turn, text, _ in self.rows():
             if (before := shown.get(text.name, text.data)) != text.data:
-                self.data[text.name] = masking.mask_alike(text.data, before, turn.shown_text)  # type: ignore[index]
+                self.data[text.name] = masking.reapply_masks(text.data, before, turn.shown_text)  # type: ignore[index]
 
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data
-        for name, longest in {"topic": TOPIC_LENGTH, "reason": MOST_CHARACTERS}.items():
+        for name, longest in {"topic": TOPIC_LENGTH, "reason": MAX_CHARACTERS}.items():
             with refusals_on(self, name):
                 given[name] = tidy(given.get(name, ""), longest)
         for turn, text, words in self.rows():
@@ -103,7 +103,7 @@ class ReviewForm(EditForm, forms.Form):
                 wording = turn.text
             elif text.name in given and text.name in self.changed_data:
                 with refusals_on(self, text.name):
-                    wording = tidy(given[text.name], MOST_CHARACTERS)
+                    wording = tidy(given[text.name], MAX_CHARACTERS)
             if given.get(words.name) or given.get("mask") == turn.pk:
                 with refusals_on(self, words.name):
                     wording = masking.masked(wording, given.get(words.name, ""))

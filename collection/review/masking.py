@@ -12,7 +12,7 @@ _MASK = r"\[\w+\]"
 
 def mask(turn: Turn, words: str = "") -> None:
     with locked(turn.dialogue.study_id):
-        turn.refresh_from_db()  # Or a mask made a moment ago would be overwritten.
+        turn.refresh_from_db()  # Otherwise a mask made a moment ago could be overwritten.
         decisions.correct(turn, masked(turn.shown_text, words))
 
 
@@ -24,8 +24,8 @@ def masked(text: str, words: str = "") -> str:
     return hidden
 
 
-def mask_alike(text: str, before: str, after: str) -> str:
-    """Hide in `text` whatever was masked between two other wordings of the same turn."""
+def reapply_masks(text: str, before: str, after: str) -> str:
+    """Mask in `text` the words that were masked when `before` became `after`."""
     old, new = (re.findall(rf"{_MASK}|\w+|\W", wording) for wording in (before, after))
     for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         replacement = "".join(new[new_start:new_end])

@@ -8,12 +8,12 @@ from django.utils import timezone
 from collection.models import Dialogue, Study, Turn
 from collection.review import edits
 from collection.review.models import Review, ReviewQuerySet
-from collection.workflow.decisions import untouched_by
+from collection.workflow.decisions import not_written_by
 from collection.workflow.locking import locked
 from turnloom_core.accounts.models import User
 
 HOLD = timedelta(minutes=10)
-MOST_COUNTED = 250
+MAX_COUNTED = 250
 
 
 def next_dialogue(study: Study, user: User) -> Dialogue | None:
@@ -23,7 +23,7 @@ def next_dialogue(study: Study, user: User) -> Dialogue | None:
         holds = holds_in(study.pk)
         own = holds.current().filter(reviewer=user).order_by("at").first()
         # Their account may have been tied to one of its writers meanwhile.
-        if own and untouched_by(_finished(study).filter(pk=own.dialogue_id), user).exists():
+        if own and not_written_by(_finished(study).filter(pk=own.dialogue_id), user).exists():
             own.at = now
             own.save(update_fields=["at"])
             return own.dialogue
@@ -38,12 +38,12 @@ def next_dialogue(study: Study, user: User) -> Dialogue | None:
 
 
 def holds_in(study_id: int) -> ReviewQuerySet:
-    # Sifted here: given the study, SQLite would walk all of its dialogues and not the few held rows.
+    # Filtered in Python: with the study in the query, SQLite scans its dialogues, not the few held rows.
     held = Review.objects.filter(state=Review.State.HELD).values_list("pk", "dialogue__study")
     return Review.objects.filter(pk__in=[pk for pk, study in held if study == study_id])
 
 
-def why_not_open(dialogue: Dialogue, user: User) -> str:
+def refusal_reason(dialogue: Dialogue, user: User) -> str:
     """Why this person cannot give the dialogue a reader's verdict now, or "" if they can."""
     if earlier := dialogue.reviews.current().decided().filter(reviewer=user, final=False).first():
         return f"You have already given your verdict on {dialogue}: {earlier}."
@@ -74,23 +74,23 @@ def waiting_for(study: Study, user: User) -> QuerySet[Dialogue]:
         dialogue=OuterRef("pk"), finished_at=OuterRef("finished_at"), reviewer=user, final=False
     ).exclude(state=Review.State.HELD)
     unread = _finished(study).filter(reviews_wanted__gt=F("times_read"))
-    return untouched_by(unread, user).exclude(Exists(seen))
+    return not_written_by(unread, user).exclude(Exists(seen))
 
 
 def backlog(study: Study, user: User) -> str:
     """How many are waiting, in words, or "" for none. A long queue is not counted to its end."""
-    count = waiting_for(study, user)[: MOST_COUNTED + 1].count()
-    return f"Over {MOST_COUNTED:,}" if count > MOST_COUNTED else f"{count or ''}"
+    count = waiting_for(study, user)[: MAX_COUNTED + 1].count()
+    return f"Over {MAX_COUNTED:,}" if count > MAX_COUNTED else f"{count or ''}"
 
 
-def barred(study: Study, user: User) -> int:
+def own_dialogues(study: Study, user: User) -> int:
     """How many await review that this person wrote in, and so is never given."""
     own = Turn.objects.filter(author__study=study, author__user=user)
     return own.filter(dialogue__state=Dialogue.State.FINISHED).count()
 
 
 def disputed(study: Study) -> QuerySet[Dialogue]:
-    """Read often enough, yet still undecided."""
+    """Dialogues that have all their reviews, which disagree."""
     read_enough = _finished(study).filter(times_read__in=[1, 2], reviews_wanted__lte=F("times_read"))
     # In the index's order. By id alone, PostgreSQL would walk every dialogue to find the first.
     return read_enough.order_by("times_read", "pk")

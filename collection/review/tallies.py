@@ -28,7 +28,7 @@ def count(reviews: QuerySet[Review]) -> Counter[str]:
         readings = [review for review in given if not review.final]
         if len(readings) == 2:
             counts[f"pair/{_answer(readings[0])}/{_answer(readings[1])}"] += 1
-        # Flagged dialogues are all read, so only unflagged ones speak for the unread.
+        # Flagged dialogues are all read, so only unflagged ones are a sample of the unread.
         if readings and not readings[0].flagged:
             counts["sample/read"] += 1
             counts["sample/faulted"] += any(review.verdict != Verdict.ACCEPT for review in readings)
@@ -36,7 +36,7 @@ def count(reviews: QuerySet[Review]) -> Counter[str]:
 
 
 def _answer(review: Review) -> str:
-    """Cuts at different turns are different answers, since they cannot both be carried out."""
+    """Cuts at different turns are different answers, since only one can be applied."""
     return f"{review.verdict} {review.position}" if review.position else review.verdict
 
 
@@ -77,7 +77,7 @@ class Agreement:
 
 
 @dataclass(frozen=True)
-class Sample:
+class ReviewSample:
     read: int
     faulted: int
     unread: int
@@ -88,23 +88,23 @@ class Sample:
 
 
 def agreement(study: Study) -> Agreement:
-    return Agreement(Counter({(first, second): n for (first, second), n in _under(study, "pair")}))
+    return Agreement(Counter({(first, second): n for (first, second), n in _totals_under(study, "pair")}))
 
 
-def sample(study: Study) -> Sample:
+def sample(study: Study) -> ReviewSample:
     counts = study.review_counts
-    return Sample(counts["sample/read"], counts["sample/faulted"], study.accepted_unread)
+    return ReviewSample(counts["sample/read"], counts["sample/faulted"], study.accepted_unread)
 
 
 def by_reviewer(study: Study) -> dict[User, Counter[str]]:
     """Each person's verdicts, rulings included."""
     verdicts: dict[int, Counter[str]] = {}
-    for (reviewer, verdict), number in _under(study, "reviewer"):
+    for (reviewer, verdict), number in _totals_under(study, "reviewer"):
         verdicts.setdefault(int(reviewer), Counter())[verdict] = number
     return {user: verdicts[user.pk] for user in User.objects.filter(pk__in=verdicts).order_by("name", "pk")}
 
 
-def _under(study: Study, heading: str) -> Iterator[tuple[list[str], int]]:
+def _totals_under(study: Study, heading: str) -> Iterator[tuple[list[str], int]]:
     for key, number in study.review_counts.items():
         first, *rest = key.split("/")
         if first == heading:

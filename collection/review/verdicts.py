@@ -1,4 +1,4 @@
-"""Recording reviews, and carrying out what they agree on."""
+"""Recording reviews, and applying the verdict that they agree on."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from collection.models import Dialogue, Study
-from collection.models.studies import MOST_CHARACTERS
+from collection.models.studies import MAX_CHARACTERS
 from collection.review import edits, queue, tallies
 from collection.review.models import Review, ReviewQuerySet, Verdict
 from collection.workflow import chains, decisions
@@ -25,9 +25,9 @@ OUTCOMES: dict[str, str] = {
     Verdict.CUT: State.GROWING,
 }
 # Each batch holds the study's lock, so people at work wait for no more than one.
-SETTLED_AT_A_TIME = 200
+SETTLE_BATCH_SIZE = 200
 # Undo looks no further back than this for a verdict that can still be taken back.
-MOST_PASSED_OVER = 50
+MAX_UNDO_DEPTH = 50
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Opinion:
     reason: str = ""
 
     def checked_reason(self) -> str:
-        reason = tidy(self.reason, MOST_CHARACTERS)
+        reason = tidy(self.reason, MAX_CHARACTERS)
         if self.verdict == Verdict.REJECT and not reason:
             raise UserError("Give a reason for rejecting the dialogue.")
         return reason
@@ -54,12 +54,12 @@ def review(dialogue: Dialogue, user: User, opinion: Opinion, shown: Shown = NOTH
     with tallies.recounted(dialogue):
         if earlier := already_given(dialogue, user, opinion, final=False):
             return earlier
-        if reason := queue.why_not_open(dialogue, user):
+        if reason := queue.refusal_reason(dialogue, user):
             raise UserError(reason)
         dialogue.reviews.filter(reviewer=user).exclude(state=Review.State.DECIDED).delete()
         given = _record(dialogue, user, opinion, shown, final=False)
         if agreed := _agreed(dialogue):
-            _carry_out(dialogue, agreed)
+            _apply_verdict(dialogue, agreed)
         return given
 
 
@@ -70,12 +70,12 @@ def rule(dialogue: Dialogue, user: User, opinion: Opinion, shown: Shown = NOTHIN
             return earlier
         ruling = _record(dialogue, user, opinion, shown, final=True)
         dialogue.reviews.filter(state=Review.State.HELD).delete()
-        _carry_out(dialogue, ruling)
+        _apply_verdict(dialogue, ruling)
         return ruling
 
 
 def already_given(dialogue: Dialogue, user: User, opinion: Opinion, *, final: bool) -> Review | None:
-    """What this would repeat: a reader's first answer, whatever it was, or the same ruling still in force."""
+    """The earlier review that this repeats: any by the same reader, or the same ruling if it holds."""
     given = dialogue.reviews.current().decided().filter(final=final, finished_at=opinion.finished_at)
     if not final:
         return given.filter(reviewer=user).first()
@@ -93,13 +93,13 @@ def settle_by_first_review(study: Study, shown: Shown = NOTHING_SHOWN) -> int:
         with locked(study.pk) as fresh:
             if shown.values and not settled:
                 shown.check(waiting_for_a_second_reader=queue.awaiting_second(study).count())
-            batch = list(queue.awaiting_second(study).values_list("pk", flat=True)[:SETTLED_AT_A_TIME])
+            batch = list(queue.awaiting_second(study).values_list("pk", flat=True)[:SETTLE_BATCH_SIZE])
             readings = Review.objects.current().decided().filter(dialogue__in=batch, final=False)
             if not (readings := readings.select_related("dialogue")):
                 return settled
             for reading in readings:
                 chains.change(fresh, reading.dialogue, reviews_wanted=1)
-                _carry_out(reading.dialogue, reading)
+                _apply_verdict(reading.dialogue, reading)
         settled += len(readings)
 
 
@@ -107,9 +107,9 @@ def latest_review(study: Study, user: User, dialogue: Dialogue | None = None) ->
     """This person's last verdict that can still be undone, in the study or on one of its dialogues."""
     where = Q(dialogue=dialogue) if dialogue else Q(dialogue__study=study)
     own = _not_overruled(Review.objects.filter(where, reviewer=user))
-    for given in own.select_related("dialogue").order_by("-at")[:MOST_PASSED_OVER]:
+    for given in own.select_related("dialogue").order_by("-at")[:MAX_UNDO_DEPTH]:
         with suppress(UserError):
-            _check_chain(given, study)
+            _check_undoable(given, study)
             if not decisions.wrote_in(given.dialogue, user):
                 return given
     return None
@@ -120,11 +120,11 @@ def _not_overruled(reviews: ReviewQuerySet) -> QuerySet[Review]:
     return reviews.current().decided().exclude(Exists(later_rulings))
 
 
-def _check_chain(given: Review, study: Study) -> None:
-    """Refuse if the turns that a verdict was given on cannot be had back."""
+def _check_undoable(given: Review, study: Study) -> None:
+    """Refuse if the turns that a verdict was given on cannot be restored."""
     dialogue = given.dialogue
     if dialogue.length < study.turns or dialogue.state == State.GROWING:
-        # Or it would be someone else's cut that is undone.
+        # Only this review's own cut may be undone.
         if dialogue.state != State.GROWING or given.position != dialogue.length + 1:
             raise UserError("That dialogue has been cut or rewritten since, so the verdict stands.")
         decisions.turns_to_restore(dialogue)
@@ -139,14 +139,14 @@ def undo(undone: Review) -> None:
             raise UserError("That verdict is already undone, or its dialogue has regrown since.")
         if not _not_overruled(standing).exists():
             raise UserError("A researcher has ruled on that dialogue since, so the verdict stands.")
-        _check_chain(undone, dialogue.study)
+        _check_undoable(undone, dialogue.study)
         if dialogue.state == State.GROWING:
             decisions.undo_cut(dialogue)
         elif dialogue.state != State.FINISHED:
             decisions.reopen(dialogue)
         if undone.final:
             undone.delete()
-            _bring_back_overridden(dialogue)
+            _restore_overridden(dialogue)
             return
         queue.holds_in(dialogue.study_id).filter(Q(reviewer=undone.reviewer) | Q(dialogue=dialogue)).delete()
         standing.update(state=Review.State.HELD, verdict="", position=None, reason="", at=timezone.now())
@@ -179,14 +179,14 @@ def _agreed(dialogue: Dialogue) -> Review | None:
     return readings[0] if unanimous and len(readings) >= dialogue.reviews_wanted else None
 
 
-def _bring_back_overridden(dialogue: Dialogue) -> None:
+def _restore_overridden(dialogue: Dialogue) -> None:
     earlier = dialogue.reviews.current().filter(final=True).order_by("at").last() or _agreed(dialogue)
     # An earlier cut is not made again: someone must have put its turns back.
     if earlier and earlier.verdict != Verdict.CUT and dialogue.state == State.FINISHED:
-        _carry_out(dialogue, earlier)
+        _apply_verdict(dialogue, earlier)
 
 
-def _carry_out(dialogue: Dialogue, agreed: Review) -> None:
+def _apply_verdict(dialogue: Dialogue, agreed: Review) -> None:
     if agreed.position:
         decisions.cut(dialogue, agreed.position)
     elif agreed.verdict == Verdict.REJECT:

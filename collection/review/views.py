@@ -23,7 +23,7 @@ from turnloom_core.foundation.forms.shown import Shown
 from turnloom_core.foundation.forms.tokens import turn_away
 from turnloom_core.foundation.web import page_of
 
-MOST_TOPICS_OFFERED = 50
+MAX_TOPICS_OFFERED = 50
 
 
 @role_required(Role.ANNOTATOR)
@@ -31,7 +31,9 @@ def studies(request: SignedInRequest) -> HttpResponse:
     user = request.user
     page = page_of(request, access.reviewable_studies(user).exclude(state=Study.State.DRAFT), 10)
     run = set(Study.objects.visible_to(user).filter(pk__in=[study.pk for study in page]))
-    rows = [(study, queue.backlog(study, user), queue.barred(study, user), study in run) for study in page]
+    rows = [
+        (study, queue.backlog(study, user), queue.own_dialogues(study, user), study in run) for study in page
+    ]
     return render(request, "review/studies.html", {"page": page, "rows": rows})
 
 
@@ -50,7 +52,7 @@ def read_next(request: SignedInRequest, pk: int) -> HttpResponse:
         "study": study,
         "last": verdicts.latest_review(study, request.user),
         "skipped": queue.skipped(study, request.user).count(),
-        "barred": queue.barred(study, request.user),
+        "own_dialogues": queue.own_dialogues(study, request.user),
     }
     return render(request, "review/done.html", context)
 
@@ -72,7 +74,7 @@ def _review_page(request: SignedInRequest, form: ReviewForm) -> HttpResponse:
         "dialogue": dialogue,
         "is_ruling": form.is_ruling,
         "reasons": REASONS,
-        "topics": sorted(set(recent))[:MOST_TOPICS_OFFERED],
+        "topics": sorted(set(recent))[:MAX_TOPICS_OFFERED],
         "last_edit": edits.latest(dialogue, user),
         "last": verdicts.latest_review(study, user, dialogue if form.is_ruling else None),
         "waiting": not form.is_ruling and queue.backlog(study, user),
@@ -119,7 +121,7 @@ def decide(request: SignedInRequest, dialogue: Dialogue) -> HttpResponse:
     try:
         with locked(dialogue.study_id):
             dialogue.refresh_from_db()
-            if not is_ruling and (reason := queue.why_not_open(dialogue, user)):
+            if not is_ruling and (reason := queue.refusal_reason(dialogue, user)):
                 return _to_queue(request, dialogue, reason)
             form = ReviewForm(dialogue, is_ruling, request.POST)
             report = _save(form, user) if form.is_valid() else ""
@@ -187,7 +189,7 @@ def overview(request: SignedInRequest, pk: int) -> HttpResponse:
         "sample": tallies.sample(study),
         "page": page_of(request, queue.disputed(study).prefetch_related("reviews__reviewer")),
         "awaiting_second": queue.awaiting_second(study).count(),
-        "barred": queue.barred(study, request.user),
+        "own_dialogues": queue.own_dialogues(study, request.user),
         "tallies": tallies.by_reviewer(study),
     }
     return render(request, "review/overview.html", context)

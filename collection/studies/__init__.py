@@ -1,1 +1,1 @@
-"""A study as its researcher sees it: its definition, its life, its figures and its corpus."""
+"""A study as its researcher sees it: its settings, its state, its progress and its corpus."""

@@ -7,14 +7,14 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from collection.models import Study
 from collection.review.reviewers import set_reviewers
-from collection.studies import beginnings, lifecycle
-from collection.studies.beginnings import Beginning
-from collection.studies.glossary import SETTINGS
+from collection.studies import lifecycle, openers
+from collection.studies.openers import Opener
+from collection.studies.setting_labels import SETTINGS
 from corpora.encodings import decode
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
 
-LARGEST_FILE = 100 << 20
+MAX_FILE_BYTES = 100 << 20
 
 
 class CheckItem(BaseModel):
@@ -44,7 +44,7 @@ def _field(name: str) -> Any:
     return Annotated[kind | None, Field(None, description=". ".join(SETTINGS[name]).strip())]
 
 
-Settings: Any = create_model(
+StudySettings: Any = create_model(
     "StudySettings",
     __config__=ConfigDict(extra="forbid", from_attributes=True),
     __doc__="What is left out keeps its default, or its present value.",
@@ -52,23 +52,23 @@ Settings: Any = create_model(
 )
 
 
-class Definition(Settings):
+class StudyDefinition(StudySettings):
     format: Literal[1] = 1
-    beginnings: list[Beginning] = []
+    beginnings: list[Opener] = []  # The name that exported files and the API use for openers.
 
 
-def export(study: Study) -> Definition:
+def export(study: Study) -> StudyDefinition:
     """Without the access code, since the file may be shared."""
     settings = {name: getattr(study, name) for name in SETTINGS if name != "access_code"}
-    return Definition(**settings, beginnings=list(beginnings.uploaded(study)))
+    return StudyDefinition(**settings, beginnings=list(openers.uploaded(study)))
 
 
-def read(file: IO[bytes]) -> Definition:
-    content = file.read(LARGEST_FILE + 1)
-    if len(content) > LARGEST_FILE:
-        raise UserError(f"A study definition can have at most {LARGEST_FILE >> 20} MB.")
+def read(file: IO[bytes]) -> StudyDefinition:
+    content = file.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise UserError(f"A study definition can have at most {MAX_FILE_BYTES >> 20} MB.")
     try:
-        return Definition.model_validate_json(decode(content, "The definition"))
+        return StudyDefinition.model_validate_json(decode(content, "The definition"))
     except ValidationError as error:
         first = error.errors()[0]
         if first["loc"] == ("format",) and isinstance(first["input"], int) and first["input"] > 1:
@@ -77,10 +77,10 @@ def read(file: IO[bytes]) -> Definition:
         raise UserError(f"This is not a usable study definition. In {place}: {first['msg']}.") from None
 
 
-def create(owner: User | None, definition: Definition) -> Study:
-    uploads = beginnings.checked(definition.beginnings, definition.turns or Study().turns)
+def create(owner: User | None, definition: StudyDefinition) -> Study:
+    uploads = openers.checked(definition.beginnings, definition.turns or Study().turns)
     study = lifecycle.create_study(owner, **definition.model_dump(include=set(SETTINGS)))
-    beginnings.add_beginnings(study, uploads)
+    openers.add_openers(study, uploads)
     return study
 
 

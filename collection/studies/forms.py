@@ -13,10 +13,10 @@ from django.core import signing
 from django.core.files.uploadedfile import UploadedFile
 
 from collection.models import Study
-from collection.studies.beginnings import Beginning
-from collection.studies.glossary import SETTINGS
 from collection.studies.lifecycle import FIXED_AT_LAUNCH, BadSetting
+from collection.studies.openers import Opener
 from collection.studies.openers_file import read_beginnings
+from collection.studies.setting_labels import SETTINGS
 from collection.workflow import budget
 from turnloom_core.accounts.models import Role, User
 from turnloom_core.foundation.errors import UserError
@@ -24,7 +24,7 @@ from turnloom_core.foundation.forms.shown import EditForm
 
 VERDICTS = {"plausible": True, "implausible": False}
 # Well inside what Django accepts in a form's fields.
-LONGEST_KEPT_UPLOAD = 1_500_000
+MAX_KEPT_UPLOAD = 1_500_000
 
 
 @contextmanager
@@ -65,8 +65,8 @@ class CheckItemsField(LinesField):
         return {"plausible": VERDICTS[verdict.strip().lower()], "turns": turns.split("|")}
 
 
-class BeginningsField(forms.FileField):
-    def clean(self, data: Any, initial: Any = None) -> list[Beginning]:
+class OpenersField(forms.FileField):
+    def clean(self, data: Any, initial: Any = None) -> list[Opener]:
         upload: UploadedFile | None = super().clean(data, initial)
         if not upload:
             return []
@@ -82,27 +82,27 @@ class BeginningsField(forms.FileField):
 
 
 @dataclass(frozen=True)
-class Upload:
+class OpenersUpload:
     name: str
-    beginnings: list[Beginning]
+    openers: list[Opener]
 
     def signed(self) -> str:
-        found = [beginning.model_dump(exclude_defaults=True) for beginning in self.beginnings]
+        found = [opener.model_dump(exclude_defaults=True) for opener in self.openers]
         return signing.dumps([self.name, found], salt="upload", compress=True)
 
     @classmethod
-    def from_signed(cls, text: str) -> "Upload":
+    def from_signed(cls, text: str) -> "OpenersUpload":
         try:
             name, found = signing.loads(text, salt="upload")
         except signing.BadSignature:
             raise forms.ValidationError("Please choose the file again.") from None
-        return cls(name, [Beginning(**beginning) for beginning in found])
+        return cls(name, [Opener(**opener) for opener in found])
 
 
 class StudyForm(EditForm, forms.Form):
     """Not a ModelForm, since only `lifecycle` may save a study."""
 
-    beginnings = BeginningsField(
+    openers = OpenersField(
         required=False,
         label="Openers or part-finished dialogues",
         help_text="Optional. An opener a line, any corpus format, or a table with the columns opener "
@@ -126,7 +126,7 @@ class StudyForm(EditForm, forms.Form):
             initial |= {"budget": None, "reviewers": User.objects.filter(role=Role.ANNOTATOR, is_active=True)}
         super().__init__(data, files, initial=initial)
         self.study = study
-        self.upload: Upload | None = None
+        self.upload: OpenersUpload | None = None
         self.fields |= forms.fields_for_model(Study, list(SETTINGS))
         self.fields["scenarios"] = LinesField(required=False)
         self.fields["check_items"] = CheckItemsField(required=False)
@@ -149,19 +149,19 @@ class StudyForm(EditForm, forms.Form):
         for name, rows in {"instructions": 7, "examples": 3, "consent_text": 9, "scenarios": 3}.items():
             self.fields[name].widget.attrs["rows"] = rows
 
-    def clean_beginnings(self) -> list[Beginning]:
+    def clean_openers(self) -> list[Opener]:
         """A browser cannot refill a file field, so a form drawn again carries what was read from the file."""
-        if found := self.cleaned_data["beginnings"]:
-            self.upload = Upload(self.files["beginnings"].name or "", found)  # type: ignore[union-attr]
+        if found := self.cleaned_data["openers"]:
+            self.upload = OpenersUpload(self.files["openers"].name or "", found)  # type: ignore[union-attr]
         elif kept := self.data.get("kept_upload"):
-            self.upload = Upload.from_signed(kept)
-        return self.upload.beginnings if self.upload else []
+            self.upload = OpenersUpload.from_signed(kept)
+        return self.upload.openers if self.upload else []
 
     @cached_property
     def kept_upload(self) -> str:
         """Empty if there is no upload, or it is too large to carry."""
         signed = self.upload.signed() if self.upload else ""
-        return signed if len(signed) <= LONGEST_KEPT_UPLOAD else ""
+        return signed if len(signed) <= MAX_KEPT_UPLOAD else ""
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -8,9 +8,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from collection.models import Study
-from collection.models.studies import MOST_CHARACTERS, MOST_SCENARIOS, SCENARIO_LENGTH
+from collection.models.studies import MAX_CHARACTERS, MAX_SCENARIOS, SCENARIO_LENGTH
 from collection.review.reviewers import set_reviewers
-from collection.studies import beginnings
+from collection.studies import openers
 from collection.workflow import assignments, budget, schedule
 from collection.workflow.locking import locked
 from collection.workflow.wording import tidy
@@ -20,9 +20,9 @@ from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown
 
 State, Pause = Study.State, Study.Pause
-# People have been promised these, or chains have been built to them.
+# Participants have agreed to these, or existing dialogues depend on them.
 FIXED_AT_LAUNCH = ("turns", "schedule", "items_per_assignment", "recruiter", "currency", "reward")
-MOST_CHECK_ITEMS = 1000
+MAX_CHECK_ITEMS = 1000
 
 
 class BadSetting(UserError):
@@ -32,31 +32,31 @@ class BadSetting(UserError):
 
 
 def _plain_line_ends(text: str) -> str:
-    """A browser sends its own line ends, which must not look like a new wording."""
+    """Browsers send CRLF, which must not count as a change to the text."""
     return text.replace("\r\n", "\n").strip()
 
 
-def _tidy_scenarios(scenarios: list[str]) -> list[str]:
-    if len(scenarios) > MOST_SCENARIOS:
-        raise UserError(f"A study can have at most {MOST_SCENARIOS:,} scenarios.")
+def _clean_scenarios(scenarios: list[str]) -> list[str]:
+    if len(scenarios) > MAX_SCENARIOS:
+        raise UserError(f"A study can have at most {MAX_SCENARIOS:,} scenarios.")
     return list(dict.fromkeys(filter(None, (tidy(scenario, SCENARIO_LENGTH) for scenario in scenarios))))
 
 
-def _tidy_checks(checks: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    if len(checks) > MOST_CHECK_ITEMS:
-        raise UserError(f"A study can have at most {MOST_CHECK_ITEMS:,} check items.")
+def _clean_checks(checks: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    if len(checks) > MAX_CHECK_ITEMS:
+        raise UserError(f"A study can have at most {MAX_CHECK_ITEMS:,} check items.")
     if not all(1 <= len(check["turns"]) <= 20 and all(map(str.strip, check["turns"])) for check in checks):
         raise UserError("A check item needs from 1 to 20 turns, none of them empty.")
-    return [{**check, "turns": [tidy(turn, MOST_CHARACTERS) for turn in check["turns"]]} for check in checks]
+    return [{**check, "turns": [tidy(turn, MAX_CHARACTERS) for turn in check["turns"]]} for check in checks]
 
 
-TIDIERS: dict[str, Callable[[Any], Any]] = {
+CLEANERS: dict[str, Callable[[Any], Any]] = {
     "name": lambda name: tidy(name, 100),
     "access_code": lambda code: tidy(code, 50),
     "currency": str.upper,
     "consent_text": _plain_line_ends,
-    "scenarios": _tidy_scenarios,
-    "check_items": _tidy_checks,
+    "scenarios": _clean_scenarios,
+    "check_items": _clean_checks,
 }
 
 
@@ -64,7 +64,7 @@ def create_study(owner: User | None, **settings: Any) -> Study:
     """A draft. Without a budget, it gets the one that its forecast calls for."""
     reviewers = settings.pop("reviewers", [])
     study = Study(owner=owner)
-    _apply(study, {"budget": None, **_tidied(settings)})
+    _apply(study, {"budget": None, **_cleaned(settings)})
     with transaction.atomic():
         study.save()
         set_reviewers(study, reviewers, owner)
@@ -77,10 +77,10 @@ def update_study(study: Study, actor: User | None = None, **settings: Any) -> No
     with locked(study.pk) as fresh:
         if "reviewers" in settings:
             set_reviewers(fresh, settings.pop("reviewers"), actor)
-        changes = {name: value for name, value in _tidied(settings).items() if getattr(fresh, name) != value}
+        changes = {name: value for name, value in _cleaned(settings).items() if getattr(fresh, name) != value}
         _check_changes(fresh, changes)
         if fresh.state == State.DRAFT:
-            _follow_recruiter(fresh, changes, budget_is_given="budget" in settings)
+            _reset_for_recruiter(fresh, changes, budget_is_given="budget" in settings)
         _apply(fresh, changes)
         if "fee_percent" in changes:
             assignments.reprice(fresh)
@@ -98,13 +98,13 @@ def update_study(study: Study, actor: User | None = None, **settings: Any) -> No
     study.refresh_from_db()
 
 
-def _tidied(settings: dict[str, Any]) -> dict[str, Any]:
-    """Leaves out what is not given, except that no budget asks for the forecast one."""
+def _cleaned(settings: dict[str, Any]) -> dict[str, Any]:
+    """Drops settings that are None, except the budget, for which None means the forecast one."""
     given = {name: value for name, value in settings.items() if value is not None or name == "budget"}
-    for name, tidier in TIDIERS.items():
+    for name, cleaner in CLEANERS.items():
         if name in given:
             try:
-                given[name] = tidier(given[name])
+                given[name] = cleaner(given[name])
             except UserError as error:
                 raise BadSetting(name, str(error)) from None
     return given
@@ -120,7 +120,7 @@ def _check_changes(study: Study, changes: dict[str, Any]) -> None:
         )
 
 
-def _follow_recruiter(draft: Study, changes: dict[str, Any], budget_is_given: bool) -> None:
+def _reset_for_recruiter(draft: Study, changes: dict[str, Any], budget_is_given: bool) -> None:
     """A new recruiter inherits no account, code or fee, and a forecast budget follows the fee."""
     if "recruiter" in changes:
         changes.setdefault("fee_percent", budget.usual_fee(changes["recruiter"]))
@@ -212,7 +212,7 @@ def _move(study: Study, state: Study.State, actor: User | None, paused_by: str =
 
 def delete_draft(study: Study) -> None:
     if study.state == State.DRAFT:
-        beginnings.remove_unused(study)  # First, and in batches, since there can be very many.
+        openers.remove_unused(study)  # First, and in batches, since there can be very many.
     with locked(study.pk) as fresh:
         if fresh.state != State.DRAFT:
             raise UserError(

@@ -4,33 +4,33 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from collection.studies.beginnings import MOST_BEGINNINGS, Beginning, check_count
+from collection.studies.openers import MAX_OPENERS, Opener, check_count
 from corpora.documents import Document
 from turnloom_core.foundation.errors import UserError
 
 HEADING = re.compile(r"(opener|opening|question|prompt|beginning)s?:?", re.IGNORECASE)
 TOPICS_HEADING = re.compile(r"(topic|scenario|subject|theme)s?:?", re.IGNORECASE)
 SCENARIO_COLUMN = re.compile(r"\W*(scenario|situation)s?\W*", re.IGNORECASE)
-# A rule, or the fence round a list that was pasted from a chat.
+# A Markdown rule or code fence, as around a list that was pasted from a chat.
 DECORATION = re.compile(r"```\w*|[-=_*~]{3,}")
 COLUMN_OPTION = re.compile(r"say which [^(]+\(--text-column\)")
 NAME_THE_COLUMN = "give the text the heading “opener”, or “turn1”, “turn2” and so on. The headings are"
 
 
-def read_beginnings(path: Path) -> list[Beginning]:
+def read_beginnings(path: Path) -> list[Opener]:
     """Any file that a corpus can be imported from: each of its documents begins a dialogue."""
     documents, formats, columns = _read(path)
     if formats <= {"prose", "text"}:
         found = _from_plain_text(path)
     else:
-        found = [_beginning(document) for document in documents]
+        found = [_opener(document) for document in documents]
     check_count(len(found))
     column = next(filter(SCENARIO_COLUMN.fullmatch, columns), None)
     if column or (not columns and formats <= {"json", "jsonl"}):
         # A corpus has no scenarios, so the readers fetch this column as if it held the topics.
         labelled, _, _ = _read(path, topic_column=column or "scenario")
-        for beginning, document in zip(found, labelled, strict=True):
-            beginning.scenario = document.topic or ""
+        for opener, document in zip(found, labelled, strict=True):
+            opener.scenario = document.topic or ""
     return _without_heading([each for each in found if not DECORATION.fullmatch(each.turns[0].strip())])
 
 
@@ -40,30 +40,30 @@ def _read(path: Path, **options: str) -> tuple[list[Document], set[str], list[st
 
     try:
         with read([path], ReadOptions(**options)) as reading:
-            return list(islice(reading, MOST_BEGINNINGS + 1)), set(reading.formats), reading.columns
+            return list(islice(reading, MAX_OPENERS + 1)), set(reading.formats), reading.columns
     except UserError as error:
         # The readers ask for an option that only `corpus import` has.
         raise UserError(COLUMN_OPTION.sub(NAME_THE_COLUMN, str(error))) from None
 
 
-def _from_plain_text(path: Path) -> list[Beginning]:
-    """Openers of like length with no question marks look like wrapped prose, but each line is one."""
+def _from_plain_text(path: Path) -> list[Opener]:
+    """Read each line as an opener, even if the lines look like wrapped prose."""
     blocks, _, _ = _read(path, format="text")
     if len(blocks) == 1:
-        return [Beginning(turns=[line.text]) for line in blocks[0].turns]
-    return [_beginning(block) for block in blocks]
+        return [Opener(turns=[line.text]) for line in blocks[0].turns]
+    return [_opener(block) for block in blocks]
 
 
-def _beginning(document: Document) -> Beginning:
+def _opener(document: Document) -> Opener:
     if len(document.turns) > 1 and not any(turn.speaker for turn in document.turns):
         raise UserError(
             f"The lines from “{document.turns[0].text[:40]}” on could be several openers or one dialogue. "
             "For openers, take out the blank lines. For dialogues, begin each turn with “A:” or “B:”."
         )
-    return Beginning(turns=[turn.text for turn in document.turns], topic=document.topic or "")
+    return Opener(turns=[turn.text for turn in document.turns], topic=document.topic or "")
 
 
-def _without_heading(found: list[Beginning]) -> list[Beginning]:
+def _without_heading(found: list[Opener]) -> list[Opener]:
     """A lone column has no separator to show that its first line is a heading."""
     first = " ".join(found[0].turns).strip() if found else ""
     if TOPICS_HEADING.fullmatch(first):

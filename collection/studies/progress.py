@@ -15,11 +15,11 @@ from collection.workflow import budget
 
 State = Dialogue.State
 PACE_WINDOW = timedelta(hours=1)
-SITTINGS_FOR_LIVE_PAY = 200
+ASSIGNMENTS_FOR_LIVE_PAY = 200
 
 
 @dataclass(frozen=True)
-class Stage:
+class FunnelStage:
     """One position in the chain: how many turns stand there, and how many were written there and lost."""
 
     turn: int
@@ -28,12 +28,12 @@ class Stage:
 
 
 @dataclass(frozen=True)
-class Progress:
+class StudyProgress:
     growing: int
     awaiting_review: int
     accepted: int
     rejected: int
-    funnel: list[Stage]
+    funnel: list[FunnelStage]
     attrition: float | None
     people: int
     people_at_work: int
@@ -45,11 +45,11 @@ class Progress:
     hourly_pay: Decimal | None
 
 
-def progress(study: Study) -> Progress:
+def progress(study: Study) -> StudyProgress:
     pace, spent = items_per_hour(study), budget.spent(study)
-    items_left = budget.steps_left(study) * budget.items_per_step(study)
+    items_left = budget.steps_left(study) * budget.items_per_slot(study)
     is_under_way = pace and items_left and study.state == Study.State.OPEN
-    return Progress(
+    return StudyProgress(
         growing=study.count(State.GROWING),
         awaiting_review=study.count(State.FINISHED),
         accepted=study.count(State.ACCEPTED),
@@ -65,14 +65,14 @@ def progress(study: Study) -> Progress:
         spent=spent,
         reserved=study.committed - spent,
         shortfall=budget.shortfall(study),
-        hourly_pay=hourly_pay(study, since=_start_of_latest_sittings(study)),
+        hourly_pay=hourly_pay(study, since=_start_of_latest_assignments(study)),
     )
 
 
-def funnel(study: Study) -> list[Stage]:
+def funnel(study: Study) -> list[FunnelStage]:
     live, rejected = study.lengths(*Dialogue.LIVE), study.lengths(State.REJECTED)
     return [
-        Stage(
+        FunnelStage(
             turn=turn,
             kept=sum(count for length, count in live.items() if length >= turn),
             lost=study.removed_turn_counts[str(turn)]
@@ -97,10 +97,10 @@ def items_per_hour(study: Study) -> int:
     return round(answered * (PACE_WINDOW / max(now - since, timedelta(minutes=1))))
 
 
-def _start_of_latest_sittings(study: Study) -> datetime | None:
-    """None unless there are more than the live page reads each time it is refreshed."""
+def _start_of_latest_assignments(study: Study) -> datetime | None:
+    """When the latest `ASSIGNMENTS_FOR_LIVE_PAY` assignments start, or None if there are no more."""
     ended = study.assignments.filter(state=Assignment.State.ENDED).order_by("-expires_at")
-    return ended.values_list("expires_at", flat=True)[SITTINGS_FOR_LIVE_PAY:].first()
+    return ended.values_list("expires_at", flat=True)[ASSIGNMENTS_FOR_LIVE_PAY:].first()
 
 
 def hourly_pay(study: Study, since: datetime | None = None) -> Decimal | None:
@@ -123,34 +123,34 @@ def with_turns(dialogues: QuerySet[Dialogue]) -> QuerySet[Dialogue]:
 
 
 @dataclass(frozen=True)
-class PersonFigures:
+class ParticipantStats:
     participant: Participant
     items: int = 0
     skips: int = 0
     seconds: float = 0
-    earned: Decimal = Decimal(0)
     turns: int = 0
     turns_lost: int = 0
     turns_flagged: int = 0
+    earned: Decimal = Decimal(0)  # The ledger knows this, so the caller fills it in.
 
     @property
     def seconds_per_item(self) -> float | None:
         return self.seconds / self.items if self.items else None
 
 
-def figures_for(participants: list[Participant]) -> list[PersonFigures]:
+def participant_stats(participants: list[Participant]) -> list[ParticipantStats]:
     """Two queries for a page of people."""
-    sittings = Assignment.objects.filter(participant__in=participants).values_list("participant")
-    work = sittings.annotate(Sum("items_done"), Sum("skips"), Sum("seconds_worked"), Sum("earned"))
-    # Looked up for each turn: to join them, PostgreSQL would read every dialogue.
-    fate = Subquery(Dialogue.objects.filter(pk=OuterRef("dialogue")).values("state"))
+    assignments = Assignment.objects.filter(participant__in=participants).values_list("participant")
+    work = assignments.annotate(Sum("items_done"), Sum("skips"), Sum("seconds_worked"))
+    # A subquery, because for a join PostgreSQL would read every dialogue.
+    dialogue_state = Subquery(Dialogue.objects.filter(pk=OuterRef("dialogue")).values("state"))
     turns = Turn.objects.filter(author__in=participants).values_list("author")
-    lost = ~Q(state=Turn.State.LIVE) | Q(Exact(fate, State.REJECTED))
+    lost = ~Q(state=Turn.State.LIVE) | Q(Exact(dialogue_state, State.REJECTED))
     flagged = Exists(Flag.objects.filter(turn=OuterRef("pk")))
     writing = turns.annotate(
         written=Count("pk"), lost=Count("pk", filter=lost), flagged=Count("pk", filter=flagged)
     )
     totals: dict[int, list[Any]] = {person: figures for person, *figures in work}
     for person, *figures in writing:
-        totals.setdefault(person, [0, 0, 0, Decimal(0)]).extend(figures)
-    return [PersonFigures(participant, *totals.get(participant.pk, [])) for participant in participants]
+        totals.setdefault(person, [0, 0, 0]).extend(figures)
+    return [ParticipantStats(participant, *totals.get(participant.pk, [])) for participant in participants]

@@ -32,7 +32,7 @@ from turnloom_core.jobs.queue import enqueue
 from turnloom_core.jobs.registry import job
 from turnloom_core.jobs.running import Run
 
-DIALOGUES_AT_A_TIME = 500
+BATCH_SIZE = 500
 
 
 def latest_job(study: Study) -> Job | None:
@@ -45,7 +45,7 @@ def _job_key(study: Study) -> str:
 
 def request_version(study: Study, user: User | None = None) -> Job:
     """A version that no user asked for is automatic, so it may be pruned when it is old."""
-    if user or not _holds_removed(study):
+    if user or not _corpus_has_removed_text(study):
         _require_accepted(study)
     title = f"Make a corpus version from {study}"
     arguments: dict[str, Any] = {"study_id": study.pk, "automatic": user is None}
@@ -57,24 +57,24 @@ def request_version(study: Study, user: User | None = None) -> Job:
     return queued
 
 
-def changes_for_a_version(study: Study) -> int:
+def changes_per_version(study: Study) -> int:
     """Each version is a full copy, so a large study waits for a tenth more, to keep the cost linear."""
     return max(study.publish_every, study.count(Dialogue.State.ACCEPTED) // 10)
 
 
-def _holds_removed(study: Study) -> bool:
+def _corpus_has_removed_text(study: Study) -> bool:
     """Its corpus has a dialogue that was rejected, reopened, cut or corrected since."""
     return bool(study.unpublished_removals and study.corpus and not study.corpus.deleted_at)
 
 
 def is_due(study: Study) -> bool:
-    """Something must leave the corpus, or enough has changed, or something has and no more is coming."""
-    if _holds_removed(study):
+    """Due when text must leave the corpus, when enough has changed, or when the study has finished."""
+    if _corpus_has_removed_text(study):
         return True
     if not (study.publish_every and study.unpublished_changes and study.count(Dialogue.State.ACCEPTED)):
         return False
     settled = (study.is_collected or study.state == Study.State.CLOSED) and not study.count("finished")
-    return settled or study.unpublished_changes >= changes_for_a_version(study)
+    return settled or study.unpublished_changes >= changes_per_version(study)
 
 
 def was_just_tried(study: Study) -> bool:
@@ -82,15 +82,15 @@ def was_just_tried(study: Study) -> bool:
     latest = latest_job(study)
     if latest is None or latest.state == JobState.DONE:
         return False
-    wait = timedelta(minutes=1) if _holds_removed(study) else timedelta(hours=1)
+    wait = timedelta(minutes=1) if _corpus_has_removed_text(study) else timedelta(hours=1)
     return latest.finished_at is None or latest.finished_at > timezone.now() - wait
 
 
 @job("collection.publish")
 def publish_job(run: Run, study_id: int, automatic: bool = False) -> dict[str, object]:
     study = Study.objects.get(pk=study_id)
-    if study.corpus and _holds_removed(study) and not study.count(Dialogue.State.ACCEPTED):
-        settle(study.corpus)  # Or an erasure could still make a successor with the dialogues that left.
+    if study.corpus and _corpus_has_removed_text(study) and not study.count(Dialogue.State.ACCEPTED):
+        settle(study.corpus)  # Otherwise a pending erasure could recreate a version.
         delete_all_versions(study.corpus)
         _count_as_published(study)
         return {"url": study.corpus.get_absolute_url(), "corpus": study.corpus.name, "version": None}
@@ -115,7 +115,7 @@ def publish(study: Study, on_progress: OnProgress | None = None, automatic: bool
 
 
 def _count_as_published(study: Study) -> None:
-    """Changes that were made after `study` was read still wait."""
+    """Changes made after `study` was read stay unpublished."""
     with locked(study.pk) as fresh:
         fresh.unpublished_changes = max(fresh.unpublished_changes - study.unpublished_changes, 0)
         fresh.unpublished_removals = max(fresh.unpublished_removals - study.unpublished_removals, 0)
@@ -127,7 +127,7 @@ def _require_accepted(study: Study) -> None:
 
 
 def corpus_of(study: Study) -> Corpus:
-    """Made, without a version, when it is first wanted."""
+    """The study's corpus, which is created empty if there is none."""
     with locked(study.pk) as fresh:
         if fresh.corpus is None or fresh.corpus.deleted_at:
             fresh.corpus = create_corpus(
@@ -154,8 +154,8 @@ def _documents(study: Study) -> Iterator[documents.Document]:
     """
     accepted = study.dialogues.filter(state=Dialogue.State.ACCEPTED)
     ids = list(accepted.order_by("pk").values_list("pk", flat=True))
-    for start in range(0, len(ids), DIALOGUES_AT_A_TIME):
-        batch = ids[start : start + DIALOGUES_AT_A_TIME]
+    for start in range(0, len(ids), BATCH_SIZE):
+        batch = ids[start : start + BATCH_SIZE]
         turns = Turn.objects.filter(dialogue__in=batch, state=Turn.State.LIVE)
         with locked(study.pk):
             turns = turns.filter(Exists(accepted.filter(pk=OuterRef("dialogue"))))

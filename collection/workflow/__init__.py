@@ -1,1 +1,1 @@
-"""Every change to a running study. A function that takes a `Study` first expects the one from `locked`."""
+"""The rules of a running study. A function that changes a `Study` expects the one from `locked`."""

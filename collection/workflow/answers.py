@@ -1,4 +1,4 @@
-"""What a participant does with an item: answer it, skip it or report it. The first of these stands."""
+"""What a participant does with an item: answer it, skip it or report it. Only the first of these counts."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from django.utils import timezone
 from collection.models import Assignment, Dialogue, Flag, Item, Study, Turn
 from collection.workflow import assignments, chains, handout, screening
 from collection.workflow.locking import locked
-from collection.workflow.screening import Refused
+from collection.workflow.screening import InvalidAnswer
 
 # A turn that this many people would rather not answer would otherwise be offered to everyone for ever.
 SKIPS_TO_PRUNE = 5
@@ -19,7 +19,7 @@ SKIPS_TO_PRUNE = 5
 class Answer:
     """`text` is the next turn or, if the last one is not plausible, a better one in its place.
 
-    So an objection takes as much work as a reply, and a reason besides.
+    An objection thus takes as much work as a reply, so it is no easy way to be paid.
     """
 
     plausible: bool | None = None
@@ -31,7 +31,7 @@ class Answer:
 def submit(study_id: int, assignment_id: int, item_id: int, answer: Answer) -> Item | None:
     """Take an answer and hand out the next item. Return the answered one, or None if nothing was taken.
 
-    Raises `Refused`, and changes nothing, if it will not do.
+    Raises `InvalidAnswer`, and changes nothing, if the answer breaks one of the study's rules.
     """
     return _act(study_id, assignment_id, item_id, partial(_answer, answer=answer))
 
@@ -56,13 +56,14 @@ def _act(
         if item.assignment_id != assignment_id or item.state not in Item.UNANSWERED:
             return None
         assignment = item.assignment
-        if not handout.wake(study, assignment):
+        if not handout.reactivate(study, assignment):
             return None
+        # An answer is usable if it can still join the dialogue. One that is not is kept and paid.
         usable = item.state == Item.State.HELD
         if not usable:
             # They may hold a newer item in another tab.
-            assignments.put_down_item(assignment)
-            usable = handout.can_be_taken_back(study, item)
+            assignments.release_item(assignment)
+            usable = handout.can_reclaim(study, item)
         item.answered_at = timezone.now()
         seconds = min(_seconds(item), study.lease_seconds)
         assignment.seconds_worked += seconds
@@ -71,7 +72,7 @@ def _act(
         if assignment.skips > study.skips_allowed:
             assignments.end(study, assignment, Assignment.Ending.STOPPED)
         else:
-            handout.carry_on(study, assignment)
+            handout.hand_out_next(study, assignment)
         return item
 
 
@@ -89,7 +90,7 @@ def _answer(study: Study, item: Item, usable: bool, answer: Answer) -> None:
     earlier = item.check_item["turns"] if item.check_item else [turn.shown_text for turn in turns]
     if item.position > 1:
         if answer.plausible is None:
-            raise Refused("plausible", "Please say whether the last turn makes sense.")
+            raise InvalidAnswer("plausible", "Please say whether the last turn makes sense.")
         item.plausible = answer.plausible
     objects = item.plausible is False
     item.reason = screening.checked_reason(answer.reason) if objects else ""
@@ -139,7 +140,7 @@ def _grow(study: Study, item: Item, dialogue: Dialogue, text: str, earlier: list
     chains.add_turn(study, dialogue, turn, screening.flags_for(study, turn, earlier, _seconds(item), pasted))
 
 
-def _pass_over(study: Study, item: Item, usable: bool, state: Item.State, votes_to_prune: int) -> None:
+def _leave_unanswered(study: Study, item: Item, usable: bool, state: Item.State, votes_to_prune: int) -> None:
     item.assignment.skips += 1
     _close(item, state)
     turn, dialogue = item.judged_turn, item.dialogue
@@ -152,11 +153,11 @@ def _pass_over(study: Study, item: Item, usable: bool, state: Item.State, votes_
 
 
 def _skip(study: Study, item: Item, usable: bool) -> None:
-    _pass_over(study, item, usable, Item.State.SKIPPED, SKIPS_TO_PRUNE)
+    _leave_unanswered(study, item, usable, Item.State.SKIPPED, SKIPS_TO_PRUNE)
 
 
 def _report(study: Study, item: Item, usable: bool, position: int) -> None:
     if item.dialogue and item.judged_turn and item.judged_turn.state == Turn.State.LIVE:
         item.judged_turn = item.dialogue.live_turns().filter(position=position).first() or item.judged_turn
         chains.add_flag(study, item.dialogue, item.judged_turn, Flag.Kind.REPORTED)
-    _pass_over(study, item, usable, Item.State.REPORTED, study.votes_to_prune)
+    _leave_unanswered(study, item, usable, Item.State.REPORTED, study.votes_to_prune)

@@ -34,21 +34,21 @@ REFUSALS = {
 }
 
 
-class TurnedAway(UserError):
+class NotAdmitted(UserError):
     def __init__(self, reason: str) -> None:
         self.reason = reason
         self.heading, message = REFUSALS[reason]
         super().__init__(message)
 
 
-def refusal(study: Study, participant: Participant | None, expected: bool = False) -> TurnedAway | None:
-    """Why this person, or a newcomer, cannot begin. Someone who was `expected` needs no work to be let in."""
+def refusal(study: Study, participant: Participant | None, expected: bool = False) -> NotAdmitted | None:
+    """Why this person, or a newcomer, cannot begin. If `expected`, they may begin without any work."""
     reason = (participant and _personal_reason(study, participant)) or ""
     if not reason and (not expected or study.state == Study.State.DRAFT):
-        reason = _lack_of_work(study, participant)
+        reason = _no_work_reason(study, participant)
     if not reason and not budget.affords(study, study.place_cost):
         reason = "full"
-    return TurnedAway(reason) if reason else None
+    return NotAdmitted(reason) if reason else None
 
 
 def _personal_reason(study: Study, participant: Participant) -> str:
@@ -60,7 +60,7 @@ def _personal_reason(study: Study, participant: Participant) -> str:
     return "limit" if taken >= study.assignments_per_person else ""
 
 
-def _lack_of_work(study: Study, participant: Participant | None) -> str:
+def _no_work_reason(study: Study, participant: Participant | None) -> str:
     if study.state != Study.State.OPEN:
         return "not_open" if study.state == Study.State.DRAFT else study.state
     if study.is_collected:
@@ -90,8 +90,8 @@ def begin(
             return earlier
         if assignments.lapse_overdue(study):
             schedule.advance(study)
-        turned_away = refusal(study, participant, expected)
-        if turned_away is None:
+        not_admitted = refusal(study, participant, expected)
+        if not_admitted is None:
             participant = participant or study.participants.create(platform_id=platform_id)
             assignment = Assignment(
                 study=study, participant=participant, external_id=external_id, return_to=return_to
@@ -99,8 +99,8 @@ def begin(
             _admit(study, assignment, expected)
             return assignment
         schedule.advance(study)
-    # Raised outside the transaction, which keeps its lapses and any pause.
-    raise turned_away
+    # Raised after the commit, so that lapsed leases and any pause are not rolled back.
+    raise not_admitted
 
 
 def _earlier_assignment(study: Study, participant: Participant, external_id: str) -> Assignment | None:
@@ -118,10 +118,10 @@ def _admit(study: Study, assignment: Assignment, expected: bool) -> None:
     if assignment.participant.consent_version == study.consent_version:
         assignment.consent_version = study.consent_version
     assignments.reserve(study, assignment)
-    if expected and _lack_of_work(study, assignment.participant):
+    if expected and _no_work_reason(study, assignment.participant):
         assignments.end_for_lack_of_work(study, assignment)
     elif assignment.consent_version:
-        handout.carry_on(study, assignment)
+        handout.hand_out_next(study, assignment)
 
 
 def consent(assignment: Assignment, version: int) -> bool:
@@ -140,6 +140,6 @@ def consent(assignment: Assignment, version: int) -> bool:
         participant.update(consent_version=version, consented_at=timezone.now())
         assignment.consent_version = version
         assignment.save(update_fields=["consent_version"])
-        if handout.wake(study, assignment):
-            handout.carry_on(study, assignment)
+        if handout.reactivate(study, assignment):
+            handout.hand_out_next(study, assignment)
         return is_first

@@ -24,7 +24,7 @@ def reserve(study: Study, assignment: Assignment) -> bool:
     if not budget.affords(study, study.place_cost - assignment.cost):
         return False
     assignment.state = State.WORKING
-    _hold(study, assignment)
+    _commit_cost(study, assignment)
     renew(study, assignment)
     assignment.save(update_fields=["cost", "state", "expires_at"] if assignment.pk else None)
     return True
@@ -37,7 +37,7 @@ def end(study: Study, assignment: Assignment, ending: Assignment.Ending) -> None
 
 
 def end_for_lack_of_work(study: Study, assignment: Assignment) -> None:
-    """Anyone can make up a panel's id or follow an open link again, so coming alone earns those nothing."""
+    """Only invited people and a platform's are paid just for coming, since others could come repeatedly."""
     invited = study.recruiter == Study.Recruiter.LINK and assignment.participant.platform_id
     is_owed = assignment.items_done or invited or study.is_on_a_platform
     end(study, assignment, Ending.NO_WORK if is_owed else Ending.TOO_LATE)
@@ -61,7 +61,7 @@ def lapse_overdue(study: Study) -> bool:
 
 
 def sweep(study_id: int) -> None:
-    """Do what the passing of time calls for, even if nobody comes."""
+    """Lapse overdue assignments, end abandoned ones, and advance the study's schedule."""
     with locked(study_id) as study:
         lapse_overdue(study)
         given_up = study.assignments.filter(state=State.LAPSED)
@@ -75,11 +75,11 @@ def sweep(study_id: int) -> None:
 def reprice(study: Study) -> None:
     """After a change of fee, hold what the unfinished assignments will now cost."""
     for assignment in study.assignments.filter(state__in=[State.WORKING, State.LAPSED]):
-        _hold(study, assignment)
+        _commit_cost(study, assignment)
         assignment.save(update_fields=["cost"])
 
 
-def put_down_item(assignment: Assignment) -> None:
+def release_item(assignment: Assignment) -> None:
     if item := assignment.held_item():
         if item.dialogue:
             item.dialogue.open_slot = item.position
@@ -89,9 +89,9 @@ def put_down_item(assignment: Assignment) -> None:
 
 
 def _settle(study: Study, assignment: Assignment) -> None:
-    put_down_item(assignment)
+    release_item(assignment)
     assignment.earned = earnings(study, assignment)
-    _hold(study, assignment)
+    _commit_cost(study, assignment)
     assignment.save(update_fields=[*PROGRESS_FIELDS, "state", "ending", "ended_at", "earned", "cost"])
 
 
@@ -104,8 +104,8 @@ def earnings(study: Study, assignment: Assignment) -> Decimal:
     return (study.reward * items / study.items_per_assignment).quantize(CENT, ROUND_HALF_UP)
 
 
-def _hold(study: Study, assignment: Assignment) -> None:
-    """Commit what it may come to cost. The ledger gives back whatever is then not paid."""
+def _commit_cost(study: Study, assignment: Assignment) -> None:
+    """Commit the most that the assignment can now cost. The ledger later returns what is not paid."""
     # Part work that times out on Prolific is approved in full, and a newcomer may take its place at once.
     may_time_out = study.recruiter == Study.Recruiter.PROLIFIC and assignment.earned
     whole = assignment.state == State.WORKING or may_time_out

@@ -14,23 +14,24 @@ State = Dialogue.State
 def change(study: Study, dialogue: Dialogue, **fields: Any) -> None:
     """Save a change to a dialogue that nobody holds, keeping its slot and the study's totals in step."""
     was_accepted = dialogue.state == State.ACCEPTED
-    tally(study, dialogue, -1)
+    count_dialogue(study, dialogue, -1)
     for name, value in fields.items():
         setattr(dialogue, name, value)
-    tally(study, dialogue, +1)
+    count_dialogue(study, dialogue, +1)
     study.unpublished_changes += was_accepted != (dialogue.state == State.ACCEPTED)
     if was_accepted and dialogue.state != State.ACCEPTED:
-        note_removal(study, dialogue)
+        count_corpus_removal(study, dialogue)
     dialogue.open_slot = dialogue.length + 1 if dialogue.state == State.GROWING else None
     dialogue.save(update_fields=[*fields, "open_slot"])
 
 
-def note_removal(study: Study, dialogue: Dialogue) -> None:
-    """The corpus may hold the dialogue as it no longer should, so a new version is due at once."""
+def count_corpus_removal(study: Study, dialogue: Dialogue) -> None:
+    """If the corpus holds text of this dialogue, mark a new version as due at once."""
     study.unpublished_removals += dialogue.turns.filter(published=True).exists()
 
 
-def tally(study: Study, dialogue: Dialogue, sign: int) -> None:
+def count_dialogue(study: Study, dialogue: Dialogue, sign: int) -> None:
+    """Add the dialogue to the running totals (+1), or take it out of them (-1)."""
     study.dialogue_counts[f"{dialogue.state}/{dialogue.length}"] += sign
     if dialogue.state == State.ACCEPTED and not dialogue.reviews_wanted:
         study.accepted_unread += sign
@@ -38,13 +39,13 @@ def tally(study: Study, dialogue: Dialogue, sign: int) -> None:
         study.scenario_counts[dialogue.scenario] += sign
 
 
-def tally_removed(study: Study, positions: range, sign: int) -> None:
+def count_removed_turns(study: Study, positions: range, sign: int) -> None:
     for position in positions:
         study.removed_turn_counts[str(position)] += sign
 
 
 def start(study: Study) -> Dialogue:
-    """Bring an uploaded beginning to life, or else begin a dialogue in the scenario that has fewest."""
+    """Start the next uploaded opener, or else an empty dialogue in the least used scenario."""
     if upload := _next_upload(study):
         _use_upload(study, upload, upload)
         return upload
@@ -52,7 +53,7 @@ def start(study: Study) -> Dialogue:
     dialogue = study.dialogues.create(
         state=State.GROWING, open_slot=1, scenario=scenario, topic=scenarios.topic_of(scenario)
     )
-    tally(study, dialogue, +1)
+    count_dialogue(study, dialogue, +1)
     return dialogue
 
 
@@ -64,10 +65,10 @@ def restart(study: Study, dialogue: Dialogue) -> None:
     if upload := _next_upload(study):
         # Dated now, since they are the dialogue's newest turns.
         upload.turns.update(dialogue=dialogue, created_at=timezone.now())
-        if dialogue.scenario:  # So that the scenario which it gives up counts as free.
+        if dialogue.scenario:  # Clear it first, so that the old scenario can be chosen again.
             change(study, dialogue, scenario="")
         _use_upload(study, dialogue, upload)
-        tally(study, upload, -1)
+        count_dialogue(study, upload, -1)
         upload.delete()
     elif dialogue.scenario not in study.scenarios:
         change(study, dialogue, scenario=scenarios.least_used(study))
@@ -76,7 +77,7 @@ def restart(study: Study, dialogue: Dialogue) -> None:
 def _next_upload(study: Study) -> Dialogue | None:
     if not study.uploads_ready:
         return None
-    # Ordered as the index is.
+    # This order matches the index dialogue_by_state.
     ready = study.dialogues.filter(state=State.WAITING, length__lt=study.deepest_slot)
     return ready.order_by("-flag_count", "pk")[0]
 
@@ -108,35 +109,43 @@ def add_turn(study: Study, dialogue: Dialogue, turn: Turn, flags: list[Flag]) ->
 
 def new_turn(study: Study, dialogue: Dialogue, position: int, text: str, author: Participant | None) -> Turn:
     """A turn that is not saved yet."""
-    fingerprint, gist = wording.fingerprint(study.pk, text), wording.gist(study.pk, wording.stems(text))
+    fingerprint, stem_hash = (
+        wording.fingerprint(study.pk, text),
+        wording.stem_hash(study.pk, wording.stems(text)),
+    )
     return Turn(
-        dialogue=dialogue, position=position, text=text, author=author, fingerprint=fingerprint, gist=gist
+        dialogue=dialogue,
+        position=position,
+        text=text,
+        author=author,
+        fingerprint=fingerprint,
+        stem_hash=stem_hash,
     )
 
 
 def finish(study: Study, dialogue: Dialogue) -> None:
     """Queue a complete dialogue for review, or accept it unread if it is unflagged and outside the sample."""
-    # Seeded by the dialogue, so that regrowing it does not draw its lot again.
-    lot = random.Random(f"{study.code}/{dialogue.pk}")
+    # Seeded by the dialogue, so that it stays in or out of the sample if it regrows.
+    rng = random.Random(f"{study.code}/{dialogue.pk}")
     sampled, twice = (
-        lot.random() * 100 < study.review_percent,
-        lot.random() * 100 < study.double_review_percent,
+        rng.random() * 100 < study.review_percent,
+        rng.random() * 100 < study.double_review_percent,
     )
     reviews = 1 + twice if sampled or dialogue.flag_count else 0
     state = State.FINISHED if reviews else State.ACCEPTED
     change(study, dialogue, state=state, reviews_wanted=reviews, times_read=0, finished_at=timezone.now())
 
 
-def cut_back(study: Study, dialogue: Dialogue, position: int, mark: Turn.State) -> None:
-    """Mark the turn at `position` and all after it, so that the chain regrows from the one before."""
-    take_back_slot(dialogue)
-    dialogue.live_turns().filter(position__gte=position).update(state=mark, removed_at=timezone.now())
-    tally_removed(study, range(position, dialogue.length + 1), +1)
+def cut_back(study: Study, dialogue: Dialogue, position: int, removed_as: Turn.State) -> None:
+    """Remove the turn at `position` and all after it, so that the chain regrows from the one before."""
+    revoke_lease(dialogue)
+    dialogue.live_turns().filter(position__gte=position).update(state=removed_as, removed_at=timezone.now())
+    count_removed_turns(study, range(position, dialogue.length + 1), +1)
     state = State.GROWING if dialogue.state in Dialogue.LIVE else dialogue.state
     change(study, dialogue, state=state, length=position - 1, flag_count=dialogue.count_flags())
 
 
-def take_back_slot(dialogue: Dialogue) -> None:
+def revoke_lease(dialogue: Dialogue) -> None:
     """End any lease on the dialogue. Its holder is still paid if they answer."""
     dialogue.items.filter(state=Item.State.HELD).update(state=Item.State.LAPSED)
 

@@ -8,7 +8,7 @@ from django.utils.text import Truncator
 
 from collection.models import Dialogue, Item, Study, Turn
 from collection.models.dialogues import TOPIC_LENGTH
-from collection.models.studies import MOST_CHARACTERS
+from collection.models.studies import MAX_CHARACTERS
 from collection.workflow import chains
 from collection.workflow.locking import locked
 from collection.workflow.wording import tidy
@@ -21,13 +21,13 @@ COMPLETE = (State.FINISHED, State.ACCEPTED, State.REJECTED)
 OWN_DIALOGUE = "You wrote a turn of this dialogue as a participant, so someone else must review it."
 
 
-def untouched_by(dialogues: QuerySet[Dialogue], user: User) -> QuerySet[Dialogue]:
+def not_written_by(dialogues: QuerySet[Dialogue], user: User) -> QuerySet[Dialogue]:
     """Leave out the dialogues in which this account wrote a turn as a participant."""
     return dialogues.exclude(Exists(Turn.objects.filter(dialogue=OuterRef("pk"), author__user=user)))
 
 
 def wrote_in(dialogue: Dialogue, user: User) -> bool:
-    return not untouched_by(Dialogue.objects.filter(pk=dialogue.pk), user).exists()
+    return not not_written_by(Dialogue.objects.filter(pk=dialogue.pk), user).exists()
 
 
 def shown_turns(dialogue: Dialogue) -> dict[str, str]:
@@ -93,7 +93,7 @@ def undo_cut(dialogue: Dialogue, shown: Shown = NOTHING_SHOWN) -> None:
     """Put back what the latest cut removed, unless the chain has changed since."""
     with _deciding(dialogue, (State.GROWING,), shown) as study:
         turns = turns_to_restore(dialogue)
-        chains.take_back_slot(dialogue)
+        chains.revoke_lease(dialogue)
         length = dialogue.length + len(turns)
         was_judged = length == study.turns and any(
             turn.position == length
@@ -103,7 +103,7 @@ def undo_cut(dialogue: Dialogue, shown: Shown = NOTHING_SHOWN) -> None:
         dialogue.turns.filter(pk__in=[turn.pk for turn in turns]).update(
             state=Turn.State.LIVE, removed_at=None
         )
-        chains.tally_removed(study, range(dialogue.length + 1, length + 1), -1)
+        chains.count_removed_turns(study, range(dialogue.length + 1, length + 1), -1)
         if dialogue.uploaded_scenario and any(turn.position == 1 and not turn.author for turn in turns):
             # It was given another scenario if it has been handed out without its opener.
             chains.change(study, dialogue, scenario=dialogue.uploaded_scenario)
@@ -115,7 +115,7 @@ def undo_cut(dialogue: Dialogue, shown: Shown = NOTHING_SHOWN) -> None:
 
 
 def turns_to_restore(dialogue: Dialogue) -> list[Turn]:
-    """Those of the latest cut. Refuses, with the reason, if it cannot be undone."""
+    """The turns of the latest cut. Raises `UserError` if the cut cannot be undone."""
     turns = list(dialogue.turns.select_related("author"))
     cut_at = max((turn.removed_at for turn in turns if turn.removed_at), default=None)
     removed = [turn for turn in turns if cut_at and turn.removed_at == cut_at]
@@ -130,7 +130,7 @@ def turns_to_restore(dialogue: Dialogue) -> list[Turn]:
 
 def correct(turn: Turn, text: str, shown: Shown = NOTHING_SHOWN) -> None:
     """Show and publish `text` in place of what was written, which is kept. Empty text undoes this."""
-    text = tidy(text, MOST_CHARACTERS)
+    text = tidy(text, MAX_CHARACTERS)
     with locked(turn.dialogue.study_id) as study:
         turn.refresh_from_db()
         if not turn.text:
@@ -141,7 +141,7 @@ def correct(turn: Turn, text: str, shown: Shown = NOTHING_SHOWN) -> None:
         turn.dialogue.refresh_from_db(fields=["state"])
         if turn.dialogue.state == State.ACCEPTED:
             study.unpublished_changes += 1
-            chains.note_removal(study, turn.dialogue)
+            chains.count_corpus_removal(study, turn.dialogue)
 
 
 def label(dialogue: Dialogue, topic: str) -> None:

@@ -10,7 +10,7 @@ from collection.workflow.locking import locked
 State, Ending = Assignment.State, Assignment.Ending
 
 
-def carry_on(study: Study, assignment: Assignment) -> None:
+def hand_out_next(study: Study, assignment: Assignment) -> None:
     """Give a working assignment that holds no item its next one, or end it."""
     if assignment.items_done >= study.items_per_assignment:
         assignments.end(study, assignment, Ending.DONE)
@@ -23,16 +23,17 @@ def carry_on(study: Study, assignment: Assignment) -> None:
 
 
 def _hand_out(study: Study, assignment: Assignment) -> Item | None:
-    # A pause stops new arrivals only, so that those inside can finish; but a round waits for its researcher.
+    # People at work may finish during a pause, unless it is between rounds.
     if study.state == Study.State.CLOSED or study.paused_by == Study.Pause.ROUND:
         return None
     dialogue = schedule.next_dialogue(study, assignment.participant_id)
     if dialogue is None and assignments.lapse_overdue(study):
         dialogue = schedule.next_dialogue(study, assignment.participant_id)
+    # Missing for a dialogue that is started or restarted below.
     last_turn_id = getattr(dialogue, "last_turn_id", None)
     if dialogue and not dialogue.length:
         chains.restart(study, dialogue)
-    if dialogue is None and schedule.startable_now(study):
+    if dialogue is None and schedule.dialogues_to_start(study):
         dialogue = chains.start(study)
     if dialogue is None:
         return None
@@ -57,16 +58,16 @@ def _take_slot(dialogue: Dialogue) -> None:
 
 
 def _draw_check(study: Study, assignment: Assignment) -> dict[str, Any] | None:
-    lot = random.Random(f"{study.code}/{assignment.pk}/{assignment.items_done}/{assignment.skips}")
-    if lot.random() * 100 >= study.check_percent:
+    rng = random.Random(f"{study.code}/{assignment.pk}/{assignment.items_done}/{assignment.skips}")
+    if rng.random() * 100 >= study.check_percent:
         return None
     seen = list(assignment.participant.items.filter(dialogue=None).values_list("check_item", flat=True))
     unseen = [check for check in study.check_items if check not in seen]
-    return lot.choice(unseen) if unseen else None
+    return rng.choice(unseen) if unseen else None
 
 
-def can_be_taken_back(study: Study, item: Item) -> bool:
-    """Whether a lapsed item's dialogue stands just as its holder saw it, with nobody else on it."""
+def can_reclaim(study: Study, item: Item) -> bool:
+    """Whether a lapsed item's dialogue is unchanged, and nobody else holds it."""
     if study.state == Study.State.CLOSED:
         return False
     dialogue = item.dialogue
@@ -75,7 +76,7 @@ def can_be_taken_back(study: Study, item: Item) -> bool:
     return dialogue.open_slot == item.position and _last_turn_id(dialogue) == item.judged_turn_id
 
 
-def wake(study: Study, assignment: Assignment) -> bool:
+def reactivate(study: Study, assignment: Assignment) -> bool:
     """Bring a lapsed assignment back to work if the study has room for it. Say whether it is working."""
     is_closed = study.state == Study.State.CLOSED
     if assignment.state == State.LAPSED and (is_closed or not assignments.reserve(study, assignment)):
@@ -89,14 +90,14 @@ def extend(assignment: Assignment) -> None:
         if study.state == Study.State.CLOSED:
             assignments.lapse_overdue(study)
         assignment.refresh_from_db()
-        if not wake(study, assignment):
+        if not reactivate(study, assignment):
             return
         assignments.renew(study, assignment)
         assignment.save(update_fields=["expires_at"])
         if assignment.held_item():
             return
         latest = assignment.items.select_related("dialogue").order_by("pk").last()
-        if latest and latest.state == Item.State.LAPSED and can_be_taken_back(study, latest):
+        if latest and latest.state == Item.State.LAPSED and can_reclaim(study, latest):
             latest.state = Item.State.HELD
             latest.save(update_fields=["state"])
             if latest.dialogue:
@@ -104,9 +105,9 @@ def extend(assignment: Assignment) -> None:
 
 
 def resume(assignment: Assignment) -> None:
-    """Leave a consenting person with an item in hand, the same one if possible, or end their assignment."""
+    """Give someone who has consented their old item or a new one, or else end their assignment."""
     with locked(assignment.study_id) as study:
         extend(assignment)
         ready = assignment.state == State.WORKING and assignment.consent_version
         if ready and not assignment.held_item():
-            carry_on(study, assignment)
+            hand_out_next(study, assignment)

@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from collection.models import JoinAttempt, Study
-from collection.workflow.arrivals import TurnedAway
+from collection.workflow.arrivals import NotAdmitted
 from collection.workflow.locking import locked
 
 WINDOW = timedelta(hours=1)
@@ -20,7 +20,7 @@ def count_attempt(study: Study, address: str) -> None:
             study=study, address_key=key, created_at__gt=timezone.now() - WINDOW
         )
         if recent.count() >= study.joins_per_hour:
-            raise TurnedAway("too_many")
+            raise NotAdmitted("too_many")
         JoinAttempt.objects.create(study=study, address_key=key)
 
 

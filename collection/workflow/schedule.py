@@ -2,14 +2,14 @@
 
 import math
 
-from collection.models import Assignment, Dialogue, Item, Participant, Study
+from collection.models import Assignment, Dialogue, Item, Participant, Study, Turn
 from collection.workflow import budget
 
 
-def startable_now(study: Study) -> int:
-    """Room is left for uploaded beginnings whose round has not come."""
+def dialogues_to_start(study: Study) -> int:
+    """How many may start now, leaving room in the target for uploads that wait for a later round."""
     to_invent = max(study.target - study.live_dialogues - study.count(Dialogue.State.WAITING), 0)
-    return min(budget.startable(study), study.uploads_ready + to_invent)
+    return min(budget.affordable_dialogues(study), study.uploads_ready + to_invent)
 
 
 def next_dialogue(study: Study, participant_id: int | None) -> Dialogue | None:
@@ -22,7 +22,7 @@ def next_dialogue(study: Study, participant_id: int | None) -> Dialogue | None:
     query = f"""
         SELECT *, (
             SELECT id FROM collection_turn
-            WHERE dialogue_id = dialogue.id AND position = dialogue.length AND removed_at IS NULL
+            WHERE dialogue_id = dialogue.id AND position = dialogue.length AND state = %s
         ) AS last_turn_id
         FROM collection_dialogue AS dialogue
         WHERE study_id = %s AND open_slot BETWEEN 1 AND %s AND NOT EXISTS (
@@ -30,12 +30,13 @@ def next_dialogue(study: Study, participant_id: int | None) -> Dialogue | None:
         )
         ORDER BY {order} LIMIT 1
     """
-    return next(iter(Dialogue.objects.raw(query, [study.pk, study.deepest_slot, participant_id or 0])), None)
+    parameters = [Turn.State.LIVE.value, study.pk, study.deepest_slot, participant_id or 0]
+    return next(iter(Dialogue.objects.raw(query, parameters)), None)
 
 
 def has_work(study: Study, participant: Participant | None) -> bool:
     slot = next_dialogue(study, participant.pk if participant else None)
-    return slot is not None or startable_now(study) > 0
+    return slot is not None or dialogues_to_start(study) > 0
 
 
 def places_wanted(study: Study) -> int:
@@ -44,7 +45,7 @@ def places_wanted(study: Study) -> int:
         return 0
     growing = study.lengths(Dialogue.State.GROWING)
     slots = sum(count for length, count in growing.items() if length < study.deepest_slot)
-    unclaimed = slots + startable_now(study) - budget.items_promised(study)
+    unclaimed = slots + dialogues_to_start(study) - budget.items_reserved(study)
     places = max(math.ceil(unclaimed / study.items_per_assignment), 0)
     if study.reward:
         return min(places, int((study.budget - study.committed) / study.place_cost))
@@ -66,7 +67,7 @@ def advance(study: Study) -> None:
 def _round_is_done(study: Study) -> bool:
     if study.schedule != Study.Schedule.ROUNDS or study.current_round >= study.items_per_dialogue:
         return False
-    if has_work(study, None) or not _has_a_future(study):
+    if has_work(study, None) or not _has_work_to_come(study):
         return False
     held = Item.objects.filter(
         assignment__in=study.assignments.filter(state=Assignment.State.WORKING),
@@ -77,11 +78,11 @@ def _round_is_done(study: Study) -> bool:
     return not held.exists()
 
 
-def _has_a_future(study: Study) -> bool:
-    return bool(study.items_left or budget.startable(study))
+def _has_work_to_come(study: Study) -> bool:
+    return bool(study.items_left or budget.affordable_dialogues(study))
 
 
 def is_short_of_money(study: Study) -> bool:
-    stuck = not budget.affords(study, study.place_cost) or not _has_a_future(study)
-    # People at work may yet leave some of what is reserved for them.
+    stuck = not budget.affords(study, study.place_cost) or not _has_work_to_come(study)
+    # Wait for people at work, who may not use all that is reserved for them.
     return stuck and not study.assignments.filter(state=Assignment.State.WORKING).exists()

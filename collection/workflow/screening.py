@@ -1,4 +1,4 @@
-"""The few things that are refused at once, and the many that only tell a reviewer where to look."""
+"""Checks on an answer. A few refuse it; the rest only flag it for a reviewer."""
 
 import re
 
@@ -12,10 +12,10 @@ from turnloom_core.foundation.errors import UserError
 REASON_LENGTH = 300
 # Hardly anyone types faster. Dictation does, which is why speed is only a flag.
 CHARACTERS_PER_SECOND = 20
-# Shorter turns ("Yes, please") recur innocently.
+# Shorter turns, such as "Yes, please", often recur by chance.
 STEMS_TO_COMPARE = 4
-# Looking up each shortened form takes time in the square of the length.
-MOST_STEMS = 30
+# Hashing a turn without each word in turn takes quadratic time, so longer turns skip it.
+MAX_STEMS = 30
 PROFANITY = re.compile(
     r"\b(\w*f[u*]+c?k\w*|(bull)?sh[i*]t(s|ty|ting|head)?|cunts?|bitch\w*|bastards?|(ass|arse)holes?|dickheads?"
     r"|wank\w*|twats?|sluts?|whores?|piss(ed|ing)?|bollocks|fag(got)?s?|nigg(er|a)s?|retard(s|ed)?)\b",
@@ -23,7 +23,7 @@ PROFANITY = re.compile(
 )
 
 
-class Refused(UserError):
+class InvalidAnswer(UserError):
     """An answer that the participant should change, and the part of it to change."""
 
     def __init__(self, field: str, message: str) -> None:
@@ -31,42 +31,46 @@ class Refused(UserError):
         self.field = field
 
 
-def _tidied(field: str, text: str, longest: int) -> str:
+def _cleaned(field: str, text: str, longest: int) -> str:
     try:
         return wording.tidy(text, longest)
     except UserError as error:
-        raise Refused(field, str(error)) from None
+        raise InvalidAnswer(field, str(error)) from None
 
 
 def checked_reason(reason: str) -> str:
-    reason = _tidied("reason", reason, REASON_LENGTH)
-    if not wording.bare_words(reason):
-        raise Refused("reason", "Please say, in a few words, why the last turn does not make sense.")
+    reason = _cleaned("reason", reason, REASON_LENGTH)
+    if not wording.normalised_words(reason):
+        raise InvalidAnswer("reason", "Please say, in a few words, why the last turn does not make sense.")
     return reason
 
 
 def checked_text(study: Study, text: str, position: int, earlier: list[str]) -> str:
-    text = _tidied("text", text, study.max_characters)
-    words = wording.bare_words(text)
+    text = _cleaned("text", text, study.max_characters)
+    words = wording.normalised_words(text)
     if len(words) < study.min_words:
         wanted = f"{study.min_words} words" if study.min_words > 1 else "a word or two"
-        raise Refused("text", f"Please write at least {wanted}.")
-    if any(words == wording.bare_words(turn) for turn in earlier):
-        raise Refused("text", "That has already been said in this conversation. Please write something new.")
+        raise InvalidAnswer("text", f"Please write at least {wanted}.")
+    if any(words == wording.normalised_words(turn) for turn in earlier):
+        raise InvalidAnswer(
+            "text", "That has already been said in this conversation. Please write something new."
+        )
     if position == 1 and _opener_is_taken(study, text, words):
-        raise Refused("text", "Someone has already thought of that opening. Could you think of another?")
+        raise InvalidAnswer(
+            "text", "Someone has already thought of that opening. Could you think of another?"
+        )
     return text
 
 
 def _opener_is_taken(study: Study, text: str, words: list[str]) -> bool:
     examples = wording.example_turns(study.examples)
     copies = Turn.objects.filter(
-        gist=wording.gist(study.pk, wording.stems(text)),
+        stem_hash=wording.stem_hash(study.pk, wording.stems(text)),
         fingerprint=wording.fingerprint(study.pk, text),
         position=1,
         state=Turn.State.LIVE,
     )
-    return any(words == wording.bare_words(line) for line in examples) or copies.exists()
+    return any(words == wording.normalised_words(line) for line in examples) or copies.exists()
 
 
 def flags_for(study: Study, turn: Turn, earlier: list[str], seconds: float, pasted: bool) -> list[Flag]:
@@ -90,12 +94,12 @@ def flags_for(study: Study, turn: Turn, earlier: list[str], seconds: float, past
 def _is_near_duplicate(study: Study, turn: Turn, earlier: list[str]) -> bool:
     stems = wording.stems(turn.text)
     if len(stems) < STEMS_TO_COMPARE:
-        alike = Turn.objects.filter(gist=turn.gist)
+        alike = Turn.objects.filter(stem_hash=turn.stem_hash)
         return (alike.filter(position=1) if turn.position == 1 else alike.filter(author=turn.author)).exists()
     if any(len(stems & other) >= 0.75 * len(stems | other) for other in map(wording.stems, earlier)):
         return True
-    one_word_less = [wording.gist(study.pk, stems - {stem}) for stem in stems if len(stems) <= MOST_STEMS]
-    return Turn.objects.filter(gist__in=[turn.gist, *one_word_less]).exists()
+    one_word_less = [wording.stem_hash(study.pk, stems - {stem}) for stem in stems if len(stems) <= MAX_STEMS]
+    return Turn.objects.filter(stem_hash__in=[turn.stem_hash, *one_word_less]).exists()
 
 
 def note_failed_check(study: Study, participant: Participant) -> None:

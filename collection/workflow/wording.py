@@ -1,4 +1,4 @@
-"""Typed text: tidying it, and recognising it when it comes again."""
+"""Normalising what people type, and hashing it to find duplicates."""
 
 import hashlib
 import re
@@ -29,23 +29,23 @@ def example_turns(examples: str) -> list[str]:
     return [re.sub(r"^[AB]:\s*", "", line.strip()) for line in examples.splitlines() if line.strip()]
 
 
-def bare_words(text: str) -> list[str]:
+def normalised_words(text: str) -> list[str]:
     """Words without case or punctuation."""
     return [word.casefold().replace("'", "") for word in split_words(text)]
 
 
 def stems(text: str) -> set[str]:
     """The first letters of each content word, which most endings and spellings leave alone."""
-    words = bare_words(text)
+    words = normalised_words(text)
     return {word.removesuffix("s")[:4] for word in words if word not in FUNCTION_WORDS} or set(words)
 
 
 def fingerprint(study_id: int, text: str) -> int:
     """Equal for texts that differ only in case, spacing and punctuation."""
-    return _hash(study_id, bare_words(text))
+    return _hash(study_id, normalised_words(text))
 
 
-def gist(study_id: int, word_stems: set[str]) -> int:
+def stem_hash(study_id: int, word_stems: set[str]) -> int:
     """Equal also for texts that differ in word order, endings and function words."""
     return _hash(study_id, sorted(word_stems))
 

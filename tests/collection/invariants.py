@@ -53,21 +53,25 @@ def _check_chains(study, dialogues, turns):
 
 
 def _check_money(study, items):
-    sittings = list(study.assignments.all())
+    assignments = list(study.assignments.all())
     done = Counter(item.assignment_id for item in items if item.state in Item.PAID)
-    assert sum(sitting.cost for sitting in sittings) == study.committed <= study.budget
+    assert sum(assignment.cost for assignment in assignments) == study.committed <= study.budget
     assert (study.items_answered, study.assignments_worked) == (done.total(), len(done))
-    assert study.people_worked == len({sitting.participant_id for sitting in sittings if sitting.items_done})
-    assert abs(study.seconds_worked - sum(sitting.seconds_worked for sitting in sittings)) < 0.001
-    for sitting in sittings:
-        assert sitting.items_done == done[sitting.pk] <= study.items_per_assignment
-        if sitting.state == "working":
-            assert sitting.cost == study.place_cost
+    assert study.people_worked == len(
+        {assignment.participant_id for assignment in assignments if assignment.items_done}
+    )
+    assert abs(study.seconds_worked - sum(assignment.seconds_worked for assignment in assignments)) < 0.001
+    for assignment in assignments:
+        assert assignment.items_done == done[assignment.pk] <= study.items_per_assignment
+        if assignment.state == "working":
+            assert assignment.cost == study.place_cost
         else:
-            share = study.reward * sitting.items_done / study.items_per_assignment
-            assert share - Decimal("0.005") <= sitting.earned <= study.reward
-            may_time_out = study.recruiter == "prolific" and sitting.earned
-            assert sitting.cost == (study.place_cost if may_time_out else study.with_fees(sitting.earned))
+            share = study.reward * assignment.items_done / study.items_per_assignment
+            assert share - Decimal("0.005") <= assignment.earned <= study.reward
+            may_time_out = study.recruiter == "prolific" and assignment.earned
+            assert assignment.cost == (
+                study.place_cost if may_time_out else study.with_fees(assignment.earned)
+            )
 
 
 def _check_nothing_is_lost(turns, items, acknowledged):

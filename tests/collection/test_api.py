@@ -1,8 +1,12 @@
 """A study run over the REST API."""
 
+from decimal import Decimal
+
 import pytest
+from django.utils import timezone
 
 from collection.models import Study
+from collection.payments.models import Recruitment
 from tests.collection.crowd import Visitor, fill, open_study
 from turnloom_core.accounts.models import Role
 from turnloom_core.jobs.models import Job
@@ -82,3 +86,10 @@ def test_another_researchers_study_is_not_found(call, make_user):
     assert call("get", "/studies")["items"] == []
     call("get", f"/studies/{study.pk}/participants", status=404)
     call("post", f"/studies/{study.pk}/close", status=404)
+
+
+def test_changed_settings_reach_the_platform_as_they_do_from_the_page(call, researcher):
+    study = open_study(researcher, recruiter="prolific", reward=Decimal(1))
+    Recruitment.objects.update_or_create(study=study, defaults={"published_at": timezone.now()})
+    call("patch", f"/studies/{study.pk}", {"target": 5})
+    assert Job.objects.get().arguments == {"study_id": study.pk}

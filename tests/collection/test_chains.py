@@ -5,7 +5,7 @@ from django.db import IntegrityError, transaction
 
 from collection.models import Flag, Item, Turn
 from collection.workflow import answers, arrivals, assignments, decisions, people
-from collection.workflow.arrivals import TurnedAway
+from collection.workflow.arrivals import NotAdmitted
 from tests.collection.crowd import Worker, fill, fresh, open_study, texts
 from tests.collection.invariants import check_invariants
 from turnloom_core.foundation.errors import UserError
@@ -35,7 +35,7 @@ def test_nobody_is_given_their_own_question_or_any_dialogue_twice():
     worker = Worker(study)
     assert worker.finish().ending == "no_work"
     assert [item.position for item in worker.participant.items.all()] == [1, 1]
-    with pytest.raises(TurnedAway, match="already been in them"):
+    with pytest.raises(NotAdmitted, match="already been in them"):
         arrivals.begin(study.pk, worker.participant)
 
 
@@ -167,9 +167,9 @@ def test_blocking_regrows_what_a_person_wrote_or_last_judged():
     author = dialogue.turns.get(position=3).author
     people.block(author, None)
     assert fresh(dialogue).length == 2
-    with pytest.raises(TurnedAway) as turned_away:
+    with pytest.raises(NotAdmitted) as not_admitted:
         arrivals.begin(study.pk, author)
-    assert turned_away.value.reason == "not_eligible"
+    assert not_admitted.value.reason == "not_eligible"
     assert fill(study).status == "collected"
     check_invariants(study)
 
@@ -179,6 +179,6 @@ def test_an_account_is_never_offered_a_dialogue_that_it_was_in(annotator):
     worker = Worker(study)
     people.tie_account(worker.participant, annotator)
     own = worker.answer().dialogue
-    assert list(decisions.untouched_by(fill(study).dialogues, annotator)) == [
+    assert list(decisions.not_written_by(fill(study).dialogues, annotator)) == [
         study.dialogues.exclude(pk=own.pk).get()
     ]

@@ -10,7 +10,7 @@ from django.apps import apps
 from django.db import connection
 from django.urls import reverse
 
-from collection import tasks
+from collection import tasks, withdrawal
 from collection.review import verdicts
 from collection.studies import publishing
 from collection.workflow import decisions, people
@@ -121,7 +121,7 @@ def test_a_withdrawal_erases_the_text_everywhere_and_the_study_regrows(admin, cl
     record_download(version, admin, "the text release")
     paid = list(study.assignments.values_list("earned", flat=True))
 
-    people.withdraw(leaver.participant)
+    withdrawal.withdraw(leaver.participant)
     assert fresh(version).revoked_at
     run_now(leaver.participant.erasure.job)
     assert fresh(version).folder == ""
@@ -147,7 +147,7 @@ def test_withdrawing_text_that_was_never_published_revokes_nothing_and_erases_ob
     Worker(study).object()
     version = publishing.publish(fill(study, accept=True))
     for worker in (pruned, objector):
-        people.withdraw(worker.participant)
+        withdrawal.withdraw(worker.participant)
     assert fresh(version).revoked_at is None
     assert (fresh(objection).reason, objection.unused_text) == ("", "")
 
@@ -165,7 +165,7 @@ def test_a_withdrawal_erases_what_objectors_and_reviewers_quoted(annotator):
     )
     assert len(rows_holding("xylophone")) == 4
 
-    people.withdraw(leaver.participant)
+    withdrawal.withdraw(leaver.participant)
     assert not rows_holding("xylophone")
     assert fresh(earlier_objection).reason == "It does not follow."
 
@@ -176,7 +176,7 @@ def test_an_objection_sent_after_a_withdrawal_is_paid_but_not_kept():
     leaver.answer("My xylophone secret")
     objector = Worker(study)
     shown = objector.item
-    people.withdraw(leaver.participant)
+    withdrawal.withdraw(leaver.participant)
     objector.answer("A xylophone secret?", shown, plausible=False, reason="Nobody says xylophone here.")
     assert not rows_holding("xylophone")
     assert fresh(objector.assignment).earned == 1
@@ -190,7 +190,7 @@ def test_a_withdrawal_while_a_version_is_being_made_keeps_the_text_out_of_it():
 
     def withdraw_once_read(*_):
         if leaver.participant.turns.get().published:
-            people.withdraw(leaver.participant)
+            withdrawal.withdraw(leaver.participant)
 
     version = publishing.publish(study, withdraw_once_read)
     assert fresh(leaver.participant).withdrew_at
@@ -210,7 +210,7 @@ def test_withdrawn_text_is_gone_from_the_bytes_of_the_database():
     worker = Worker(open_study())
     worker.answer("Who took the marzipan?")
     assert on_disk()
-    people.withdraw(worker.participant)
+    withdrawal.withdraw(worker.participant)
     run_now(Job.objects.get(name="collection.empty_write_ahead_log"))
     assert not on_disk()
 
@@ -236,7 +236,7 @@ def withdraw_on_the_page(participant):
     return Visitor(reverse("collection:withdraw", args=[participant.token])).post(confirm="yes")
 
 
-@pytest.mark.parametrize("leave", [people.withdraw, lambda person: people.block(person, None)])
+@pytest.mark.parametrize("leave", [withdrawal.withdraw, lambda person: people.block(person, None)])
 @pytest.mark.parametrize("target", [1, 3])
 def test_a_regrown_dialogue_stays_when_the_author_of_a_dropped_turn_withdraws(leave, target, admin):
     study = fill(open_study(target=target, turns=2, items_per_assignment=1), accept=True)
@@ -248,7 +248,7 @@ def test_a_regrown_dialogue_stays_when_the_author_of_a_dropped_turn_withdraws(le
     record_download(regrown, admin, "the second release")
 
     for person in (second, first):
-        people.withdraw(person)
+        withdrawal.withdraw(person)
         catch_up()
         assert [copy.what for copy in fresh(person).erasure.downloads] == ["the first release"]
         assert person.is_erased
@@ -264,7 +264,7 @@ def test_a_download_from_before_their_dialogue_was_accepted_is_not_listed(admin)
         record_download(publishing.publish(study), admin, what)
     leavers = [dialogue.live_turns()[0].author for dialogue in (early, late)]
     for person in leavers:
-        people.withdraw(person)
+        withdrawal.withdraw(person)
         catch_up()
     assert [copy.what for copy in leavers[1].erasure.downloads] == ["the second release"]
 
@@ -291,7 +291,7 @@ def test_a_withdrawal_does_not_bring_back_an_older_version_with_a_rejected_dialo
     decisions.reject(rejected, "Offensive")
     decisions.accept(withdrawn)
     publishing.publish(study)
-    people.withdraw(withdrawn.live_turns()[0].author)
+    withdrawal.withdraw(withdrawn.live_turns()[0].author)
     catch_up()
     assert held(study) == set()
 
@@ -351,7 +351,7 @@ def test_withdrawn_text_does_not_come_back_by_an_old_export(secret, cli, tmp_pat
     for path, format in zip(exports, ("jsonl", "turk", "text"), strict=True):
         cli("corpus", "export", study.corpus.name, "--format", format, "-o", path)
     copy = import_files(exports[2:], ImportRequest(name="made before")).version.corpus
-    people.withdraw(leaver)
+    withdrawal.withdraw(leaver)
     catch_up()
     delete_corpus(study.corpus, None)
 
@@ -368,7 +368,7 @@ def test_withdrawn_text_stays_out_though_its_corpus_was_deleted_first(cli, tmp_p
     cli("corpus", "export", study.corpus.name, "--format", "csv", "-o", tmp_path / "out.csv")
     delete_corpus(study.corpus, None)
     publishing.publish(study)
-    people.withdraw(leaver)
+    withdrawal.withdraw(leaver)
     catch_up()
     assert [copy.what for copy in leaver.erasure.downloads] == ["Export: csv"]
     assert import_files([tmp_path / "out.csv"], ImportRequest(name="again")).version.documents == 2
@@ -381,7 +381,7 @@ def test_a_withdrawal_spares_common_words_and_what_the_person_copied():
     lines = [document_of(str(n), text) for n, text in enumerate(["Hi.", "Thank you very much.", "Bye."])]
     newer = create_version(Corpus(name="newer"), lines, Provenance())
     for leaver in leavers:
-        people.withdraw(leaver)
+        withdrawal.withdraw(leaver)
     catch_up()
     assert (older.corpus.current, newer.corpus.current) == (older, newer)
 

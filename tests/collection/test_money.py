@@ -6,10 +6,10 @@ import pytest
 from django.db import IntegrityError, transaction
 
 from collection.models import Study
-from collection.studies import beginnings, lifecycle
+from collection.studies import lifecycle, openers
 from collection.studies.forecast import forecast
 from collection.workflow import answers, arrivals, assignments, budget, decisions, schedule
-from collection.workflow.arrivals import TurnedAway
+from collection.workflow.arrivals import NotAdmitted
 from tests.collection.crowd import Visitor, Worker, draft_study, fill, fresh, open_study, sentence
 from tests.collection.invariants import check_invariants
 from turnloom_core.foundation.errors import UserError
@@ -33,7 +33,7 @@ def test_expected_losses_and_checks_raise_the_forecast_and_uploads_lower_it():
     assert forecast(draft_study(**plain | {"check_percent": 30})).items == 1000
     assert forecast(draft_study(**plain | {"expected_loss_percent": 10})).items > base * 1.2
     study = draft_study(**plain)
-    beginnings.add_beginnings(study, [beginnings.Beginning(turns=[sentence()]) for _ in range(150)])
+    openers.add_openers(study, [openers.Opener(turns=[sentence()]) for _ in range(150)])
     assert forecast(study).items == base - 100
 
 
@@ -145,7 +145,7 @@ def test_new_arrivals_stop_first_and_those_inside_finish_and_are_paid(stop, item
     study = open_study(target=10, reward=ONE, recruiter="panel")
     inside = Worker(study)
     stop(study)
-    with pytest.raises(TurnedAway):
+    with pytest.raises(NotAdmitted):
         arrivals.begin(study.pk)
     finished = inside.finish()
     assert (finished.items_done, finished.earned, finished.is_complete) == (items_done, ONE, True)

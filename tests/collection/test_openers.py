@@ -7,8 +7,8 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from collection.studies import beginnings, definition, lifecycle
-from collection.studies.beginnings import Beginning
+from collection.studies import definition, lifecycle, openers
+from collection.studies.openers import Opener
 from collection.studies.openers_file import read_beginnings
 from collection.workflow import decisions
 from tests.collection.crowd import Visitor, Worker, draft_study, fill, fresh, texts
@@ -16,7 +16,7 @@ from tests.collection.invariants import check_invariants
 from turnloom_core.foundation.errors import UserError
 
 pytestmark = pytest.mark.django_db
-TEA, BUS = Beginning(turns=["Tea?"], topic="Drinks"), Beginning(turns=["Is this our bus?"], topic="Travel")
+TEA, BUS = Opener(turns=["Tea?"], topic="Drinks"), Opener(turns=["Is this our bus?"], topic="Travel")
 LIKE_PROSE = [
     "Have you any idea where the spare door key has gone",
     "Could we stop at the library on the way back today",
@@ -27,7 +27,7 @@ LIKE_PROSE = [
 
 def seeded(*uploads, **settings):
     study = draft_study(**{"turns": 2, "items_per_assignment": 1} | settings)
-    beginnings.add_beginnings(study, list(uploads))
+    openers.add_openers(study, list(uploads))
     lifecycle.launch(study)
     return study
 
@@ -45,7 +45,7 @@ def read(tmp_path):
 @pytest.mark.parametrize("between", ["\n", "\n\n"])
 def test_lines_that_look_like_wrapped_prose_are_each_an_opener(read, layout, between):
     content = between.join(layout.format("\n".join(LIKE_PROSE)).split("\n"))
-    assert read("openers.txt", content) == [Beginning(turns=[line]) for line in LIKE_PROSE]
+    assert read("openers.txt", content) == [Opener(turns=[line]) for line in LIKE_PROSE]
 
 
 @pytest.mark.parametrize(
@@ -65,19 +65,19 @@ def test_lines_that_look_like_wrapped_prose_are_each_an_opener(read, layout, bet
 )
 def test_a_files_scenario_column_is_read(read, name, content):
     assert read(name, content) == [
-        Beginning(turns=["Tea?"], topic="Drinks", scenario="Café: order lunch"),
-        Beginning(turns=["Who won?"]),
+        Opener(turns=["Tea?"], topic="Drinks", scenario="Café: order lunch"),
+        Opener(turns=["Who won?"]),
     ]
 
 
 def test_an_uploads_own_scenario_is_shown_and_gives_its_topic():
-    study = seeded(Beginning(turns=["Tea?"], scenario="Café: order lunch"), target=1, scenarios=["Travel"])
+    study = seeded(Opener(turns=["Tea?"], scenario="Café: order lunch"), target=1, scenarios=["Travel"])
     assert "Café: order lunch" in Visitor.at_work(study).page
     assert study.dialogues.get().topic == "Café"
 
 
 def test_the_studys_scenarios_are_spread_over_uploads_too():
-    uploads = [Beginning(turns=[f"Is it {hour} yet?"]) for hour in range(3)]
+    uploads = [Opener(turns=[f"Is it {hour} yet?"]) for hour in range(3)]
     study = fill(seeded(*uploads, target=4, scenarios=["Food: order lunch", "Travel"]))
     labels = Counter(study.dialogues.values_list("scenario", "topic"))
     assert labels == {("Food: order lunch", "Food"): 2, ("Travel", "Travel"): 2}
@@ -93,25 +93,25 @@ def test_an_upload_never_gets_a_scenario_on_another_topic():
 
 def test_too_many_different_scenarios_are_refused():
     with pytest.raises(UserError, match="1,000 different scenarios"):
-        seeded(*(Beginning(turns=[f"Is it {n}?"], scenario=f"Room {n}") for n in range(1001)))
+        seeded(*(Opener(turns=[f"Is it {n}?"], scenario=f"Room {n}") for n in range(1001)))
 
 
 def test_copy_and_export_leave_out_what_was_cut_and_keep_corrections():
-    longer = Beginning(turns=["Is Ann in?", "Purple seven."])
+    longer = Opener(turns=["Is Ann in?", "Purple seven."])
     study = fill(seeded(TEA, longer, BUS, target=2))
     tea, ann, _ = study.dialogues.order_by("pk")
     decisions.cut(tea, 1)
     decisions.cut(ann, 2)
     decisions.correct(ann.live_turns().get(), "Is [private] in?")
-    left = [Beginning(turns=["Is [private] in?"]), BUS]
+    left = [Opener(turns=["Is [private] in?"]), BUS]
     assert definition.export(study).beginnings == left
     assert definition.export(definition.copy(study, None)).beginnings == left
-    assert beginnings.add_beginnings(study, [TEA, longer, BUS]) == 0
+    assert openers.add_openers(study, [TEA, longer, BUS]) == 0
 
 
 @pytest.mark.parametrize(("scenarios", "topic"), [([], ""), (["Work: you are late"], "Work")])
 def test_an_invented_replacement_does_not_inherit_the_cut_openers_labels(scenarios, topic):
-    upload = Beginning(turns=["Tea?"], topic="Drinks", scenario="At the café")
+    upload = Opener(turns=["Tea?"], topic="Drinks", scenario="At the café")
     study = fill(seeded(upload, target=1, scenarios=scenarios))
     decisions.cut(study.dialogues.get(), 1)
     dialogue = fill(study).dialogues.get()
@@ -129,7 +129,7 @@ def test_an_unused_upload_replaces_a_cut_opener(schedule):
         decisions.undo_cut(dialogue)
     worker.answer()
     assert fill(study).dialogue_counts == {"finished/2": 1}
-    assert definition.export(study).beginnings == [BUS] and not beginnings.add_beginnings(study, [TEA, BUS])
+    assert definition.export(study).beginnings == [BUS] and not openers.add_openers(study, [TEA, BUS])
     check_invariants(study)
 
 

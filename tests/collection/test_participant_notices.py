@@ -53,7 +53,7 @@ def test_a_closed_study_hands_nothing_back(lapses_first, comes_back_by):
     check_invariants(study)
 
 
-def test_an_answer_after_the_sitting_has_ended_is_not_called_a_repeat():
+def test_an_answer_after_the_assignment_has_ended_is_not_called_a_repeat():
     slow = Visitor.at_work(study := open_study())
     expire()
     lifecycle.close(study)

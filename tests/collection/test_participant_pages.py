@@ -11,9 +11,9 @@ from django.urls import reverse
 
 from collection.models import Assignment, Item, Turn
 from collection.payments.platforms import recruiter_of
-from collection.studies import beginnings, lifecycle
+from collection.studies import lifecycle, openers
 from collection.workflow import people
-from collection.workflow.arrivals import TurnedAway
+from collection.workflow.arrivals import NotAdmitted
 from tests.collection.crowd import Visitor, Worker, draft_study, fill, fresh, open_study, sentence
 
 pytestmark = pytest.mark.django_db
@@ -224,7 +224,7 @@ def test_a_platforms_submission_resumes_and_its_id_may_pass_to_someone_else():
     again = Worker(study, platform_id="ann", external_id="s2")
     assert (again.participant, fresh(first.assignment).ending) == (first.participant, "abandoned")
     again.finish()
-    with pytest.raises(TurnedAway, match="limits how much"):
+    with pytest.raises(NotAdmitted, match="limits how much"):
         Worker(study, platform_id="ann", external_id="s3")
 
 
@@ -239,9 +239,7 @@ def test_withdrawing_needs_a_confirmation():
 def test_an_answer_takes_the_same_few_queries_however_many_dialogues_are_open():
     def queries(open_dialogues):
         study = draft_study(target=open_dialogues)
-        beginnings.add_beginnings(
-            study, [beginnings.Beginning(turns=[sentence()]) for _ in range(open_dialogues)]
-        )
+        openers.add_openers(study, [openers.Opener(turns=[sentence()]) for _ in range(open_dialogues)])
         lifecycle.launch(study)
         visitor = Visitor.at_work(study)
         with CaptureQueriesContext(connection) as captured:

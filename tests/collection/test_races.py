@@ -10,11 +10,12 @@ from functools import partial
 import pytest
 from django.db import connection
 
+from collection import withdrawal
 from collection.models import Item, Study, Turn
 from collection.studies import lifecycle
 from collection.workflow import assignments, decisions, people
-from collection.workflow.arrivals import TurnedAway
-from collection.workflow.screening import Refused
+from collection.workflow.arrivals import NotAdmitted
+from collection.workflow.screening import InvalidAnswer
 from tests.collection.crowd import Worker, fill, fresh, open_study, sentence
 from tests.collection.invariants import check_invariants
 from turnloom_core.foundation.errors import UserError
@@ -38,7 +39,7 @@ def together(*actions):
 
 
 def try_to_join(study_id, **arrival):
-    with suppress(TurnedAway):
+    with suppress(NotAdmitted):
         return Worker(Study.objects.get(pk=study_id), **arrival)
 
 
@@ -74,7 +75,7 @@ def test_two_people_cannot_both_enter_the_same_opener():
     study = open_study(target=4, items_per_assignment=1)
 
     def enter(worker):
-        with suppress(Refused):
+        with suppress(InvalidAnswer):
             worker.answer("Where did you park?")
 
     together(*[partial(enter, Worker(study)) for _ in range(4)])
@@ -107,7 +108,7 @@ def test_the_invariants_hold_while_a_crowd_and_a_researcher_act_at_once(schedule
                         dialogue
                     )
             for participant in study.participants.filter(turns__state="live").order_by("-pk")[:1]:
-                rng.choice([people.withdraw, lambda it: people.block(it, None)])(participant)
+                rng.choice([withdrawal.withdraw, lambda it: people.block(it, None)])(participant)
 
     together(*[lambda n=n: person(random.Random(n)) for n in range(6)], lambda: researcher(random.Random(0)))
     check_invariants(study, acknowledged)

@@ -6,10 +6,11 @@ from decimal import Decimal
 
 import pytest
 
+from collection import withdrawal
 from collection.models import Assignment, Item
-from collection.studies import beginnings, lifecycle
+from collection.studies import lifecycle, openers
 from collection.workflow import answers, assignments, decisions, handout, people
-from collection.workflow.arrivals import TurnedAway
+from collection.workflow.arrivals import NotAdmitted
 from tests.collection.crowd import Worker, draft_study, fill, fresh, sentence
 from tests.collection.invariants import check_invariants
 from turnloom_core.foundation.errors import UserError
@@ -34,14 +35,14 @@ class History:
             reward=Decimal("0.37"),
             fee_percent=Decimal("33.33"),
         )
-        beginnings.add_beginnings(self.study, [beginnings.Beginning(turns=[sentence(), sentence()])])
+        openers.add_openers(self.study, [openers.Opener(turns=[sentence(), sentence()])])
         lifecycle.launch(self.study)
         self.workers, self.shown, self.acknowledged = [], [], []
 
     def arrive(self):
         returning = self.workers and self.rng.random() < 0.4
         participant = self.rng.choice(self.workers).participant if returning else None
-        with suppress(TurnedAway):
+        with suppress(NotAdmitted):
             self.workers.append(Worker(self.study, participant, expected=self.rng.random() < 0.2))
 
     def answer(self):
@@ -93,7 +94,7 @@ class History:
             if self.rng.random() < 0.5:
                 people.block(worker.participant, None)
             else:
-                people.withdraw(worker.participant)
+                withdrawal.withdraw(worker.participant)
 
     def pause_or_resume(self):
         if fresh(self.study).state == "open":

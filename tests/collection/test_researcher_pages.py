@@ -10,9 +10,10 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from collection.models import Study
-from collection.studies import beginnings, definition, lifecycle, progress, publishing
+from collection.payments.ledger.earnings import earned_by
+from collection.studies import definition, lifecycle, openers, progress, publishing
 from collection.studies.forms import StudyForm
-from collection.studies.glossary import SETTINGS
+from collection.studies.setting_labels import SETTINGS
 from collection.workflow import decisions
 from tests.collection.crowd import Worker, draft_study, fill, fresh, open_study, texts
 from turnloom_core.accounts.models import Role
@@ -66,9 +67,9 @@ def test_the_owner_is_not_offered_as_another_reviewer(web, researcher, annotator
     ],
 )
 def test_openers_are_uploaded_with_the_form_however_they_were_saved(web, name, content):
-    fields = {"name": "Seeded", "beginnings": SimpleUploadedFile(name, content)}
+    fields = {"name": "Seeded", "openers": SimpleUploadedFile(name, content)}
     web.post(url("study_new"), form_as_shown() | fields)
-    uploaded = [beginning.turns for beginning in beginnings.uploaded(Study.objects.get())]
+    uploaded = [opener.turns for opener in openers.uploaded(Study.objects.get())]
     assert uploaded == [["Tea or coffee?"], ["Is the café open?"]]
 
 
@@ -85,15 +86,15 @@ def test_openers_are_uploaded_with_the_form_however_they_were_saved(web, name, c
         ({"check_items": "plausible: Hi | "}, "none of them empty"),
         ({"min_words": "50", "max_characters": "20"}, "do not fit"),
         ({"recruiter": "prolific"}, "needs a reward"),
-        ({"turns": "2", "beginnings": ("a.csv", b"turn1,turn2,turn3\nHi,Ho,Hum\n")}, "It has 3 turns"),
-        ({"beginnings": ("a.txt", b"Tea?\nIs it raining?\n\nWho won?\n")}, "several openers or one dialogue"),
-        ({"beginnings": ("a.csv", b"first,second\nTea or coffee?,Who won it?\n")}, "the heading “opener”"),
-        ({"beginnings": ("a.csv", b"Topic\nFood\nThe weather\n")}, "holds no openers"),
+        ({"turns": "2", "openers": ("a.csv", b"turn1,turn2,turn3\nHi,Ho,Hum\n")}, "It has 3 turns"),
+        ({"openers": ("a.txt", b"Tea?\nIs it raining?\n\nWho won?\n")}, "several openers or one dialogue"),
+        ({"openers": ("a.csv", b"first,second\nTea or coffee?,Who won it?\n")}, "the heading “opener”"),
+        ({"openers": ("a.csv", b"Topic\nFood\nThe weather\n")}, "holds no openers"),
     ],
 )
 def test_a_faulty_form_says_why_and_saves_nothing(web, fields, message):
-    if "beginnings" in fields:
-        fields = fields | {"beginnings": SimpleUploadedFile(*fields["beginnings"])}
+    if "openers" in fields:
+        fields = fields | {"openers": SimpleUploadedFile(*fields["openers"])}
     assert message in web.post(url("study_new"), form_as_shown() | {"name": "Faulty"} | fields).text
     assert not Study.objects.exists()
 
@@ -121,7 +122,7 @@ def test_the_preview_shows_every_kind_of_page_and_stores_nothing(web, researcher
 
 def test_a_copy_and_an_exported_definition_give_the_same_study_without_its_data(web, researcher):
     study = draft_study(researcher, turns=2, scenarios=["Café"], reward=Decimal("0.35"), access_code="otter")
-    beginnings.add_beginnings(study, [beginnings.Beginning(turns=["Tea?"], topic="Drinks")])
+    openers.add_openers(study, [openers.Opener(turns=["Tea?"], topic="Drinks")])
     lifecycle.launch(study)
     fill(study)
     exported = web.get(url("study_export", study)).content
@@ -204,11 +205,12 @@ def test_the_live_figures_count_what_has_happened(researcher):
     assert [(stage.kept, stage.lost) for stage in figures.funnel] == [(1, 2), (1, 1)]
     assert (figures.attrition, figures.people, figures.people_at_work) == (0.6, 8, 1)
     assert (figures.spent, figures.reserved, figures.hourly_pay) == (8, 1, 60)
-    everyone = progress.figures_for(list(study.participants.all()))
+    everyone = progress.participant_stats(list(study.participants.all()))
     # One turn was pruned and two were in the rejected dialogue.
     assert sum(person.turns_lost for person in everyone) == 3
-    (person,) = progress.figures_for([author.participant])
-    assert (person.items, person.turns, person.turns_lost, person.turns_flagged, person.earned) == (
+    (person,) = progress.participant_stats([author.participant])
+    earned = earned_by(study, [author.participant])[author.participant.pk]
+    assert (person.items, person.turns, person.turns_lost, person.turns_flagged, earned) == (
         1,
         1,
         1,
@@ -281,10 +283,10 @@ def test_only_an_open_study_says_how_long_is_left(researcher):
 
 
 def test_removing_uploads_leaves_those_in_use(web, researcher, monkeypatch):
-    monkeypatch.setattr(beginnings, "BATCH", 2)
+    monkeypatch.setattr(openers, "BATCH_SIZE", 2)
     study = open_study(researcher)
-    beginnings.add_beginnings(study, [beginnings.Beginning(turns=[f"Is it {n} yet?"]) for n in range(6)])
+    openers.add_openers(study, [openers.Opener(turns=[f"Is it {n} yet?"]) for n in range(6)])
     Worker(study)
-    web.post(url("study_remove_beginnings", study))
+    web.post(url("study_remove_openers", study))
     assert web.post(url("study_delete", study)).status_code == 422
     assert fresh(study).dialogue_counts == {"growing/1": 1} and study.dialogues.count() == 1

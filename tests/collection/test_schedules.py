@@ -5,10 +5,10 @@ from collections import Counter
 import pytest
 
 from collection.models import Item
-from collection.studies import beginnings, lifecycle
-from collection.studies.beginnings import Beginning
+from collection.studies import lifecycle, openers
+from collection.studies.openers import Opener
 from collection.workflow import decisions
-from collection.workflow.screening import Refused
+from collection.workflow.screening import InvalidAnswer
 from tests.collection.crowd import Worker, draft_study, fill, fresh, open_study, texts
 from tests.collection.invariants import check_invariants
 from turnloom_core.foundation.errors import UserError
@@ -60,11 +60,11 @@ def test_scenarios_fill_evenly_even_after_rejections():
 
 
 @pytest.mark.parametrize("schedule", ["rolling", "rounds"])
-def test_uploaded_beginnings_are_all_used_and_the_rest_invented(schedule):
+def test_uploaded_openers_are_all_used_and_the_rest_invented(schedule):
     study = draft_study(target=3, turns=3, schedule=schedule)
-    uploads = [Beginning(turns=["Tea?"], topic="Drinks"), Beginning(turns=["Ready?", "Nearly."])]
-    assert beginnings.add_beginnings(study, [*uploads, Beginning(turns=["tea"])]) == 2
-    assert beginnings.add_beginnings(study, uploads) == 0
+    uploads = [Opener(turns=["Tea?"], topic="Drinks"), Opener(turns=["Ready?", "Nearly."])]
+    assert openers.add_openers(study, [*uploads, Opener(turns=["tea"])]) == 2
+    assert openers.add_openers(study, uploads) == 0
     lifecycle.launch(study)
     tea, ready, invented = fill(study).dialogues.order_by("pk")
     assert (texts(tea)[0], texts(ready)[:2], len(texts(invented))) == ("Tea?", ["Ready?", "Nearly."], 3)
@@ -74,22 +74,22 @@ def test_uploaded_beginnings_are_all_used_and_the_rest_invented(schedule):
 
 def test_rounds_begin_at_the_turn_after_uploaded_openers():
     study = draft_study(target=1, schedule="rounds", pause_between_rounds=True)
-    beginnings.add_beginnings(study, [Beginning(turns=["Tea?"])])
+    openers.add_openers(study, [Opener(turns=["Tea?"])])
     lifecycle.launch(study)
     assert Worker(study).item.position == 2
 
 
 def test_an_uploaded_opener_cannot_be_entered_again():
     study = draft_study(schedule="rounds")
-    beginnings.add_beginnings(study, [Beginning(turns=["Would you like tea?"])])
+    openers.add_openers(study, [Opener(turns=["Would you like tea?"])])
     lifecycle.launch(study)
-    with pytest.raises(Refused, match="already thought of"):
+    with pytest.raises(InvalidAnswer, match="already thought of"):
         Worker(study).answer("would you like tea")
 
 
 @pytest.mark.parametrize("faulty", [[], ["Hello", " "], ["a", "b", "c"], ["NUL\0"], ["long " * 1000]])
-def test_one_faulty_beginning_is_named_and_nothing_is_added(faulty):
+def test_one_faulty_opener_is_named_and_nothing_is_added(faulty):
     study = draft_study(turns=2)
-    with pytest.raises(UserError, match="Beginning 2: "):
-        beginnings.add_beginnings(study, [Beginning(turns=["Fine?"]), Beginning(turns=faulty)])
+    with pytest.raises(UserError, match="Opener 2: "):
+        openers.add_openers(study, [Opener(turns=["Fine?"]), Opener(turns=faulty)])
     assert not study.dialogues.exists()

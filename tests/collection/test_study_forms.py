@@ -7,8 +7,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from collection.models import Study
-from collection.studies import beginnings, forms, lifecycle, publishing
-from collection.studies.beginnings import Beginning
+from collection.studies import forms, lifecycle, openers, publishing
+from collection.studies.openers import Opener
 from collection.workflow import people
 from tests.collection.crowd import Worker, draft_study, fill, fresh, open_study
 from tests.turnloom.forms import forms_in
@@ -40,13 +40,13 @@ def settings_of(study):
     return f"{study.get_absolute_url()}settings/"
 
 
-def openers():
+def openers_file():
     return SimpleUploadedFile("mine.csv", b"opener,scenario\nTea or coffee?,At home\nWho won?,\n")
 
 
 def test_create_the_draft_twice_makes_one(web):
     form = button(web, NEW, "Create the draft")
-    first, second = (form.submit(web, name="Once", beginnings=openers()) for _ in range(2))
+    first, second = (form.submit(web, name="Once", openers=openers_file()) for _ in range(2))
     assert first["Location"] == second["Location"] == Study.objects.get().get_absolute_url()
     assert "The draft was created" in web.get(second["Location"]).text
 
@@ -108,24 +108,24 @@ def test_an_old_resume_button_does_not_reopen_a_closed_study(web, researcher):
 
 def test_an_old_remove_button_spares_uploads_added_since(web, researcher):
     study = draft_study(researcher)
-    beginnings.add_beginnings(study, [Beginning(turns=["Tea?"])])
+    openers.add_openers(study, [Opener(turns=["Tea?"])])
     old = next(f for f in forms_in(web.get(settings_of(study)).text, "/") if "remove" in f.action)
-    beginnings.add_beginnings(study, [Beginning(turns=["Coffee?"])])
+    openers.add_openers(study, [Opener(turns=["Coffee?"])])
     assert "changed from “1” to “2”" in said(web, old) and study.dialogues.count() == 2
 
 
 @pytest.mark.parametrize(("keeps", "expected"), [(True, ["At home", ""]), (False, [])])
 def test_the_openers_file_survives_two_errors_unless_it_is_unticked(web, keeps, expected):
-    page = button(web, NEW, "Create").submit(web, turns=1, beginnings=openers())
+    page = button(web, NEW, "Create").submit(web, turns=1, openers=openers_file())
     page = button(web, NEW, "Create", page).submit(web, turns=2, recruiter="prolific")
     assert "Use mine.csv, which holds 2" in page.text and list(page.context["form"].errors) == ["reward"]
     button(web, NEW, "Create", page).submit(web, reward=1, **({} if keeps else {"kept_upload": None}))
-    assert [each.scenario for each in beginnings.uploaded(Study.objects.get())] == expected
+    assert [each.scenario for each in openers.uploaded(Study.objects.get())] == expected
 
 
 def test_a_file_too_large_to_keep_is_asked_for_again(web, monkeypatch):
-    monkeypatch.setattr(forms, "LONGEST_KEPT_UPLOAD", 10)
-    page = button(web, NEW, "Create").submit(web, turns=1, beginnings=openers())
+    monkeypatch.setattr(forms, "MAX_KEPT_UPLOAD", 10)
+    page = button(web, NEW, "Create").submit(web, turns=1, openers=openers_file())
     assert "mine.csv is too large to keep" in page.text
 
 

@@ -37,12 +37,12 @@ def finish():
                 )
                 turn = chains.new_turn(study, dialogue, position, text, author)
                 turn.save()
-                sitting = author.assignments.create(study=study, expires_at=turn.created_at, state="ended")
-                sitting.items.create(
+                assignment = author.assignments.create(study=study, expires_at=turn.created_at, state="ended")
+                assignment.items.create(
                     participant=author, dialogue=dialogue, position=position, state=Item.State.ANSWERED
                 )
             # The last turn is judged too.
-            sitting.items.update(judged_turn=turn, plausible=True)
+            assignment.items.update(judged_turn=turn, plausible=True)
             chains.change(study, dialogue, length=len(texts))
             if flagged:
                 chains.add_flag(study, dialogue, turn, Flag.Kind.FAST)

@@ -3,10 +3,11 @@
 import pytest
 from django.utils import timezone
 
+from collection import withdrawal
 from collection.review import queue, tallies
 from collection.review.masking import mask
 from collection.review.models import Review
-from collection.workflow import decisions, people
+from collection.workflow import decisions
 from tests.collection.crowd import Worker, fill, fresh, open_study, texts
 from tests.review.tabs import Tab
 from tests.review.test_review import give
@@ -83,7 +84,7 @@ def test_an_old_page_undoes_no_later_cut(make_study, finish, dialogue_page):
 def test_a_refusal_does_not_quote_withdrawn_text(make_study, finish, annotator, queue_page, dialogue_page):
     dialogue = finish(study := make_study())
     pages = {"Accept": queue_page(annotator, study), "Cut from turn 1": dialogue_page(dialogue)}
-    people.withdraw(dialogue.live_turns().last().author)
+    withdrawal.withdraw(dialogue.live_turns().last().author)
     for button, old in pages.items():
         after = old.press(button)
         assert "Nothing was" in after.said and "Lovely" not in after.response.text

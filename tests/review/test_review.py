@@ -154,7 +154,7 @@ def test_a_held_dialogue_is_taken_back_once_its_reader_is_known_to_have_written_
 
 
 def test_a_lone_reviewer_can_settle_what_waits_for_a_second(make_study, finish, annotator, monkeypatch):
-    monkeypatch.setattr(verdicts, "SETTLED_AT_A_TIME", 2)
+    monkeypatch.setattr(verdicts, "SETTLE_BATCH_SIZE", 2)
     study = make_study(double_review_percent=100)
     dialogues = [finish(study) for _ in range(4)]
     for dialogue, verdict in zip(dialogues, ["accept", "reject", "cut"], strict=False):

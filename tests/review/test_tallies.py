@@ -12,11 +12,12 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
+from collection import withdrawal
 from collection.models import Dialogue, Study
 from collection.review import queue, tallies, verdicts
 from collection.review.models import Review, Verdict
 from collection.studies import lifecycle
-from collection.workflow import decisions, people
+from collection.workflow import decisions
 from tests.collection.crowd import fill, fresh, open_study
 from tests.collection.invariants import check_invariants, check_reviews
 from tests.collection.test_races import together
@@ -57,7 +58,7 @@ class Reviewing:
 
     def withdraw(self, user):
         for participant in self._any(self.study.participants.all()):
-            people.withdraw(participant)
+            withdrawal.withdraw(participant)
 
     def settle(self, user):
         verdicts.settle_by_first_review(self.study)
@@ -122,8 +123,8 @@ def test_the_sample_goes_by_the_flags_that_a_dialogue_had_when_it_was_read(make_
     study = make_study()
     for dialogue in (finish(study), finish(study, flagged=True)):
         verdicts.review(dialogue, annotator, verdicts.Opinion("reject", dialogue.finished_at, reason="Dull."))
-    people.withdraw(dialogue.live_turns().last().author)
-    assert tallies.sample(fresh(study)) == tallies.Sample(read=1, faulted=1, unread=0)
+    withdrawal.withdraw(dialogue.live_turns().last().author)
+    assert tallies.sample(fresh(study)) == tallies.ReviewSample(read=1, faulted=1, unread=0)
 
 
 def test_cuts_agree_only_at_the_same_turn_in_new_and_stored_totals(

@@ -1,10 +1,11 @@
 import pytest
 
+from collection import withdrawal
 from collection.review import verdicts
 from collection.review.masking import mask
 from collection.review.models import Edit
-from collection.studies import beginnings, lifecycle
-from collection.workflow import decisions, people
+from collection.studies import lifecycle, openers
+from collection.workflow import decisions
 from tests.collection.crowd import Worker, draft_study, fill, fresh, open_study, texts
 from tests.review.test_old_pages import PRIVATE
 from tests.review.test_review import give, state
@@ -22,7 +23,7 @@ def test_undo_passes_over_a_verdict_that_can_no_longer_be_taken_back(
     elif since == "cut":
         decisions.cut(last, 2)
     else:
-        people.withdraw(last.live_turns().last().author)
+        withdrawal.withdraw(last.live_turns().last().author)
     told = old.press("Undo")
     assert "the verdict stands" in told.said and state(earlier) == "accepted"
     assert told.press("Undo").dialogue == earlier and state(earlier) == "finished"
@@ -86,7 +87,7 @@ def test_a_mask_on_a_published_dialogue_and_its_undoing_each_call_for_a_new_vers
 
 def test_an_uploaded_opener_that_is_put_back_has_its_scenario(db):
     study = draft_study(target=1, turns=2)
-    beginnings.add_beginnings(study, [beginnings.Beginning(turns=["Tea?"], scenario="In a cafe")])
+    openers.add_openers(study, [openers.Opener(turns=["Tea?"], scenario="In a cafe")])
     lifecycle.launch(study)
     decisions.cut(dialogue := fill(study).dialogues.get(), 1)
     Worker(study)
@@ -99,5 +100,5 @@ def test_a_withdrawal_erases_what_undo_would_put_back(make_study, finish, annota
     dialogue = finish(study := make_study(), PRIVATE)
     queue_page(annotator, study).press("Mask", 1)
     assert Edit.objects.get().before == PRIVATE[0]
-    people.withdraw(dialogue.live_turns()[0].author)
+    withdrawal.withdraw(dialogue.live_turns()[0].author)
     assert not Edit.objects.exists()

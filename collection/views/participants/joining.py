@@ -1,4 +1,4 @@
-"""The ways in, and the way out: a study's link, a platform's link, a personal link, withdrawal."""
+"""Joining by a study's link, a platform's link or a personal link, and withdrawing."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -7,12 +7,19 @@ from django.db.models import Sum
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
+from collection import withdrawal
 from collection.models import Participant, Study
 from collection.payments import visits
 from collection.payments.ledger.earnings import earned_by
-from collection.views.participants.pages import by_token, own_link, page, participant_view, turned_away_page
+from collection.views.participants.pages import (
+    get_by_token,
+    not_admitted_page,
+    page,
+    participant_view,
+    personal_link_if_allowed,
+)
 from collection.workflow import arrivals, open_link, people
-from collection.workflow.arrivals import TurnedAway
+from collection.workflow.arrivals import NotAdmitted
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.web import client_address
@@ -26,19 +33,19 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
     try:
         if study.recruiter != Study.Recruiter.LINK:
             return _arrive_from_platform(request, study)
-        if known := _remembered(request, study):
+        if known := _returning_participant(request, study):
             return page(
                 study, "welcome_back", participant=known, personal_page=known.get_absolute_url(limited=True)
             )
         if not study.open_link:
-            raise TurnedAway("invited_only")
+            raise NotAdmitted("invited_only")
         if request.method == "POST":
             return _admit_newcomer(request, study)
         if refusal := arrivals.refusal(study, None):
             raise refusal
         return page(study, "welcome")
-    except TurnedAway as refusal:
-        return turned_away_page(study, refusal)
+    except NotAdmitted as refusal:
+        return not_admitted_page(study, refusal)
 
 
 def _arrive_from_platform(request: HttpRequest, study: Study) -> HttpResponse:
@@ -64,13 +71,13 @@ def _arrive_from_platform(request: HttpRequest, study: Study) -> HttpResponse:
     return redirect(assignment.get_absolute_url(limited=True))
 
 
-def _remembered(request: HttpRequest, study: Study) -> Participant | None:
+def _returning_participant(request: HttpRequest, study: Study) -> Participant | None:
     if request.user.is_authenticated and (tied := study.participants.filter(user=request.user).first()):
         return tied
-    # On a shared computer, the next person says that they are new.
+    # On a shared computer, the next person can ask to ignore the cookie.
     if COOKIE in request.COOKIES and "new" not in request.GET:
         with suppress(Http404):
-            return by_token(Participant, request.COOKIES[COOKIE], allow_limited=True)
+            return get_by_token(Participant, request.COOKIES[COOKIE], allow_limited=True)
     return None
 
 
@@ -78,7 +85,8 @@ def _admit_newcomer(request: HttpRequest, study: Study) -> HttpResponse:
     open_link.count_attempt(study, client_address(request))
     if not open_link.code_is_right(study, code := request.POST.get("access_code", "")):
         response = page(study, "welcome", 422, wrong_code=True, typed_code=code)
-        response.did_nothing = False  # type: ignore[attr-defined]  # It used a try; a second click must not.
+        # This counted as an attempt, so a second click must get the same page without counting again.
+        response.did_nothing = False  # type: ignore[attr-defined]
         return response
     assignment = arrivals.begin(study.pk)
     _tie_to_account(request, assignment.participant)
@@ -103,7 +111,7 @@ def _tie_to_account(request: HttpRequest, participant: Participant) -> None:
 
 @participant_view
 def personal(request: HttpRequest, token: str) -> HttpResponse:
-    participant = by_token(Participant, token, allow_limited=True)
+    participant = get_by_token(Participant, token, allow_limited=True)
     limited = token != participant.token
     study = participant.study
     # A platform pays only for what it has sent someone to do.
@@ -111,8 +119,8 @@ def personal(request: HttpRequest, token: str) -> HttpResponse:
     if request.method == "POST" and may_begin:
         try:
             assignment = arrivals.begin(study.pk, participant)
-        except TurnedAway as refusal:
-            return turned_away_page(study, refusal, request.path)
+        except NotAdmitted as refusal:
+            return not_admitted_page(study, refusal, request.path)
         _tie_to_account(request, participant)
         return redirect(assignment.get_absolute_url(limited))
     unfinished = participant.unfinished_assignment()
@@ -120,7 +128,7 @@ def personal(request: HttpRequest, token: str) -> HttpResponse:
         study,
         "personal",
         participant=participant,
-        link=own_link(request, participant, limited),
+        link=personal_link_if_allowed(request, participant, limited),
         unfinished=unfinished and unfinished.get_absolute_url(limited),
         may_begin=may_begin,
         refusal=arrivals.refusal(study, participant),
@@ -132,8 +140,8 @@ def personal(request: HttpRequest, token: str) -> HttpResponse:
 
 @participant_view
 def withdraw(request: HttpRequest, token: str) -> HttpResponse:
-    participant = by_token(Participant, token)
+    participant = get_by_token(Participant, token)
     if request.POST.get("confirm") == "yes":
-        people.withdraw(participant)
+        withdrawal.withdraw(participant)
         return redirect(request.path)
     return page(participant.study, "withdraw", participant=participant, unconfirmed=request.method == "POST")

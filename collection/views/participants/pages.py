@@ -11,7 +11,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from collection.models import Assignment, Participant, Study
 from collection.payments import visits
-from collection.workflow.arrivals import TurnedAway
+from collection.workflow.arrivals import NotAdmitted
 from turnloom_core.accounts.access import public
 from turnloom_core.foundation.middleware import allow_framing
 from turnloom_core.foundation.web import public_url
@@ -23,7 +23,7 @@ def participant_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpRes
     return public(csrf_exempt(view))
 
 
-def by_token(model: type[Signed], token: str, allow_limited: bool = False) -> Signed:
+def get_by_token(model: type[Signed], token: str, allow_limited: bool = False) -> Signed:
     found = get_object_or_404(model, pk=_number(token.partition("-")[0]))
     if constant_time_compare(found.token, token):
         return found
@@ -32,7 +32,7 @@ def by_token(model: type[Signed], token: str, allow_limited: bool = False) -> Si
     raise Http404
 
 
-def own_link(request: HttpRequest, participant: Participant, limited: bool) -> str | None:
+def personal_link_if_allowed(request: HttpRequest, participant: Participant, limited: bool) -> str | None:
     return None if limited else public_url(request, participant.get_absolute_url())
 
 
@@ -41,7 +41,7 @@ def posted_number(request: HttpRequest, name: str) -> int:
 
 
 def _number(text: str) -> int:
-    """Zero, which is no row's id and no turn's position, for anything but a plain number."""
+    """Returns 0 for anything but a plain number. No row has that id, and no turn that position."""
     return int(text) if text.isdecimal() and len(text) < 18 else 0
 
 
@@ -54,8 +54,8 @@ def page(study: Study, name: str, status: int = 200, **context: Any) -> HttpResp
     return response
 
 
-def turned_away_page(study: Study, refusal: TurnedAway, personal_page: str = "") -> HttpResponse:
+def not_admitted_page(study: Study, refusal: NotAdmitted, personal_page: str = "") -> HttpResponse:
     status = 429 if refusal.reason == "too_many" else 200
-    response = page(study, "turned_away", status, refusal=refusal, personal_page=personal_page)
+    response = page(study, "not_admitted", status, refusal=refusal, personal_page=personal_page)
     response.did_nothing = True  # type: ignore[attr-defined]  # So that reloading the page tries again.
     return response

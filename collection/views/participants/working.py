@@ -9,9 +9,15 @@ from collection.models import Assignment, Item, Study
 from collection.models.dialogues import speaker_at
 from collection.payments import visits
 from collection.payments.ledger.earnings import earned_in
-from collection.views.participants.pages import by_token, own_link, page, participant_view, posted_number
+from collection.views.participants.pages import (
+    get_by_token,
+    page,
+    participant_view,
+    personal_link_if_allowed,
+    posted_number,
+)
 from collection.workflow import answers, arrivals, assignments, handout
-from collection.workflow.screening import Refused
+from collection.workflow.screening import InvalidAnswer
 from turnloom_core.foundation.errors import UserError
 
 State, Ending = Assignment.State, Assignment.Ending
@@ -19,7 +25,7 @@ State, Ending = Assignment.State, Assignment.Ending
 NOTICES = {
     "repeated": "You had already answered that one, perhaps in another tab. Your first answer stands.",
     "late": "Your answer is saved and counts as done. It came too late to join that conversation.",
-    "ended": "That was not saved, because this sitting had already ended.",
+    "ended": "That was not saved, because this assignment had already ended.",
     "skipped": "You skipped that one.",
     "reported": "Thank you for reporting that. A reviewer will look at it.",
 }
@@ -27,7 +33,7 @@ NOTICES = {
 
 @participant_view
 def work(request: HttpRequest, token: str) -> HttpResponse:
-    assignment = by_token(Assignment, token, allow_limited=True)
+    assignment = get_by_token(Assignment, token, allow_limited=True)
     if request.method == "POST":
         return _act(request, assignment) or HttpResponseRedirect(request.path, status=303)
     limited = token != assignment.token
@@ -43,8 +49,8 @@ def work(request: HttpRequest, token: str) -> HttpResponse:
     if item is None:  # Another tab has just finished the assignment.
         return HttpResponseRedirect(request.path)
     link = None
-    if not assignment.items_done:  # Someone who leaves before the last page has then seen it once.
-        link = own_link(request, assignment.participant, limited)
+    if not assignment.items_done:  # Shown at the start too, for people who leave early.
+        link = personal_link_if_allowed(request, assignment.participant, limited)
     return _item_page(assignment, item, notice=notice, link=link)
 
 
@@ -61,16 +67,18 @@ def _act(request: HttpRequest, assignment: Assignment) -> HttpResponse | None:
         case "answer":
             answer = _answer(request)
             try:
-                return _tell(request, assignment, answers.submit(*target, answer))
-            except Refused as refused:
+                return _redirect_with_notice(request, assignment, answers.submit(*target, answer))
+            except InvalidAnswer as refused:
                 wrong = "instead" if refused.field == "text" and answer.plausible is False else refused.field
                 return _same_item_page(request, assignment, status=422, refused=refused, wrong=wrong)
         case "extend":
             return _same_item_page(request, assignment, extended=True)
         case "skip":
-            return _tell(request, assignment, answers.skip(*target))
+            return _redirect_with_notice(request, assignment, answers.skip(*target))
         case "report":
-            return _tell(request, assignment, answers.report(*target, posted_number(request, "turn")))
+            return _redirect_with_notice(
+                request, assignment, answers.report(*target, posted_number(request, "turn"))
+            )
         case "consent":
             try:
                 if arrivals.consent(assignment, posted_number(request, "version")):
@@ -85,7 +93,9 @@ def _act(request: HttpRequest, assignment: Assignment) -> HttpResponse | None:
     return None
 
 
-def _tell(request: HttpRequest, assignment: Assignment, done: Item | None) -> HttpResponse | None:
+def _redirect_with_notice(
+    request: HttpRequest, assignment: Assignment, done: Item | None
+) -> HttpResponse | None:
     """Lead to the next page, with a notice of what became of the item unless it was simply answered."""
     if done is None:
         outcome = _why_nothing_was_done(assignment, posted_number(request, "item"))
@@ -116,7 +126,7 @@ def _same_item_page(request: HttpRequest, assignment: Assignment, **context: Any
     handout.extend(assignment)
     item = assignment.items.filter(pk=posted_number(request, "item"), state__in=Item.UNANSWERED).first()
     if item is None or assignment.state == State.ENDED:
-        return _tell(request, assignment, None)
+        return _redirect_with_notice(request, assignment, None)
     return _item_page(assignment, item, typed=request.POST, gone=item.state != Item.State.HELD, **context)
 
 
@@ -147,13 +157,13 @@ def item_page(study: Study, position: int, texts: list[str], **context: Any) -> 
 
 
 def _length_rule(study: Study) -> str:
-    """Said beforehand, since typing a turn twice is costly for some."""
+    """Shown in advance, because retyping a refused turn is hard for some people."""
     fewest = f"At least {study.min_words} words. " if study.min_words > 1 else ""
     return f"{fewest}Up to {study.max_characters} characters."
 
 
 def _was_interrupted(study: Study, assignment: Assignment) -> bool:
-    """Whether a pause or the study's closing, and no lack of dialogues, is why there is nothing to do."""
+    """Whether the assignment ended because the study was paused or closed."""
     found_no_work = assignment.ending in (Ending.NO_WORK, Ending.TOO_LATE)
     if study.state == Study.State.CLOSED:
         return found_no_work or assignment.ending == Ending.ABANDONED
@@ -171,7 +181,7 @@ def _finish_page(request: HttpRequest, assignment: Assignment, limited: bool, no
         notice=notice,
         interrupted=_was_interrupted(study, assignment),
         earned=earned_in(assignment),
-        link=own_link(request, participant, limited),
+        link=personal_link_if_allowed(request, participant, limited),
         personal_page=participant.get_absolute_url(limited),
         hand_back=visits.hand_back(assignment),
         may_do_more=study.recruiter == Study.Recruiter.LINK and not arrivals.refusal(study, participant),

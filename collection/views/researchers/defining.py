@@ -13,10 +13,10 @@ from django.views.decorators.http import require_POST
 
 from collection.models import Study
 from collection.payments.tasks import request_sync
-from collection.studies import beginnings, definition, lifecycle
+from collection.studies import definition, lifecycle, openers
 from collection.studies.access import study_view
-from collection.studies.beginnings import Beginning
 from collection.studies.forms import StudyForm, refusals_by_setting
+from collection.studies.openers import Opener
 from collection.studies.sharing import StudySharingForm
 from collection.views.participants.pages import page
 from collection.views.participants.working import item_page
@@ -52,8 +52,8 @@ def _form_page(request: SignedInRequest, study: Study) -> HttpResponse:
     if fixed := ", ".join(form.too_late):
         messages.warning(request, f"The study was launched meanwhile, so these stay unchanged: {fixed}.")
     if form.is_valid():
-        with refusals_on(form, "beginnings"):
-            uploads = beginnings.checked(form.cleaned_data["beginnings"], form.cleaned_data["turns"])
+        with refusals_on(form, "openers"):
+            uploads = openers.checked(form.cleaned_data["openers"], form.cleaned_data["turns"])
     if form.is_valid():
         with refusals_on(form), refusals_by_setting(form):
             return redirect(_save(request, study, form, uploads))
@@ -61,7 +61,7 @@ def _form_page(request: SignedInRequest, study: Study) -> HttpResponse:
     return render(request, "collection/researchers/form.html", context)
 
 
-def _save(request: SignedInRequest, study: Study, form: StudyForm, uploads: list[Beginning]) -> Study:
+def _save(request: SignedInRequest, study: Study, form: StudyForm, uploads: list[Opener]) -> Study:
     if study.pk:
         lifecycle.update_study(study, request.user, **form.settings)
         request_sync(study)
@@ -70,20 +70,20 @@ def _save(request: SignedInRequest, study: Study, form: StudyForm, uploads: list
         study = lifecycle.create_study(request.user, **form.settings)
         messages.success(request, "The draft was created. Nobody can join until you launch it.")
     if uploads:
-        added = beginnings.add_beginnings(study, uploads)
+        added = openers.add_openers(study, uploads)
         repeats = f" {len(uploads) - added:,} more were repeats." if added < len(uploads) else ""
-        messages.success(request, f"Uploaded beginnings added: {added:,}.{repeats}")
+        messages.success(request, f"Uploaded openers added: {added:,}.{repeats}")
     return study
 
 
 @study_view
 @require_POST
-def remove_beginnings(request: SignedInRequest, study: Study) -> HttpResponse:
+def remove_openers(request: SignedInRequest, study: Study) -> HttpResponse:
     if waiting := study.count("waiting"):
-        Shown.sent(request.POST).check(unused_beginnings=waiting)
-        messages.success(request, f"Unused beginnings removed: {beginnings.remove_unused(study):,}.")
+        Shown.sent(request.POST).check(unused_openers=waiting)
+        messages.success(request, f"Unused openers removed: {openers.remove_unused(study):,}.")
     else:
-        messages.info(request, "There are no unused beginnings, so nothing was removed.")
+        messages.info(request, "There are no unused openers, so nothing was removed.")
     return redirect("collection:study_edit", study.pk)
 
 

@@ -49,7 +49,7 @@ def dialogue(request: SignedInRequest, study: Study, dialogue_id: int) -> HttpRe
             raise UserError(decisions.OWN_DIALOGUE)
         messages.success(request, _cut_or_restore(request, dialogue))
         return redirect(request.path)
-    # Recorded before the turns are read, so that it never holds one that the page lacks.
+    # Signed before the turns are read, so that it never includes a turn that the page does not show.
     shown = sign(decisions.shown_turns(dialogue))
     turns = list(dialogue.turns.select_related("author").prefetch_related("flags").order_by("position", "pk"))
     context = {
@@ -57,7 +57,7 @@ def dialogue(request: SignedInRequest, study: Study, dialogue_id: int) -> HttpRe
         "tab": "dialogues",
         "dialogue": dialogue,
         "shown": shown,
-        "barred": is_own and decisions.OWN_DIALOGUE,
+        "own_dialogue_notice": is_own and decisions.OWN_DIALOGUE,
         "may_cut": not is_own and dialogue.state != Dialogue.State.WAITING,
         "live": [turn for turn in turns if turn.state == Turn.State.LIVE],
         "removed": [turn for turn in turns if turn.state != Turn.State.LIVE],

@@ -13,7 +13,7 @@ from collection.models import Participant, Study, Turn
 from collection.models.people import ID_LENGTH
 from collection.payments.ledger.earnings import earned_by
 from collection.studies.access import personal_link, study_view
-from collection.studies.progress import PersonFigures, figures_for
+from collection.studies.progress import ParticipantStats, participant_stats
 from collection.workflow import people
 from turnloom_core.accounts.access import SignedInRequest, managed
 from turnloom_core.accounts.models import User
@@ -21,16 +21,16 @@ from turnloom_core.foundation.forms.refusals import refusals_on
 from turnloom_core.foundation.forms.shown import EditForm
 from turnloom_core.foundation.web import csv_download, page_of
 
-_thrown_out = Turn.objects.filter(removed_at__isnull=False, state__in=[Turn.State.PRUNED, Turn.State.CUT])
+_removed_turns = Turn.objects.filter(removed_at__isnull=False, state__in=[Turn.State.PRUNED, Turn.State.CUT])
 FILTERS: dict[str, tuple[str, Q]] = {
-    "lost": ("Had a turn removed", Q(pk__in=_thrown_out.values("author"))),
+    "lost": ("Had a turn removed", Q(pk__in=_removed_turns.values("author"))),
     "failed": ("Failed a check", Q(failed_checks__gt=0)),
     "blocked": ("Blocked", Q(blocked_at__isnull=False)),
     "withdrew": ("Withdrew", Q(withdrew_at__isnull=False)),
 }
 
 
-class InviteForm(forms.Form):
+class InviteParticipantsForm(forms.Form):
     labels = forms.CharField(
         widget=forms.Textarea(attrs={"rows": 3}),
         label="A name or id for each person",
@@ -50,11 +50,11 @@ class AccountForm(EditForm, forms.Form):
 
 @study_view
 def participants(request: SignedInRequest, study: Study) -> HttpResponseBase:
-    form = InviteForm(request.POST if request.method == "POST" else None)
+    form = InviteParticipantsForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         with refusals_on(form, "labels"):
             labels = form.cleaned_data["labels"].splitlines()
-            return _links_sheet(request, people.invite(managed(request, study), labels, request.user))
+            return _links_csv(request, people.invite(managed(request, study), labels, request.user))
     found, chosen = study.participants.order_by("-pk"), request.GET.get("only", "")
     if chosen in FILTERS:
         found = found.filter(FILTERS[chosen][1])
@@ -65,7 +65,7 @@ def participants(request: SignedInRequest, study: Study) -> HttpResponseBase:
         "study": study,
         "tab": "people",
         "page": page,
-        "rows": _figures(study, list(page)),
+        "rows": _stats(study, list(page)),
         "form": form,
         "filters": {key: label for key, (label, _) in FILTERS.items()},
         "chosen": chosen,
@@ -75,13 +75,13 @@ def participants(request: SignedInRequest, study: Study) -> HttpResponseBase:
     return render(request, "collection/researchers/people.html", context)
 
 
-def _figures(study: Study, participants: list[Participant]) -> list[PersonFigures]:
+def _stats(study: Study, participants: list[Participant]) -> list[ParticipantStats]:
     """With what each has earned by the ledger, which knows of rejections, bonuses and top-ups."""
     earned = earned_by(study, participants)
-    return [replace(row, earned=earned[row.participant.pk]) for row in figures_for(participants)]
+    return [replace(row, earned=earned[row.participant.pk]) for row in participant_stats(participants)]
 
 
-def _links_sheet(request: SignedInRequest, invited: list[Participant]) -> HttpResponseBase:
+def _links_csv(request: SignedInRequest, invited: list[Participant]) -> HttpResponseBase:
     rows = [[person.platform_id, personal_link(request, person)] for person in invited]
     return csv_download("personal-links.csv", [["person", "link"], *rows])
 
@@ -105,7 +105,7 @@ def participant(request: SignedInRequest, study: Study, participant_id: int) -> 
         "study": study,
         "tab": "people",
         "person": person,
-        "figures": _figures(study, [person])[0],
+        "figures": _stats(study, [person])[0],
         "page": page_of(request, person.turns.prefetch_related("flags").order_by("-pk")),
         "link": personal_link(request, person),
         "account_form": form,

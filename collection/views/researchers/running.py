@@ -44,7 +44,7 @@ def _overview_page(request: SignedInRequest, study: Study, limits: LimitsForm) -
         "limits": limits,
         "link": public_url(request, study.join_path),
         "version": corpus.current if corpus else None,
-        "next_version_after": publishing.changes_for_a_version(study),
+        "next_version_after": publishing.changes_per_version(study),
         "job": publishing.latest_job(study),
         "waiting": study.count("waiting"),
         "manages": study.is_managed_by(request.user),

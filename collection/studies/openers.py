@@ -8,17 +8,17 @@ from pydantic import BaseModel, ConfigDict
 
 from collection.models import Dialogue, Study, Turn
 from collection.models.dialogues import TOPIC_LENGTH
-from collection.models.studies import MOST_CHARACTERS, MOST_SCENARIOS, SCENARIO_LENGTH
+from collection.models.studies import MAX_CHARACTERS, MAX_SCENARIOS, SCENARIO_LENGTH
 from collection.workflow import chains, wording
 from collection.workflow.locking import locked
 from turnloom_core.foundation.errors import UserError
 
-MOST_BEGINNINGS = 200_000
+MAX_OPENERS = 200_000
 # Each batch holds the study's lock, so people at work wait for no more than one.
-BATCH = 500
+BATCH_SIZE = 500
 
 
-class Beginning(BaseModel):
+class Opener(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     turns: list[str]
@@ -27,58 +27,58 @@ class Beginning(BaseModel):
 
 
 def check_count(count: int) -> None:
-    if count > MOST_BEGINNINGS:
-        raise UserError(f"Upload at most {MOST_BEGINNINGS:,} beginnings at a time.")
+    if count > MAX_OPENERS:
+        raise UserError(f"Upload at most {MAX_OPENERS:,} openers at a time.")
 
 
-def checked(beginnings: list[Beginning], turns: int) -> list[Beginning]:
-    check_count(len(beginnings))
+def checked(openers: list[Opener], turns: int) -> list[Opener]:
+    check_count(len(openers))
     # The study keeps a count for each scenario, which every answer reads.
-    if len({beginning.scenario for beginning in beginnings} - {""}) > MOST_SCENARIOS:
-        raise UserError(f"One upload can have at most {MOST_SCENARIOS:,} different scenarios.")
-    return [_checked(number, beginning, turns) for number, beginning in enumerate(beginnings, 1)]
+    if len({opener.scenario for opener in openers} - {""}) > MAX_SCENARIOS:
+        raise UserError(f"One upload can have at most {MAX_SCENARIOS:,} different scenarios.")
+    return [_checked(number, opener, turns) for number, opener in enumerate(openers, 1)]
 
 
-def _checked(number: int, beginning: Beginning, most_turns: int) -> Beginning:
+def _checked(number: int, opener: Opener, max_turns: int) -> Opener:
     try:
-        turns = [wording.tidy(turn, MOST_CHARACTERS) for turn in beginning.turns]
+        turns = [wording.tidy(turn, MAX_CHARACTERS) for turn in opener.turns]
         if not turns or not all(turns):
             raise UserError("It is empty, or has an empty turn.")
-        if len(turns) > most_turns:
-            raise UserError(f"It has {len(turns)} turns, and this study's dialogues have {most_turns}.")
-        return Beginning(
+        if len(turns) > max_turns:
+            raise UserError(f"It has {len(turns)} turns, and this study's dialogues have {max_turns}.")
+        return Opener(
             turns=turns,
-            topic=wording.tidy(beginning.topic, TOPIC_LENGTH),
-            scenario=wording.tidy(beginning.scenario, SCENARIO_LENGTH),
+            topic=wording.tidy(opener.topic, TOPIC_LENGTH),
+            scenario=wording.tidy(opener.scenario, SCENARIO_LENGTH),
         )
     except UserError as error:
-        raise UserError(f"Beginning {number:,}: {error}") from None
+        raise UserError(f"Opener {number:,}: {error}") from None
 
 
-def add_beginnings(study: Study, beginnings: list[Beginning]) -> int:
+def add_openers(study: Study, openers: list[Opener]) -> int:
     """Add those that the study does not have yet, or none if any is faulty. Return how many were added."""
-    unique: dict[tuple[int | None, ...], Beginning] = {}
-    for beginning in checked(beginnings, study.turns):
-        unique.setdefault(_key(study, beginning), beginning)
+    unique: dict[tuple[int | None, ...], Opener] = {}
+    for opener in checked(openers, study.turns):
+        unique.setdefault(_key(study, opener), opener)
     # Those that were cut count too, so uploading a file again does not bring them back.
     for chain in _chains(_uploaded_turns(study)):
         unique.pop(tuple(turn.fingerprint for turn in chain), None)
     new = list(unique.values())
-    for start in range(0, len(new), BATCH):
+    for start in range(0, len(new), BATCH_SIZE):
         with locked(study.pk) as fresh:
-            _store(fresh, new[start : start + BATCH])
+            _store(fresh, new[start : start + BATCH_SIZE])
     study.refresh_from_db()
     return len(new)
 
 
-def _key(study: Study, beginning: Beginning) -> tuple[int, ...]:
-    return tuple(wording.fingerprint(study.pk, turn) for turn in beginning.turns)
+def _key(study: Study, opener: Opener) -> tuple[int, ...]:
+    return tuple(wording.fingerprint(study.pk, turn) for turn in opener.turns)
 
 
-def _store(study: Study, beginnings: Iterable[Beginning]) -> None:
-    pairs = [(_waiting_dialogue(study, beginning), beginning.turns) for beginning in beginnings]
+def _store(study: Study, openers: Iterable[Opener]) -> None:
+    pairs = [(_waiting_dialogue(study, opener), opener.turns) for opener in openers]
     for dialogue in Dialogue.objects.bulk_create([dialogue for dialogue, _ in pairs]):
-        chains.tally(study, dialogue, +1)
+        chains.count_dialogue(study, dialogue, +1)
     Turn.objects.bulk_create(
         chains.new_turn(study, dialogue, position, text, None)
         for dialogue, turns in pairs
@@ -86,23 +86,23 @@ def _store(study: Study, beginnings: Iterable[Beginning]) -> None:
     )
 
 
-def _waiting_dialogue(study: Study, beginning: Beginning) -> Dialogue:
+def _waiting_dialogue(study: Study, opener: Opener) -> Dialogue:
     return Dialogue(
         study=study,
         state=Dialogue.State.WAITING,
-        length=len(beginning.turns),
-        topic=beginning.topic,
-        scenario=beginning.scenario,
-        uploaded_topic=beginning.topic,
-        uploaded_scenario=beginning.scenario,
+        length=len(opener.turns),
+        topic=opener.topic,
+        scenario=opener.scenario,
+        uploaded_topic=opener.topic,
+        uploaded_scenario=opener.scenario,
     )
 
 
-def uploaded(study: Study) -> Iterator[Beginning]:
-    """As they now stand: with reviewers' corrections, and without the turns that were cut or pruned."""
+def uploaded(study: Study) -> Iterator[Opener]:
+    """The uploads, with reviewers' corrections, and without the turns that were cut or pruned."""
     for chain in _chains(_uploaded_turns(study).filter(state=Turn.State.LIVE).select_related("dialogue")):
         dialogue = chain[0].dialogue
-        yield Beginning(
+        yield Opener(
             turns=[turn.shown_text for turn in chain],
             topic=dialogue.uploaded_topic,
             scenario=dialogue.uploaded_scenario,
@@ -114,13 +114,13 @@ def _uploaded_turns(study: Study) -> QuerySet[Turn]:
 
 
 def _chains(turns: QuerySet[Turn]) -> Iterator[list[Turn]]:
-    """A dialogue holds several uploads if one has replaced another that was cut."""
-    openers = 0
+    """Group turns by upload. A dialogue has several if one replaced another that was cut."""
+    count = 0
 
     def number(turn: Turn) -> int:
-        nonlocal openers
-        openers += turn.position == 1
-        return openers
+        nonlocal count
+        count += turn.position == 1
+        return count
 
     return (list(chain) for _, chain in groupby(turns.iterator(), key=number))
 
@@ -130,10 +130,10 @@ def remove_unused(study: Study) -> int:
     removed = 0
     while True:
         with locked(study.pk) as fresh:
-            batch = fresh.dialogues.filter(state=Dialogue.State.WAITING)[:BATCH]
+            batch = fresh.dialogues.filter(state=Dialogue.State.WAITING)[:BATCH_SIZE]
             if not batch:
                 return removed
             for dialogue in batch:
-                chains.tally(fresh, dialogue, -1)
+                chains.count_dialogue(fresh, dialogue, -1)
             Dialogue.objects.filter(pk__in=[dialogue.pk for dialogue in batch]).delete()
         removed += len(batch)
