@@ -5,9 +5,8 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
-
-import regex
+from functools import cache, partial
+from typing import Any
 
 from turnloom_core.foundation.errors import UserError
 
@@ -21,18 +20,15 @@ NEVER_NAMES = (
 )
 
 # A word is letters and digits of any script. These stay whole too: didn't, U.S., 9:30, 1,000, AT&T, e-mail.
-_WORD = regex.compile(
-    r"""
+_WORD = r"""(?x)
     [A-Za-z]++(?=[ ,])  # A shortcut for most words.
     # A run of initials is tried only at its start, which keeps the time linear.
     | (?<!\.[A-Za-z]\.)(?:[A-Za-z]\.){2,}+(?:'[Ss])?(?![\p{L}\p{N}])
     | (?:[EeXxTt]-(?=\p{L}{3})|(?:[UuMm][HhMm]|[Hh][Uu][Hh]|[Mm][Mm][Mm])-(?=[HhOoUu][HhMmUu]))?
       [\p{L}\p{N}][\p{L}\p{N}\p{M}\u200c]*
       (?:(?:'(?=\p{L})|(?<=\d)[.,:](?=\d)|(?<=\b\p{L}{1,2})&(?=\p{L}\b))[\p{L}\p{N}\p{M}\u200c]+)*
-    """,
-    regex.VERBOSE,
-)
-_LETTERS = regex.compile(r"[^\W_]+(?:'[^\W_]+)*")
+"""
+_LETTERS = r"[^\W_]+(?:'[^\W_]+)*"
 _INVISIBLE = (0xAD, 0x200B, *range(0x200D, 0x2010), *range(0x202A, 0x202F), *range(0x2060, 0x206A), 0x20E3)
 _SPELLINGS = {
     **dict.fromkeys("‘’‚‛ʼ´′", "'"),
@@ -45,10 +41,11 @@ _SEPARATORS = {**dict.fromkeys("–—―", " -- "), **dict.fromkeys("™®©℠
 
 _WRITTEN_END = re.compile(r"([.?!…][\"')\]]{0,3}) (?=[\"'(\[]{0,2}(\w))|([。！？][\"」]?)")
 _SPOKEN_END = re.compile(r"(?<!\.)([.?!][\"']?) (?!\.\.\. [a-z])|(--|\.\.\.) (?=(?:\.\.\. )?[A-Z])")
-_ANY_END = regex.compile(r"[?!。？！…]+[\"')]*|\.(?<!\b(?i:mrs?|ms|dr|prof|st|vs)\.|\.\p{L}\.)[\"')]* ")
+_ANY_END = re.compile(r"[?!。？！…]+[\"')]*|\.[\"')]* ")
 # After an abbreviation ("in the U.S. The"), only a word that is never a name shows that a sentence starts.
 _SENTENCE_OPENER = re.compile(rf"\"?(?:{NEVER_NAMES})\b")
-_INITIALS = re.compile(r"(?:[^\W\d]\.)*[^\W\d]")
+_ENDS_IN_INITIAL = re.compile(r"(?<![\w'’ʼ])[^\W\d]\.?$")
+_COMMON_TITLES = ("mr", "mrs", "ms", "dr", "prof", "st", "vs")
 _LONGEST_ABBREVIATION = 6
 
 
@@ -65,8 +62,16 @@ class UtteranceEnds(StrEnum):
     GIVEN = "given"
 
 
+@cache
+def _compiled(pattern: str) -> Any:
+    import regex  # Importing it would add a fifth to the time of training on a small file.
+
+    return regex.compile(pattern)
+
+
 def _ends_sentence(word: str) -> bool:
-    return word not in TITLES and not _INITIALS.fullmatch(word)
+    """Close to spaCy's verdict, which cleaning uses. Loading spaCy is too slow for live prediction."""
+    return word not in TITLES and not _ENDS_IN_INITIAL.search(word)
 
 
 @dataclass(frozen=True)
@@ -80,11 +85,12 @@ class Tokeniser:
     def name(self) -> str:
         return f"{self.word_breaks}/{self.utterance_ends}"
 
-    @classmethod
-    def named(cls, name: str) -> "Tokeniser":
+    @staticmethod
+    @cache
+    def named(name: str) -> "Tokeniser":
         word_breaks, _, utterance_ends = name.partition("/")
         try:
-            return cls(WordBreaks(word_breaks), UtteranceEnds(utterance_ends))
+            return Tokeniser(WordBreaks(word_breaks), UtteranceEnds(utterance_ends))
         except ValueError:
             raise UserError(f"This Turnloom has no tokeniser called {name!r}. Upgrade it.") from None
 
@@ -101,7 +107,9 @@ class Tokeniser:
     def words(self, text: str) -> list[str]:
         """The words of normalised text, in the case they were typed in."""
         return (
-            text.split() if self.word_breaks is WordBreaks.SPACES else _WORD.findall(text, concurrent=False)
+            text.split()
+            if self.word_breaks is WordBreaks.SPACES
+            else _compiled(_WORD).findall(text, concurrent=False)
         )
 
     def utterances(self, line: str, ends_sentence: Callable[[str], bool] = _ends_sentence) -> list[str]:
@@ -116,7 +124,7 @@ class Tokeniser:
             case UtteranceEnds.SPOKEN:
                 line = _SPOKEN_END.sub(_spoken_end, line)
             case UtteranceEnds.GIVEN:
-                line = _ANY_END.sub("\\g<0>\n", line)
+                line = _ANY_END.sub(_any_end, line)
         return line.split("\n")
 
 
@@ -149,6 +157,12 @@ def _spoken_end(match: re.Match[str]) -> str:
     return match[0] if abbreviated or paused else f"{match[1] or match[2]}\n"
 
 
+def _any_end(match: re.Match[str]) -> str:
+    word = _word_before(match)
+    abbreviated = match[0] == ". " and (word.lower() in _COMMON_TITLES or "." in word.strip("."))
+    return match[0] if abbreviated else f"{match[0]}\n"
+
+
 def split_words(text: str) -> list[str]:
     """The words of any raw text, in the case they were typed in."""
     return RAW_TEXT.words(RAW_TEXT.normalise(text))
@@ -156,7 +170,7 @@ def split_words(text: str) -> list[str]:
 
 def word_spans(text: str) -> list[tuple[int, int]]:
     """Where the words of normalised raw text start and end."""
-    return [match.span() for match in _WORD.finditer(text)]
+    return [match.span() for match in _compiled(_WORD).finditer(text)]
 
 
 def locate_words(text: str, words: Iterable[str]) -> list[tuple[int, int]]:
@@ -172,7 +186,7 @@ def locate_words(text: str, words: Iterable[str]) -> list[tuple[int, int]]:
         if start >= 0:
             end = start + len(word)
         else:  # A change of case can respell a word: ß.
-            start, end = match.span() if (match := _LETTERS.search(text, end)) else (end, end)
+            start, end = match.span() if (match := _compiled(_LETTERS).search(text, end)) else (end, end)
         spans.append((start, end))
     return spans
 

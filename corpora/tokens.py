@@ -1,6 +1,7 @@
 """A text as arrays: what models are trained and tested on. No Django."""
 
 import hashlib
+import re
 import shlex
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +11,6 @@ from itertools import chain, compress, pairwise
 from pathlib import Path
 
 import numpy as np
-import regex
 from numpy.typing import ArrayLike
 
 from corpora.arrays.files import ArrayFormat, pack_words, replacing, unpack_words
@@ -23,8 +23,8 @@ from turnloom_core.foundation.errors import UserError
 FORMAT = ArrayFormat("token text", b"TLOOMTXT", version=1)
 
 # Cleaned text may have punctuation as tokens of its own, and full stops in "mr." or "U.S.".
-_PUNCTUATED_WORD = regex.compile(
-    r"(?<!\S)[\"'(]*+\w[\w'-]*+(?:[,;?!。、،؟।]++[\"')]*+(?!\S)|(?<=\w\w)\.++[\"')]*+$)"
+_PUNCTUATED_WORD = re.compile(
+    r"""(?<!\S)["'(]*+\w[^\s.,;?!。、،؟।]*+(?:[。、،؟।]|[,;?!]++["')]*+(?!\S)|(?<=\S\S)\.++["')]*+$)"""
 )
 _LINES_CHECKED = 1000
 _MOST_PUNCTUATED = 0.2  # Of lines. Abbreviations end far fewer.

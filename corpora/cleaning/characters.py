@@ -30,7 +30,7 @@ def tidy_characters(text: str) -> str:
     text = RAW_TEXT.normalise(text).replace("\r\n", "\n").replace("\r", "\n")
     # Later patterns can then assume short gaps, which keeps them linear.
     text = _LONG_GAP.sub(" ", text.replace("\t", " "))
-    return _MANY_LINE_ENDS.sub("\n\n", text)
+    return _MANY_LINE_ENDS.sub("\n\n", text) if "\n" in text else text
 
 
 _split_clitics = rewriter(

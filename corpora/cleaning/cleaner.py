@@ -53,7 +53,7 @@ def tokeniser_for(profile: str, markups: Iterable[Markup]) -> Tokeniser:
 
 
 class Cleaner:
-    """Show it every document with `learn`, then `clean` each. The order of documents changes no word."""
+    """Call `learn` on every document, then `clean` on each. The words do not depend on their order."""
 
     def __init__(self, profile: str = "aac") -> None:
         self._casing, runs = Casing(), profile_named(profile).runs

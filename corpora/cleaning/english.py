@@ -3,7 +3,7 @@
 from corpora.cleaning.rules import word_set
 
 EDITING_PHRASES = {("you", "know"), ("i", "mean")}
-# They stand outside the sentence, so a pause after one signals nothing.
+# Responses are not part of the sentence, so a pause after one is no sign of a repair.
 RESPONSES = word_set(
     """yeah yes yep yup no nope right okay ok oh ah ooh well sure exactly absolutely great good true wow huh
     uh-huh huh-uh mhm mhmm uhuh mm-hmm um-hum bye hi hello hey please thanks sorry alright"""
@@ -13,7 +13,7 @@ NUMBERS = word_set(
     """zero two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty sixty seventy
     eighty ninety"""
 )
-# Said twice on purpose.
+# Words that people repeat on purpose.
 DOUBLED = (
     RESPONSES
     | NUMBERS

@@ -1,4 +1,4 @@
-"""Leaves of an email only what its sender typed for it."""
+"""Removes the parts of an email that its sender did not type: quotes, articles and signatures."""
 
 import re
 
@@ -69,7 +69,7 @@ def strip_earlier_messages(text: str) -> str:
 
 
 def strip_pasted_articles(text: str) -> str:
-    """Of a long message with a byline or a copyright line, the sender typed the first paragraph at most."""
+    """If a long message has a byline or a copyright line, keep at most its first paragraph."""
     if len(text) < _SHORTEST_ARTICLE or not _FROM_THE_PRESS.search(text):
         return text
     note = re.split(r"\n\s*\n", text.strip(), maxsplit=1)[0]

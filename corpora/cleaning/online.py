@@ -1,10 +1,10 @@
-"""What comes with text written online: links, mentions, tags and Markdown."""
+"""Removes links, mentions, hashtags and Markdown from text written online."""
 
 import re
 
 from corpora.cleaning.rules import rewriter
 
-_CLUE = re.compile(r"[@#<]|://|www\.|[:;]-?[DPpO]\b")
+_MAY_HOLD_LINK = re.compile(r"[@#<]|://|www\.|[:;]-?[DPpO]\b")
 
 _links = rewriter(
     (r"(?i)</?(?:[biup]|br|em|strong|span|div|font|a)(?: [^<>\n]{0,500})?/?>", " "),
@@ -26,7 +26,7 @@ strip_markdown = rewriter(
 
 
 def strip_links(text: str) -> str:
-    return _links(text) if _CLUE.search(text) else text
+    return _links(text) if _MAY_HOLD_LINK.search(text) else text
 
 
 def spell_symbols(text: str) -> str:

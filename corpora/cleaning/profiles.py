@@ -85,7 +85,8 @@ def all_steps(casing: Casing) -> tuple[CleaningStep, ...]:
         ),
         CleaningStep(
             "markup",
-            "Transcription marks, noises, stage directions and Markdown are removed. A mark counts as a word.",
+            "Transcription marks, noises, stage directions and Markdown are removed. "
+            "A mark counts as a word.",
             {**TRANSCRIPTION_MARKS, Markup.POST: online.strip_markdown},
         ),
         CleaningStep(

@@ -1,4 +1,7 @@
-"""When the last words said were a first try at the next ones. benchmarks/repairs.py scores these rules."""
+"""Rules that find a reparandum: the words that a speaker takes back. benchmarks/repairs.py scores them.
+
+Each rule's docstring is an example of the repair that it finds.
+"""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -6,22 +9,22 @@ from operator import eq
 
 from corpora.cleaning import english
 
-LONGEST_TRY = 8
-_LONGEST_ROUGH_TRY = 6
+LONGEST_REPARANDUM = 8
+_LONGEST_INEXACT = 6  # For a reparandum that is not repeated word for word.
 
 
 @dataclass(slots=True)
 class SpokenWord:
-    place: int  # Among the sentence's chunks between spaces.
+    place: int  # Its index in the sentence, split at spaces.
     text: str  # In lower case, without punctuation.
-    stem: str  # "It" and "it's" are tries at the same word, as are "a" and "an".
+    stem: str  # "It" and "it's" have one stem, as do "a" and "an".
     capital: bool
     cut_off: bool
     pause: bool  # An editing signal follows: a comma, dash, filler or "I mean".
 
 
-class _Try:
-    """The last few words kept, beside the words that follow them."""
+class _Span:
+    """A possible reparandum (the last few words kept), compared with the words that follow it."""
 
     def __init__(self, kept: list[SpokenWord], length: int, ahead: list[SpokenWord]) -> None:
         said = kept[-length:]
@@ -39,7 +42,7 @@ class _Try:
         self.opens_phrase = self.opens_sentence or kept[-length - 1].pause
         self.follows_preposition = not self.opens_phrase and kept[-length - 1].text in english.PREPOSITIONS
         self.filled_pause = ahead[0].place > said[-1].place + 1
-        self.goes_on = len(ahead) > length
+        self.continues = len(ahead) > length
 
     @property
     def differs_only_at_end(self) -> bool:
@@ -63,95 +66,95 @@ def _is_repetition(said: list[SpokenWord], ahead: list[SpokenWord]) -> bool:
     return not is_name and texts[0] not in english.DOUBLED_BY_GRAMMAR
 
 
-def _is_broken_off(attempt: _Try) -> bool:
+def _is_broken_off(span: _Span) -> bool:
     """We wa-, we ran home."""
-    said_again = attempt.retraced > 0 or (attempt.said[0] in attempt.ahead[:4] and attempt.opens_phrase)
-    restarts = said_again and attempt.next in english.FUNCTION_WORDS
-    return attempt.cut_off and (
-        attempt.differs_only_at_end or (restarts and attempt.fluent and attempt.length < 6)
+    said_again = span.retraced > 0 or (span.said[0] in span.ahead[:4] and span.opens_phrase)
+    restarts = said_again and span.next in english.FUNCTION_WORDS
+    return span.cut_off and (
+        span.differs_only_at_end or (restarts and span.fluent and span.length < 6)
     )
 
 
-def _is_new_ending(attempt: _Try) -> bool:
+def _is_new_ending(span: _Span) -> bool:
     """It was, it is cold."""
-    if attempt.first in english.CONJUNCTIONS and not attempt.opens_phrase:  # "Cats and that, and dogs."
+    if span.first in english.CONJUNCTIONS and not span.opens_phrase:  # "Cats and that, and dogs."
         return False
-    if attempt.last in english.PRO_VERBS and not attempt.opens_phrase:  # "When I did, I left."
+    if span.last in english.PRO_VERBS and not span.opens_phrase:  # "When I did, I left."
         return False
-    if attempt.first in english.PREPOSITIONS and attempt.last in english.OBJECTS:  # "Some of it, of course."
+    if span.first in english.PREPOSITIONS and span.last in english.OBJECTS:  # "Some of it, of course."
         return False
-    unfinished = attempt.last in english.FUNCTION_WORDS and attempt.last not in english.TAKE_A_CLAUSE
-    return unfinished and attempt.goes_on and attempt.differs_only_at_end
+    unfinished = span.last in english.FUNCTION_WORDS and span.last not in english.TAKE_A_CLAUSE
+    return unfinished and span.continues and span.differs_only_at_end
 
 
-def _is_insertion(attempt: _Try) -> bool:
+def _is_insertion(span: _Span) -> bool:
     """The car, the old car broke."""
-    is_object = attempt.said == ["that"] or (attempt.last == "it" and not attempt.opens_phrase)
-    if is_object or (attempt.next in english.CONJUNCTIONS and not attempt.opens_phrase):
+    is_object = span.said == ["that"] or (span.last == "it" and not span.opens_phrase)
+    if is_object or (span.next in english.CONJUNCTIONS and not span.opens_phrase):
         return False  # "I know that, and that is why."
-    if attempt.next not in english.FUNCTION_WORDS and (attempt.filled_pause or attempt.follows_preposition):
+    if span.next not in english.FUNCTION_WORDS and (span.filled_pause or span.follows_preposition):
         return False  # "It is a, uh, half a mile" was a search for the next word.
-    links = attempt.first in english.CONJUNCTIONS or attempt.first in english.PREPOSITIONS
-    heads_phrase = attempt.first in english.FUNCTION_WORDS and not links
-    return heads_phrase and not attempt.dropped and attempt.next not in english.ADVERBS
+    links = span.first in english.CONJUNCTIONS or span.first in english.PREPOSITIONS
+    heads_phrase = span.first in english.FUNCTION_WORDS and not links
+    return heads_phrase and not span.dropped and span.next not in english.ADVERBS
 
 
-def _is_postponed(attempt: _Try) -> bool:
+def _is_postponed(span: _Span) -> bool:
     """It was, I guess it was late."""
-    returns = attempt.length <= 4 and attempt.said[:2] in map(list, pairwise(attempt.ahead[1:6]))
-    between_phrases = attempt.last in english.UNFINISHED and attempt.next in english.UNFINISHED
-    whole_phrase = attempt.fluent and (attempt.opens_phrase or not attempt.retraced)
-    return returns and between_phrases and whole_phrase and attempt.first not in english.DETERMINERS
+    returns = span.length <= 4 and span.said[:2] in map(list, pairwise(span.ahead[1:6]))
+    between_phrases = span.last in english.UNFINISHED and span.next in english.UNFINISHED
+    whole_phrase = span.fluent and (span.opens_phrase or not span.retraced)
+    return returns and between_phrases and whole_phrase and span.first not in english.DETERMINERS
 
 
-def _is_new_subject(attempt: _Try) -> bool:
+def _is_new_subject(span: _Span) -> bool:
     """They were, we were late."""
-    same_verb = attempt.length > 1 and attempt.said[1:] == attempt.ahead[1 : attempt.length]
+    same_verb = span.length > 1 and span.said[1:] == span.ahead[1 : span.length]
     return (
         same_verb
-        and attempt.goes_on
-        and attempt.first in english.UNFINISHED
-        and attempt.next in english.CLAUSE_STARTS
+        and span.continues
+        and span.first in english.UNFINISHED
+        and span.next in english.CLAUSE_STARTS
     )
 
 
-def _is_swap(attempt: _Try) -> bool:
+def _is_swap(span: _Span) -> bool:
     """The, my car. In, at school."""
-    may_end_phrase = attempt.last in english.MAY_END_A_PHRASE and not attempt.opens_phrase
-    replaced = attempt.next in english.REPLACEMENTS.get(attempt.last, ())
-    return attempt.length == 1 and replaced and not may_end_phrase
+    may_end_phrase = span.last in english.MAY_END_A_PHRASE and not span.opens_phrase
+    replaced = span.next in english.REPLACEMENTS.get(span.last, ())
+    return span.length == 1 and replaced and not may_end_phrase
 
 
-def _is_completed(attempt: _Try) -> bool:
+def _is_completed(span: _Span) -> bool:
     """Two mistake, mistakes."""
-    content_word = attempt.last not in english.FUNCTION_WORDS and attempt.last not in english.DOUBLED
-    return attempt.length == 1 and content_word and attempt.next.startswith(attempt.last)
+    content_word = span.last not in english.FUNCTION_WORDS and span.last not in english.DOUBLED
+    return span.length == 1 and content_word and span.next.startswith(span.last)
 
 
-def _is_near_copy(attempt: _Try) -> bool:
+def _is_near_copy(span: _Span) -> bool:
     """We really like the, we like the coast."""
-    if attempt.length < 3 or attempt.dropped > 1 or attempt.last in english.OBJECTS:
+    if span.length < 3 or span.dropped > 1 or span.last in english.OBJECTS:
         return False
-    restarts_clause = attempt.last in english.UNFINISHED and attempt.next in english.CLAUSE_STARTS
-    short = attempt.length == 3 and restarts_clause and attempt.last not in english.DETERMINERS
-    return attempt.fluent and (short or (attempt.length > 3 and attempt.opens_sentence))
+    restarts_clause = span.last in english.UNFINISHED and span.next in english.CLAUSE_STARTS
+    short = span.length == 3 and restarts_clause and span.last not in english.DETERMINERS
+    return span.fluent and (short or (span.length > 3 and span.opens_sentence))
 
 
-def _is_long_retrace(attempt: _Try) -> bool:
+def _is_long_retrace(span: _Span) -> bool:
     """We drove up to, we drove home very early."""
-    mostly_retraced = attempt.retraced >= max(2, attempt.length - 2)
-    whole_phrase = attempt.fluent and attempt.opens_phrase
-    return mostly_retraced and whole_phrase and attempt.goes_on and attempt.last in english.UNFINISHED
+    mostly_retraced = span.retraced >= max(2, span.length - 2)
+    whole_phrase = span.fluent and span.opens_phrase
+    return mostly_retraced and whole_phrase and span.continues and span.last in english.UNFINISHED
 
 
-def _is_restart(attempt: _Try) -> bool:
+def _is_restart(span: _Span) -> bool:
     """When you get a, when they call."""
-    starts_clause = attempt.first in english.SUBORDINATORS or attempt.first in english.CLAUSE_STARTS
-    dangles = attempt.last in english.DETERMINERS or attempt.last == "of" or attempt.last in english.SUBJECTS
-    return starts_clause and dangles and attempt.retraced > 0 and attempt.fluent and attempt.length < 4
+    starts_clause = span.first in english.SUBORDINATORS or span.first in english.CLAUSE_STARTS
+    dangles = span.last in english.DETERMINERS or span.last == "of" or span.last in english.SUBJECTS
+    return starts_clause and dangles and span.retraced > 0 and span.fluent and span.length < 4
 
 
-_AFTER_A_SIGNAL = (
+_RULES_AFTER_A_PAUSE = (
     _is_broken_off,
     _is_new_ending,
     _is_insertion,
@@ -173,19 +176,19 @@ def _ends_phrase(kept: list[SpokenWord], ahead: list[SpokenWord]) -> bool:
     return is_object and kept[-1].text in english.OBJECTS and ahead[0].text != kept[-2].text
 
 
-def first_try(kept: list[SpokenWord], ahead: list[SpokenWord]) -> int:
+def reparandum_length(kept: list[SpokenWord], ahead: list[SpokenWord]) -> int:
     """How many of the last words kept the speaker is about to say again, or 0."""
     last = kept[-1]
     if (last.text in english.OBJECTS or ahead[0].text == "you") and _ends_phrase(kept, ahead):
         return 0
-    for length in range(1, min(len(kept), LONGEST_TRY) + 1):
+    for length in range(1, min(len(kept), LONGEST_REPARANDUM) + 1):
         if kept[-length].text == ahead[0].text and _is_repetition(kept[-length:], ahead):
             return length
     if last.pause and last.text != ahead[0].text and last.text not in english.NEVER_REPLACED:
-        tries = [_Try(kept, length + 1, ahead) for length in range(min(len(kept), _LONGEST_ROUGH_TRY))]
-        for attempt in sorted(tries, key=lambda attempt: -attempt.aligned):
-            if any(rule(attempt) for rule in _AFTER_A_SIGNAL):
-                return attempt.length
+        spans = [_Span(kept, length + 1, ahead) for length in range(min(len(kept), _LONGEST_INEXACT))]
+        for span in sorted(spans, key=lambda span: -span.aligned):
+            if any(rule(span) for rule in _RULES_AFTER_A_PAUSE):
+                return span.length
     contracted = (
         last.stem == ahead[0].stem and last.text != ahead[0].text and last.text in english.CLAUSE_STARTS
     )

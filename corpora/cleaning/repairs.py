@@ -1,14 +1,14 @@
 """Finds speech repairs where nobody marked them, after Trnka and McCoy 2007, section 3.1.1.
 
 A speaker who repairs goes back a few words and starts again. So at each word we ask whether the last few
-words kept were a first try at what begins here. The answers are in repair_rules.py.
+words kept are being said again here. repair_rules.py has the rules that decide.
 """
 
 import re
 
 from corpora.cleaning import english
 from corpora.cleaning.disfluencies import FILLER
-from corpora.cleaning.repair_rules import LONGEST_TRY, SpokenWord, first_try
+from corpora.cleaning.repair_rules import LONGEST_REPARANDUM, SpokenWord, reparandum_length
 
 _FILLER = re.compile(FILLER)
 _WORD_IN_CHUNK = re.compile(r"\w(?:.*\w)?")
@@ -36,12 +36,12 @@ def _ends_in_editing_phrase(words: list[SpokenWord]) -> bool:
 
 
 def repaired_places(chunks: list[str]) -> set[int]:
-    """Which of a sentence's chunks between spaces were taken back."""
+    """Given a sentence split at spaces, the indices of the pieces that the speaker took back."""
     words = _spoken_words(chunks)
     repaired = {word.place for word in words if word.cut_off}
     kept: list[SpokenWord] = []
     for place, word in enumerate(words):
-        while kept and (length := first_try(kept, words[place : place + LONGEST_TRY + 2])):
+        while kept and (length := reparandum_length(kept, words[place : place + LONGEST_REPARANDUM + 2])):
             repaired.update(range(kept[-length].place, kept[-1].place + 1))
             del kept[-length:]
         kept.append(word)

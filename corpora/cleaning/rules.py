@@ -1,4 +1,4 @@
-"""Most steps are a list of patterns and what replaces them."""
+"""Helpers for writing cleaning steps as lists of patterns and replacements."""
 
 from collections.abc import Callable
 

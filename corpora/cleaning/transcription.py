@@ -1,6 +1,6 @@
-"""Each corpus's transcription marks.
+"""Removes each kind of transcript's marks.
 
-What survives is common to all: a cut-off word ends in "-", an abandoned phrase in "--", and a pause is "...".
+Later steps rely on these: "-" for a cut-off word, "--" for an abandoned phrase and "..." for a pause.
 """
 
 from corpora.cleaning.rules import rewriter

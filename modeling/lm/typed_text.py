@@ -1,7 +1,7 @@
 """Turns what a person has typed, with its capitals and punctuation, into the context that training built."""
 
 import string
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,9 +11,8 @@ from corpora.cleaning.online import spell_symbols, strip_links
 from corpora.tokeniser import PLAIN_FILE, RAW_TEXT, Tokeniser, WordBreaks, split_words, word_spans
 from modeling.lm.contexts import Context
 from modeling.lm.model import Model
-from modeling.lm.vocabulary import END, MARKERS, Vocabulary
+from modeling.lm.vocabulary import END, FIRST_WORD, MARKERS, Vocabulary
 
-SENTENCE_ENDS = frozenset(".?!。")
 LONGEST_WORD = 200
 # Whether a full stop ends an utterance depends on what follows. This stands for the word still to come.
 _NEXT_WORD = "X"
@@ -29,14 +28,12 @@ def typed_context(model: Model, text: str, history: Sequence[tuple[bool, str]] =
     """The context before the word that is being typed, and that word's letters so far."""
     reader = _TurnReader(tokeniser_of(model), model.vocabulary)
     finished, prefix = reader.split_last_word(text)
-    turns = [*(reader.words(said) for _, said in history), reader.words(finished, unfinished=True)]
-    sizes = [*map(len, turns[:-1]), len(turns[-1]) + 1]
+    words, sizes = reader.read([*(said for _, said in history), finished])
     sides = [*(is_partner for is_partner, _ in history), False]
-    # Whoever opens a document is speaker 0.
-    speakers = np.array([side != sides[0] for side in sides], np.int32).repeat(sizes)
-    numbers = np.arange(1, len(sides) + 1, dtype=np.int32).repeat(sizes)
-    words = [word for turn in turns for word in turn]
-    return model.prepared(Context.of(model.vocabulary, words, speakers, numbers)), prefix
+    speakers = np.array([side != sides[0] for side in sides], np.int32)  # Whoever opens is speaker 0.
+    turns = np.arange(1, len(sides) + 1, dtype=np.int32)
+    context = Context.of(model.vocabulary, words, speakers.repeat(sizes), turns.repeat(sizes))
+    return model.prepared(context), prefix
 
 
 def as_written(text: str, prefix: str) -> str:
@@ -68,6 +65,8 @@ class _TurnReader(Casing):
         """The finished text, and the letters of a word that nothing has ended yet."""
         last = text.rsplit(maxsplit=1)[-1] if text[-1:].strip() else ""
         before, last = text[: len(text) - len(last)], self.tokeniser.normalise(last)
+        if last.isascii() and last.isalpha():
+            return before, last
         spans = word_spans(last)
         if spans and self.vocabulary.starting_with(last):
             return before, last  # A known word goes on, as after "e-" or "9:".
@@ -75,34 +74,49 @@ class _TurnReader(Casing):
             return before + last[: spans[-1][0]], last[spans[-1][0] :]
         return text, ""
 
-    def words(self, turn: str, unfinished: bool = False) -> list[str]:
-        """The words as the vocabulary spells them, with END after each finished utterance."""
-        turn = f"{turn} {_NEXT_WORD}" if unfinished else turn
-        lines = turn.split("\n")  # A line break is the end key.
-        if not self.at_spaces:
-            lines = [spell_symbols(strip_links(tidy_characters(line))) for line in lines]
-        *ended, last = [utterance for line in lines for utterance in self.tokeniser.utterances(line)]
-        words: list[str] = []
-        for utterance in ended if unfinished else [*ended, last]:
-            if found := self._words_of(utterance):
-                words += [*found, MARKERS[END]]
-        return words + self._words_of(last.removesuffix(_NEXT_WORD)) if unfinished else words
+    def read(self, turns: list[str]) -> tuple[list[str], list[int]]:
+        """The words, with END after each finished utterance, and the number of positions in each turn.
 
-    def _words_of(self, utterance: str) -> list[str]:
+        The last turn is unfinished, and its positions include that of the word to come.
+        """
+        turns = [*turns[:-1], f"{turns[-1]} {_NEXT_WORD}"]
+        numbered = [(number, line) for number, turn in enumerate(turns) for line in self._utterances(turn)]
+        text = "\n".join([line for _, line in numbered]).removesuffix(_NEXT_WORD)
         if not self.at_spaces:
-            utterance = self.lower_first_words(self.fix_shouting(rejoin_contractions(utterance)))
+            text = self.lower_first_words(self.fix_shouting(rejoin_contractions(text)))
         words: list[str] = []
-        for word in self.tokeniser.words(utterance):
-            if word in self.known and word not in MARKERS and (words or not self.at_spaces):
-                words.append(word)
+        sizes = [0] * len(turns)
+        for place, ((number, _), line) in enumerate(zip(numbered, text.split("\n"), strict=True), 1):
+            if (found := self._words(line)) or place == len(numbered):
+                words += [*found, MARKERS[END]]
+                sizes[number] += len(found) + 1
+        return words[:-1], sizes
+
+    def _utterances(self, turn: str) -> Iterator[str]:
+        for line in turn.split("\n"):  # A line break is the end key.
+            tidy = line if self.at_spaces else spell_symbols(strip_links(tidy_characters(line)))
+            yield from self.tokeniser.utterances(tidy)
+
+    def _words(self, utterance: str) -> list[str]:
+        tokens = self.tokeniser.words(utterance)
+        if utterance.islower() and "<" not in utterance and all(map(self.known.__contains__, tokens)):
+            return tokens  # A shortcut: there is nothing to respell.
+        words: list[str] = []
+        for token in tokens:
+            if self.known.get(token, 0) >= FIRST_WORD and (words or not self.at_spaces):
+                words.append(token)
             else:
-                words += self._respelt(word, first=not words)
+                words += self._respelt(token, first=not words)
         return words
 
     def _respelt(self, token: str, first: bool) -> list[str]:
-        """The known word that a token stands for. Failing that, the words between its punctuation."""
+        """The known word that a token stands for, or else the words between its punctuation."""
         normalised = self.tokeniser.normalise(token)
         for word in (token, normalised, normalised.strip(string.punctuation)):
-            if word not in MARKERS and (usual := self.usual_case(word)):
-                return [word if word in self.known and not first else usual]
-        return [self.usual_case(word) or word for word in split_words(token)]
+            if self.known.get(word, 0) >= FIRST_WORD or self.known.get(word.lower(), 0) >= FIRST_WORD:
+                return [self._spelling(word, first)]
+        return [self._spelling(word, first and not place) for place, word in enumerate(split_words(token))]
+
+    def _spelling(self, word: str, first: bool) -> str:
+        """A capital that only opens an utterance says nothing about the word."""
+        return word if word in self.known and not first else self.usual_case(word) or word

@@ -1,15 +1,16 @@
 import unicodedata
 from dataclasses import replace
-from unittest.mock import patch
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpora.arrays import text_files
 from corpora.documents import Document, Turn, Utterance
-from corpora.tokens import TokenText, alphabetical, fold
+from corpora.tokeniser import PLAIN_FILE
+from corpora.tokens import TokenText, alphabetical, fold, require_cleaned
+from tests.corpora.formats.reading import SAMPLES, cleaned, documents
+from turnloom_core.foundation.errors import UserError
 
 CLEAN = "the café isn't open\nno\n\nTea then\nyes please\nright\n"
 
@@ -47,18 +48,60 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
     assert TokenText.read(tmp_path / "text").fingerprint == TokenText.parse(CLEAN).fingerprint
 
 
-# Words that agree in their first 8 or 16 bytes, and many to a slot, try the array of recent words.
-tricky_words = st.builds(
-    lambda stem, end: "x" * stem + end,
-    st.sampled_from([0, 6, 7, 14, 15, 30]),
-    st.text("abé", min_size=1, max_size=2),
+@given(st.text("ab<s/é’ʼﬁ–™ \n\t\x85\xa0\u1680\u2003\u2028\u3000\u200b", max_size=40))
+def test_a_file_is_split_as_its_tokeniser_splits_it(text):
+    lines = [PLAIN_FILE.words(PLAIN_FILE.normalise(line)) for line in text.split("\n")]
+    assert list(TokenText.parse(text).utterances()) == [words for words in lines if words]
+
+
+def test_a_file_is_spelt_as_cleaning_spells_but_split_only_at_spaces():
+    text = TokenText.parse("donʼt ﬁx 10–20 well-known ?\x1a")
+    assert list(text.utterances()) == [["don't", "fix", "10–20", "well-known", "?"]]
+
+
+@pytest.mark.parametrize(
+    ("raw", "word"),
+    [
+        ("How are you?\nFine\nGood", "you\\?"),
+        ("It rained.\n\nWe left.", "rained\\."),
+        ("well, i think so\nme too", "well,"),
+        ("こんにちは、元気ですか。", "こんにちは、"),
+        ("كيف حالك؟", "حالك؟"),
+    ],
 )
+def test_raw_text_is_refused_with_the_cure(raw, word):
+    with pytest.raises(UserError, match=f"\"{word}\".*turnloom corpus import 'my chat.txt' --name"):
+        require_cleaned(TokenText.parse(raw), "my chat.txt")
 
 
-@given(st.lists(st.lists(tricky_words, min_size=1, max_size=30), max_size=10))
-def test_words_are_split_as_python_splits_them(lines):
-    with patch.object(text_files, "CHARACTERS_AT_ONCE", 40):
-        assert list(TokenText.parse("\n".join(map(" ".join, lines * 2))).utterances()) == lines * 2
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "How are you ?\nFine , thanks .",
+        "<s> MR. SMITH LEFT ,COMMA DID HE ?QUESTION-MARK </s>",
+        "mr. smith of acme inc. paid <unk> N\nhe works for i. b. m.",
+        "don &apos;t say &quot; no &quot;",
+        "I live in the U.S.\nit costs 1,200.50\ncall [phone]\nat 9:30 p.m.",
+        "今日 は 、 晴れ 。",
+    ],
+)
+def test_cleaned_text_and_other_toolkits_files_pass(text):
+    require_cleaned(TokenText.parse(text), "file")
+
+
+@pytest.mark.parametrize("profile", ["aac", "verbatim"])
+def test_every_line_that_cleaning_makes_passes(profile):
+    for name in ("article.txt", "film.srt", "turk.tsv", "kitchen.cha", "list.mbox", "whatsapp.txt"):
+        for words in TokenText.from_documents(cleaned(documents(SAMPLES / name), profile)).utterances():
+            require_cleaned(TokenText.parse(" ".join(words)), name)
+
+
+def test_real_training_files_pass_and_their_raw_source_does_not(real_data):
+    for path in (real_data / "plain").glob("*.[dt]e*.txt"):
+        require_cleaned(TokenText.read(path), path)
+    with pytest.raises(UserError, match="raw text"):
+        require_cleaned(TokenText.read(real_data / "corpora/turk-dialogues/turk-dialogues.txt"), "turk")
 
 
 @given(st.lists(st.text("aAßẞsSİiΣσς", min_size=1, max_size=4), unique=True, min_size=1))

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from corpora.cleaning import PROFILES, Cleaner
 from corpora.documents import Document, Markup, Turn, Utterance
-from corpora.words import normalise, split_words
+from corpora.tokeniser import RAW_TEXT, split_words
 from tests.corpora.formats.reading import cleaned, script
 from turnloom_core.foundation.errors import UserError
 
@@ -173,7 +173,7 @@ def test_text_that_looks_alike_gives_the_same_words():
         "roof",
         "yet",
     ]
-    assert normalise("soft\u00adly") == "softly"
+    assert RAW_TEXT.normalise("soft\u00adly") == "softly"
 
 
 def test_an_escaped_line_end_is_a_space_but_a_windows_path_keeps_its_letters():
