@@ -70,9 +70,7 @@ def _is_broken_off(span: _Span) -> bool:
     """We wa-, we ran home."""
     said_again = span.retraced > 0 or (span.said[0] in span.ahead[:4] and span.opens_phrase)
     restarts = said_again and span.next in english.FUNCTION_WORDS
-    return span.cut_off and (
-        span.differs_only_at_end or (restarts and span.fluent and span.length < 6)
-    )
+    return span.cut_off and (span.differs_only_at_end or (restarts and span.fluent and span.length < 6))
 
 
 def _is_new_ending(span: _Span) -> bool:
