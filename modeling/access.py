@@ -1,27 +1,35 @@
 """A model, and a report's words, are as private as the most private corpus that they learnt from.
 
-`closed_among` is that rule. It is asked at each request, so nothing has to be told when a share, a role or
-a corpus's permission changes.
+The rule is checked at each request, so a change to a share, a role or a corpus takes effect at once.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
+from enum import StrEnum, auto
+from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from corpora.models import Corpus
-from modeling.models import Build, BuildQuerySet, Follow, Report
+from modeling.models import Build, Follow, Report
 from turnloom_core.accounts.models import OwnedQuerySet, User
+from turnloom_core.foundation.errors import UserError
+
+UNSHARED_WITH_OWNER = "no longer shared with the models' owner"
 
 
-def closed_among(corpus_ids: Collection[int], readable: QuerySet[Corpus]) -> set[int]:
-    """The sources that stand in someone's way: they may not read it, and its models may not be shared."""
-    unread = set(corpus_ids) - set(readable.filter(pk__in=corpus_ids).values_list("pk", flat=True))
-    return unread and unread - _allowing_shared_models()
+class Unusable(StrEnum):
+    WITHDRAWN = auto()
+    PRUNED = auto()
+    STOPPED = auto()  # Its file is intact, so it works again if its sources are shared or ticked again.
+
+
+class Obstacle(NamedTuple):
+    state: Unusable
+    reason: str = ""  # For a stopped model, a sentence that names the corpora.
 
 
 def readable_by(user: User | None) -> QuerySet[Corpus]:
-    """Deleted corpora too, since deleting one must not change who sees what was made from it."""
+    """Includes deleted corpora, because deleting one must not change who sees what was made from it."""
     return OwnedQuerySet(Corpus).visible_to(user)
 
 
@@ -30,55 +38,21 @@ def publishable_by(user: User | None) -> QuerySet[Corpus]:
     return readable_by(user) if user is None or user.is_admin else readable_by(user).filter(owner=user)
 
 
-def _allowing_shared_models() -> set[int]:
-    """A corpus that is made from others holds their text, so they must allow it too."""
+def closed_among(corpus_ids: Collection[int], readable: QuerySet[Corpus]) -> set[int]:
+    """The corpora that keep a person from using a model, given the corpora that the person may read."""
+    readable_ids = readable.filter(pk__in=corpus_ids).values_list("pk", flat=True)
+    return _not_sharing_models(set(corpus_ids).difference(readable_ids))
+
+
+def _not_sharing_models(corpus_ids: set[int]) -> set[int]:
+    """A corpus that is derived from others holds their text, so they must allow shared models too."""
+    if not corpus_ids:
+        return corpus_ids
     pairs = set(Corpus.objects.filter(models_shared=True).values_list("pk", "versions__derived_from__corpus"))
     allowing = {corpus for corpus, _ in pairs}
     while barred := allowing & {corpus for corpus, parent in pairs if parent and parent not in allowing}:
         allowing -= barred
-    return allowing
-
-
-def obstacles(builds: Iterable[Build], user: User | None) -> dict[Build, str]:
-    """Why `user` may not use each of these models, for those that they may not.
-
-    A model stops for everyone once its follow may no longer learn from one of its sources. No user, as in
-    a command, asks only that.
-    """
-    follows = {build: build.predictor.follow for build in builds}
-    sources: dict[int, dict[int, str]] = defaultdict(dict)
-    links = Build.versions.through.objects.filter(build__in=list(follows)).order_by("pk")
-    for pk, corpus, name in links.values_list(
-        "build", "corpusversion__corpus", "corpusversion__corpus__name"
-    ):
-        sources[pk][corpus] = name
-    others = Follow.others.through.objects.filter(follow__in=set(follows.values()))
-    ticked = {*others.values_list("follow", "corpus"), *((f.pk, f.corpus_id) for f in follows.values())}
-    corpora = {corpus for own in sources.values() for corpus in own}
-    people = {user, *(follow.owner for follow in follows.values())}
-    closed = {person: closed_among(corpora, readable_by(person)) if person else set() for person in people}
-
-    found = {}
-    for build, follow in follows.items():
-        own = sources[build.pk]
-        reasons = {
-            "no longer ticked": {corpus for corpus in own if (follow.pk, corpus) not in ticked},
-            "no longer shared with the models' owner": closed[follow.owner],
-            "not shared with you": closed[user],
-        }
-        for reason, barred in reasons.items():
-            if names := [name for corpus, name in own.items() if corpus in barred]:
-                verb = "is" if len(names) == 1 else "are"
-                found[build] = f"It learnt from {', '.join(names)}, which {verb} {reason}."
-                break
-    return found
-
-
-def usable_by(user: User | None, builds: BuildQuerySet) -> list[Build]:
-    """Those that may answer `user`, or be downloaded or served by them."""
-    intact = list(builds.usable().select_related("predictor__follow__owner"))
-    barred = obstacles(intact, user)
-    return [build for build in intact if build not in barred]
+    return corpus_ids - allowing
 
 
 def closed_sources(report: Report, readable: QuerySet[Corpus]) -> QuerySet[Corpus]:
@@ -86,6 +60,64 @@ def closed_sources(report: Report, readable: QuerySet[Corpus]) -> QuerySet[Corpu
     return Corpus._base_manager.filter(pk__in=closed).order_by("name")
 
 
-def quotable(report: Report, readable: QuerySet[Corpus]) -> QuerySet[Corpus]:
-    """The corpora whose words a report may show. A replay also tells which words its models know."""
-    return readable.none() if closed_sources(report, readable).exists() else readable
+def obstacles(builds: Iterable[Build], user: User | None) -> dict[Build, Obstacle]:
+    """The model versions that `user` may not use, each with the reason. A command has no user.
+
+    A version stops for everyone once its group may no longer learn from one of its sources. A keyboard asks
+    this at every key, so it is one query, and a second only if a source is unreadable.
+    """
+    owners = {build: build.predictor.follow.owner for build in builds}
+    readers = {person: f"readable_{person.pk}" for person in (user, *owners.values()) if person}
+    ticks = Follow.others.through.objects.filter(follow=OuterRef("learner"), corpus=OuterRef("corpus"))
+    links: Any = Build.versions.through.objects.filter(build__in=list(owners))
+    sources = (
+        links.annotate(corpus=F("corpusversion__corpus"), learner=F("build__predictor__follow"))
+        .order_by("pk")
+        .values(
+            "build",
+            "corpus",
+            name=F("corpusversion__corpus__name"),
+            revoked_at=F("corpusversion__revoked_at"),
+            deleted=F("corpusversion__deleted"),
+            ticked=Q(corpus=F("build__predictor__follow__corpus")) | Exists(ticks),
+            **{column: Q(corpus__in=readable_by(person).values("pk")) for person, column in readers.items()},
+        )
+    )
+    private = _not_sharing_models({s["corpus"] for s in sources if not all(map(s.get, readers.values()))})
+
+    def is_closed(source: dict[str, Any], person: User | None) -> bool:
+        return person is not None and not source[readers[person]] and source["corpus"] in private
+
+    found = {}
+    for build, owner in owners.items():
+        own = [source for source in sources if source["build"] == build.pk]
+        if any(source["revoked_at"] and not source["deleted"] for source in own):
+            found[build] = Obstacle(Unusable.WITHDRAWN)
+        elif not build.file or any(source["deleted"] for source in own):
+            found[build] = Obstacle(Unusable.PRUNED)
+        elif obstacle := (
+            _stopped([s["name"] for s in own if not s["ticked"]], "no longer ticked")
+            or _stopped([s["name"] for s in own if is_closed(s, owner)], UNSHARED_WITH_OWNER)
+            or _stopped([s["name"] for s in own if is_closed(s, user)], "not shared with you")
+        ):
+            found[build] = obstacle
+    return found
+
+
+def _stopped(corpora: list[str], why: str) -> Obstacle | None:
+    reason = f"It learnt from {', '.join(corpora)}, which {'are' if corpora[1:] else 'is'} {why}."
+    return Obstacle(Unusable.STOPPED, reason) if corpora else None
+
+
+def require_usable(build: Build, user: User | None = None) -> None:
+    if obstacle := obstacles([build], user).get(build):
+        if obstacle.state == Unusable.STOPPED:
+            raise UserError(f"{build} cannot be used. {obstacle.reason}")
+        raise UserError(f"{build} has been pruned, or was trained on text that has since been withdrawn.")
+
+
+def served_to(user: User | None, **filters: Any) -> list[Build]:
+    """The served versions that may answer `user`, among those that match the filters."""
+    served = Build.objects.served().filter(predictor__follow__in=Follow.objects.visible_to(user), **filters)
+    barred = obstacles(served, user)
+    return [build for build in served if build not in barred]

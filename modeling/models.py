@@ -1,7 +1,9 @@
-"""Reports and the cells behind them; followed corpora and the models trained for them."""
+"""Reports with their cached measurements, and the models that are trained and served for a corpus."""
+
+import json
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.urls import reverse
 
 from corpora.models import Corpus, CorpusVersion
@@ -35,6 +37,9 @@ class Report(Owned):
     quotes = models.ManyToManyField(CorpusVersion, related_name="+", help_text="Whose words `content` holds.")
     awaits_tags = models.ForeignKey(CorpusVersion, models.PROTECT, null=True, related_name="+")
     published_at = models.DateTimeField(null=True)
+    masking_rules = models.PositiveIntegerField(
+        default=0, help_text="The version of the rules for personal details that its words were masked by."
+    )
 
     public_key = models.CharField(max_length=40, blank=True, db_index=True)
     public_text = models.BooleanField(default=False, help_text="Whether the public link shows corpus text.")
@@ -62,6 +67,11 @@ class Report(Owned):
     @property
     def public_path(self) -> str:
         return reverse("modeling:public", args=[self.public_key])
+
+    @property
+    def command_only(self) -> bool:
+        """Whether it measures a user's own model file or code, which a worker must never load."""
+        return json.loads(self.design).get("command_only", False)
 
 
 class Step(models.Model):
@@ -116,7 +126,7 @@ class Replay(models.Model):
 
 
 class Follow(Owned):
-    """A corpus whose models are trained again as it grows."""
+    """The models of one corpus, which are retrained together as the corpus grows."""
 
     corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="follows")
     others = models.ManyToManyField(Corpus, blank=True, related_name="+")
@@ -128,7 +138,7 @@ class Follow(Owned):
 
     report = models.OneToOneField(Report, models.SET_NULL, null=True, related_name="follow")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
-    # What was last asked for, so that a failure is not tried again until something changes.
+    # The corpus versions of the last training, so that a failed one is not repeated until they change.
     tried = models.ManyToManyField(CorpusVersion, related_name="+")
     tried_at = models.DateTimeField(null=True)
 
@@ -156,13 +166,13 @@ class Predictor(models.Model):
 
 
 class BuildQuerySet(models.QuerySet["Build"]):
-    def usable(self) -> "BuildQuerySet":
-        """Those that are neither pruned nor withdrawn. `modeling.access` says who may use them."""
-        return self.exclude(file="").exclude(versions__revoked_at__isnull=False)
+    def served(self) -> "BuildQuerySet":
+        """The versions chosen to answer under their names. `modeling.access` says who may use them."""
+        return self.filter(predictor__served=F("pk")).select_related("predictor__follow__owner")
 
 
 class Build(models.Model):
-    """One trained model."""
+    """One trained version of a stored model. `versions` are the corpus versions that it learnt from."""
 
     predictor = models.ForeignKey(Predictor, models.CASCADE, related_name="builds")
     number = models.PositiveIntegerField()

@@ -1,12 +1,14 @@
-"""The jobs of modeling. Their work is imported when it runs, since it brings Numba with it."""
+"""The jobs of modeling. Those that need Numba import their code only when they run."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from modeling.experiments import runs
 from modeling.models import Follow, Report
 from modeling.retraining import follows
 from modeling.storage import upkeep
+from turnloom_core.foundation.errors import UserError
 from turnloom_core.jobs.registry import job, periodic
 from turnloom_core.jobs.running import Run
 
@@ -34,7 +36,7 @@ def publish(run: Run, report_id: int) -> None:
 
 @periodic(seconds=5)
 def advance_reports(run: Run) -> None:
-    """For runs whose last job failed, was cancelled, or lost its worker as it ended."""
+    """Moves on any run whose last job failed, was cancelled, or lost its worker as it ended."""
     for report_id in Report.objects.filter(state=Report.State.RUNNING).values_list("pk", flat=True):
         runs.advance(report_id)
 
@@ -52,7 +54,9 @@ def watch_corpora(run: Run) -> None:
     """Acts on new, tagged and revoked versions."""
     upkeep.erase_withdrawn()
     for follow in Follow.objects.filter(corpus__deleted_at=None).select_related("owner"):
-        follows.check(follow)
+        # A corpus whose files are missing must not stop the others from being checked.
+        with suppress(OSError, UserError):
+            follows.train_if_due(follow)
     for report in Report.objects.filter(awaits_tags__tagged_at__isnull=False, state=Report.State.DONE):
         runs.refresh(report)
 

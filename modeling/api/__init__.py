@@ -2,8 +2,8 @@
 
 from ninja import Router
 
-from modeling.api import experiments, models, prediction, withheld_words
+from modeling.api import experiments, models, prediction
 
 router = Router()
-for part in (prediction, models, withheld_words, experiments):
+for part in (prediction, models, experiments):
     router.add_router("", part.router)

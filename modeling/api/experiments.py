@@ -9,6 +9,7 @@ from corpora.api import Window
 from modeling.access import readable_by
 from modeling.api.references import visible_version
 from modeling.experiments import runs
+from modeling.experiments.launching import launch, with_companions
 from modeling.models import Report
 from modeling.reports import downloads, publishing
 from turnloom_core.accounts.access import SignedInRequest, TokenAuth, managed
@@ -69,8 +70,6 @@ def list_experiments(request: SignedInRequest, window: Query[Window]) -> dict[st
 @router.post("/experiments", response={202: ReportOut})
 def start_experiment(request: SignedInRequest, wanted: ExperimentIn) -> Status:
     """Then poll the experiment until its state is no longer `running`."""
-    from modeling.experiments.launching import launch, with_companions
-
     named = [visible_version(name, request.user) for name in wanted.corpora]
     versions = with_companions(wanted.experiment, named, request.user)
     report = launch(wanted.experiment, versions, request.user, wanted.options, title=wanted.title)
@@ -114,7 +113,7 @@ def unpublish_experiment(request: SignedInRequest, report_id: int) -> dict[str, 
 def download_experiment(
     request: SignedInRequest, report_id: int, format: Literal["zip", "html", "csv"] = "zip"
 ) -> HttpResponseBase:
-    return downloads.hand_over(_report(request, report_id), format, request.user)
+    return downloads.download_report(_report(request, report_id), format, request.user)
 
 
 def _report(request: SignedInRequest, report_id: int) -> Report:

@@ -11,7 +11,6 @@ from modeling import access
 from modeling.api.references import visible_corpus
 from modeling.models import Follow, Predictor
 from modeling.retraining import builds, cards, follows
-from modeling.serving.grants import served_to
 from turnloom_core.accounts.access import SignedInRequest, TokenAuth, managed
 from turnloom_core.accounts.models import Role
 from turnloom_core.jobs.api import JobOut
@@ -68,6 +67,10 @@ class ServedIn(Schema):
     version: int = Field(ge=1, le=10**9)
 
 
+class WithheldWords(Schema):
+    words: list[str] = Field(description="Beside the obscenities. A * at either end stands for any letters.")
+
+
 @router.get("/models", response=ModelsOut)
 def list_models(request: SignedInRequest, window: Query[Window]) -> dict[str, Any]:
     predictors = _predictors(request).order_by("name")
@@ -92,16 +95,15 @@ def follow_corpus(request: SignedInRequest, wanted: FollowIn) -> Status:
 @router.get("/models/{name}", response=HistoryOut)
 def get_model(request: SignedInRequest, name: str, window: Query[Window]) -> dict[str, Any]:
     """With its versions, newest first."""
-    predictor = get_object_or_404(_predictors(request), name=name)
-    usable = set(predictor.builds.usable().values_list("pk", flat=True))
+    predictor = _predictor(request, name)
     history = list(window.of(predictor.builds.prefetch_related("versions__corpus").order_by("-number")))
-    obstacles = access.obstacles([build for build in history if build.pk in usable], request.user)
+    obstacles = access.obstacles(history, request.user)
     versions = [
         {
             **vars(build),
-            "available": build.pk in usable and build not in obstacles,
+            "available": build not in obstacles,
             "sources": sorted(map(str, build.versions.all())),
-            "obstacle": obstacles.get(build, ""),
+            "obstacle": obstacles[build].reason if build in obstacles else "",
             "keystroke_savings": build.figures["keystroke_savings"],
         }
         for build in history
@@ -112,13 +114,12 @@ def get_model(request: SignedInRequest, name: str, window: Query[Window]) -> dic
 @router.post("/models/{name}/retrain", response={202: JobOut})
 def retrain_model(request: SignedInRequest, name: str) -> Status:
     """Trains it and the other models of its corpus now, if their text has changed."""
-    predictor = get_object_or_404(_predictors(request), name=name)
-    return Status(202, follows.request_training(managed(request, predictor.follow)))
+    return Status(202, follows.request_training(managed(request, _predictor(request, name).follow)))
 
 
 @router.put("/models/{name}/served", response=ModelOut)
 def roll_back(request: SignedInRequest, name: str, wanted: ServedIn) -> dict[str, Any]:
-    predictor = get_object_or_404(_predictors(request), name=name)
+    predictor = _predictor(request, name)
     managed(request, predictor.follow)
     builds.serve(get_object_or_404(predictor.builds, number=wanted.version), request.user)
     return _summaries(request, [predictor])[0]
@@ -127,8 +128,25 @@ def roll_back(request: SignedInRequest, name: str, wanted: ServedIn) -> dict[str
 @router.get("/models/{name}/versions/{int:number}/download", auth=TokenAuth(Role.ADMIN))
 def download_model(request: SignedInRequest, name: str, number: int) -> HttpResponseBase:
     """A zip file with the model and its card."""
-    predictor = get_object_or_404(_predictors(request), name=name)
-    return cards.hand_over(get_object_or_404(predictor.builds, number=number), request.user)
+    return cards.download_model(
+        get_object_or_404(_predictor(request, name).builds, number=number), request.user
+    )
+
+
+@router.get("/models/{name}/withheld-words", response=WithheldWords)
+def get_withheld_words(request: SignedInRequest, name: str) -> dict[str, list[str]]:
+    return {"words": managed(request, _predictor(request, name).follow).withheld_words.split()}
+
+
+@router.put("/models/{name}/withheld-words", response=WithheldWords)
+def put_withheld_words(request: SignedInRequest, name: str, wanted: WithheldWords) -> dict[str, list[str]]:
+    """Replaces the list, which this model shares with the other models of its corpus."""
+    follow = managed(request, _predictor(request, name).follow)
+    return {"words": follows.set_withheld_words(follow, wanted.words, request.user)}
+
+
+def _predictor(request: SignedInRequest, name: str) -> Predictor:
+    return get_object_or_404(_predictors(request), name=name)
 
 
 def _predictors(request: SignedInRequest) -> QuerySet[Predictor]:
@@ -137,7 +155,9 @@ def _predictors(request: SignedInRequest) -> QuerySet[Predictor]:
 
 
 def _summaries(request: SignedInRequest, predictors: list[Predictor]) -> list[dict[str, Any]]:
-    served = dict(served_to(request.user, predictor__in=predictors).values_list("predictor", "number"))
+    served = {
+        each.predictor_id: each.number for each in access.served_to(request.user, predictor__in=predictors)
+    }
     return [
         {
             "name": p.name,

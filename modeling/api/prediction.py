@@ -3,15 +3,18 @@ from ninja import Field, Router, Schema
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
-from modeling.serving import grants, live
+from modeling.access import served_to
+from modeling.serving import live
+from turnloom_core.accounts.models import User
+from turnloom_core.accounts.tokens import find_token
 
 
 class PredictionAuth(HttpBearer):
-    """Takes any token, those for prediction only among them."""
+    """Accepts any token, including one that is for prediction only."""
 
-    def authenticate(self, request: HttpRequest, token: str) -> grants.Grant | None:
-        assert request.resolver_match
-        return grants.grant_for(token, request.resolver_match.kwargs["name"])
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        found = find_token(token)
+        return found.user if found else None
 
 
 class WordsOut(Schema):
@@ -27,12 +30,8 @@ router = Router(auth=PredictionAuth(), tags=["prediction"])
 @router.post("/models/{name}/predict", response=WordsOut)
 def predict(request: HttpRequest, name: str, typing: live.Typing) -> HttpResponse:
     """Send the whole conversation each time. Nothing that is typed is stored or logged."""
-    grant: grants.Grant = request.auth  # type: ignore[attr-defined]
-    if grant.file is None:
+    served = served_to(request.auth, predictor__name=name)  # type: ignore[attr-defined]
+    if not served:
         raise HttpError(404, "No model is served to you under this name. Its page on the site says why.")
-    answer = {
-        **live.words_for(grant.file, typing, grant.withheld_words or ""),
-        "model": f"{name}@{grant.number}",
-        "label": grant.label,
-    }
+    answer = {**live.words_for(served[0], typing), "model": str(served[0]), "label": served[0].label}
     return JsonResponse(answer, headers={"Cache-Control": "no-store"})

@@ -13,7 +13,7 @@ from turnloom_core.foundation.startup import open_site
 
 if TYPE_CHECKING:
     from modeling.models import Report
-    from modeling.reports.sections import Content
+    from modeling.reports.content import Content
 
 output_option = click.option(
     "-o",

@@ -1,4 +1,4 @@
-"""From a researcher's request to a running report."""
+"""Turns a researcher's request into a running report."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -21,11 +21,11 @@ from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
 
-# After this, the same experiment is taken to be wanted again, and not to come from a second tab.
+# The same request within this time is taken for a double submission, such as from a second tab.
 REPEATS_WITHIN = timedelta(hours=1)
 
 
-class Signed(BaseModel):
+class SignedDesign(BaseModel):
     signature: str
     title: Annotated[str, Field(max_length=300)]
     design: Design
@@ -83,7 +83,7 @@ def redesign(report: Report, design: Design, versions: Sequence[CorpusVersion]) 
     report.design, report.started_at = design.model_dump_json(), timezone.now()
     report.label = label_of(versions)
     report.save(update_fields=["design", "label"] if report.pk else None)
-    # The last dashboard stays up meanwhile, and a source that is dropped could no longer guard its words.
+    # Access to the last dashboard's words depends on its sources, so they go if a source is dropped.
     if report.versions.exclude(corpus__in=[version.corpus_id for version in versions]).exists():
         publishing.delete_words(report, CorpusVersion.objects.all())
     report.versions.set(versions)
@@ -116,19 +116,19 @@ def rerun(design: Design, title: str) -> Report:
     return launch(design.experiment, versions, None, design.options, title=title, folder=folder, fresh=True)
 
 
-def find_design(signature_or_file: str) -> Signed:
+def find_design(signature_or_file: str) -> SignedDesign:
     """From a report on this site, or from the signature.json in a report's folder."""
     path = Path(signature_or_file)
     if path.exists():
         path = path / "signature.json" if path.is_dir() else path
         try:
-            return Signed.model_validate_json(read_text(path))
+            return SignedDesign.model_validate_json(read_text(path))
         except ValidationError as error:
             raise UserError(f"{path} is not the signature.json of a Turnloom report.") from error
     report = Report.objects.filter(signature=signature_or_file).exclude(signature="").order_by("pk").last()
     if report is None or report.content is None:
         raise UserError(f"There is no file or report with the signature {signature_or_file}.")
-    return Signed(
+    return SignedDesign(
         signature=report.signature,
         title=report.title,
         design=Design.model_validate_json(report.content["design"]),

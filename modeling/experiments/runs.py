@@ -1,9 +1,9 @@
-"""Starting, following and stopping a report's run: a plan, a job for each model, then the dashboard."""
+"""Starts, tracks and stops a report's run: a job to plan it, one for each model, one to draw it."""
 
 import logging
 import time
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 
@@ -12,8 +12,10 @@ from django.db.models import Count, Min, Q, QuerySet, Sum
 from django.utils import timezone
 
 from corpora.models import Corpus
+from modeling.experiments.designs import Design
 from modeling.experiments.running import spare_cores
 from modeling.models import Report, Step
+from modeling.reports import replays
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.console import OnProgress
@@ -29,7 +31,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Progress:
     percent: int
-    done: int  # Models.
+    done: int  # How many models have been measured.
     total: int
     note: str
     time_left: timedelta | None
@@ -51,6 +53,9 @@ def resume(report: Report, actor: User) -> None:
     """Measure what a failed or cancelled run left out."""
     if report.state == Report.State.RUNNING:
         raise UserError("It is running already.")
+    if report.command_only:
+        raise UserError("It measures its author's model file or code. Use `turnloom experiment run` again.")
+    Design.model_validate_json(report.design).require_extras()
     if report.state == Report.State.DONE and report.content and not report.content["incomplete"]:
         raise UserError("Everything has been measured, so there is nothing left to run.")
     readable = Corpus.objects.visible_to(actor)
@@ -62,7 +67,7 @@ def resume(report: Report, actor: User) -> None:
 def refresh(report: Report) -> None:
     """Draw the dashboard again from its cached cells, unless their text has been withdrawn."""
     Report.objects.filter(pk=report.pk).update(awaits_tags=None)
-    if not report.versions.exclude(revoked_at=None).exists():
+    if not (report.command_only or report.versions.exclude(revoked_at=None).exists()):
         start(report)
 
 
@@ -74,14 +79,15 @@ def share_of(run: Run, done: int, count: int) -> OnProgress:
 def add_step(report: Report, kind: Step.Kind, name: str, weight: float = 0, **arguments: Any) -> None:
     # An experiment's many small jobs are shown on its own page, and left out of the list of jobs.
     title = "" if kind == Step.Kind.MEASURE else f"{name}: {report}"
-    job = queue.enqueue(
-        kinds()[f"experiment.{kind}"], title=title, owner=report.owner, report_id=report.pk, **arguments
-    )
+    job_kind = kinds()[f"experiment.{kind}"]
+    if report.command_only:  # No worker serves this queue.
+        job_kind = replace(job_kind, queue="command")
+    job = queue.enqueue(job_kind, title=title, owner=report.owner, report_id=report.pk, **arguments)
     report.steps.create(kind=kind, job=job, name=name, weight=weight)
 
 
 def advance(report_id: int) -> None:
-    """Once no job is left, ask for the dashboard, or record why there will be none."""
+    """When all jobs have ended, queues the one that draws the dashboard, or records why the run failed."""
     running = Report.objects.filter(pk=report_id, state=Report.State.RUNNING).defer("content")
     if Step.objects.filter(report=report_id, job__state__in=UNFINISHED).exists():
         return
@@ -97,13 +103,21 @@ def advance(report_id: int) -> None:
 
 
 def cancel(report: Report, actor: User | None) -> bool:
-    """Whether it was running. What has been measured is kept, and running it again goes on from there."""
+    """Returns whether it was running. Its measurements are kept, so a later run resumes from them."""
     running = Report.objects.filter(pk=report.pk, state=Report.State.RUNNING)
     if not running.update(state=Report.State.CANCELLED):
         return False
     _cancel_jobs(report)
     record(actor, "report.cancel", report)
     return True
+
+
+def delete(report: Report, actor: User | None) -> None:
+    cancel(report, actor)
+    with transaction.atomic():
+        replays.delete(report.replays.all())
+        record(actor, "report.delete", report)
+        report.delete()
 
 
 def progress_of(report: Report) -> Progress:
@@ -163,7 +177,7 @@ def take_job(steps: QuerySet[Step]) -> Job | None:
         if job:
             Run(job).perform(retry=False)
     except UserError:
-        pass  # It is on the job's row, and the other cells go on.
+        pass  # The error is recorded on the job, and the other jobs continue.
     except Exception:
         log.exception("A job of an experiment failed")
     return job

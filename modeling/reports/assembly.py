@@ -7,9 +7,10 @@ from modeling.experiments.designs import Plan
 from modeling.experiments.plan import RELEASE
 from modeling.experiments.results import Missing, Results
 from modeling.models import Follow, Report
-from modeling.reports import breakdowns, wording
+from modeling.reports import wording
 from modeling.reports.comparisons import all_results
-from modeling.reports.sections import Content, Panel, Section
+from modeling.reports.content import Content, Panel
+from modeling.reports.sections import Section
 from modeling.retraining.history import progress_section
 from turnloom_core.foundation.console import OnProgress
 
@@ -30,7 +31,8 @@ def assemble(
     for number, section in enumerate(sections, start=1):
         progress(number, len(sections), section.title)
         panels.append(Panel.draw(number, section, report.label))
-    untagged = _untagged(plan, sections)
+    awaited = (section.awaits_tags for section in sections if section.awaits_tags)
+    untagged = None if report.command_only else next(awaited, None)
     notes = [f"Not measured: {failure}" for failure in failures[:MOST_FAILURES_LISTED]]
     notes += ["Some sections are left out, since results that they need are missing."] if left_out else []
     notes += [f"Savings by part of speech will be added once {untagged} is tagged."] if untagged else []
@@ -52,16 +54,10 @@ def _sections(plan: Plan, results: Results) -> tuple[list[Section], bool]:
     left_out = False
     for make in plan.definition.sections:
         try:
-            sections.extend(make(results))  # Those made before a result is missed are kept.
+            sections.extend(make(results))  # Sections yielded before a missing result are kept.
         except Missing:
             left_out = True
     return sections, left_out
-
-
-def _untagged(plan: Plan, sections: list[Section]) -> CorpusVersion | None:
-    target = plan.setup.target.version
-    has_details = any(section.title == breakdowns.BY_WINDOW for section in sections)
-    return target if has_details and not target.tagged_at else None
 
 
 def _method(plan: Plan, results: Results) -> Iterator[tuple[str, str]]:
@@ -92,6 +88,6 @@ def _leaks(results: Results, kept: bool) -> str:
         "from other corpora's training text."
     )
     if not shares:
-        return f"{rule} No test utterance has five words."
+        return f"{rule} Overlap with the training text could not be measured."
     most = f"{'At most ' if len(set(shares)) > 1 else ''}{max(shares):.1f}%"
     return f"{rule} {most} of the test utterances of five words or more occur in a model's training text."

@@ -1,17 +1,16 @@
 """Sections that look inside scores on one test text: by window, turn, kind of word, and word."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from modeling.evaluation.results import Evaluation
 from modeling.experiments.results import Results, Score
 from modeling.reports import charts, wording
 from modeling.reports.comparisons import TITLES
 from modeling.reports.sections import Section
 
-BY_WINDOW = "By length of the list"
 MOST_MODELS = 4
 MOST_TURNS = 12
 COSTLIEST = 15
@@ -40,11 +39,18 @@ def details(results: Results, by: str) -> Iterator[Section]:
     leaders = sorted(others, key=lambda item: -item[1].savings.value)[: MOST_MODELS - 1]
     scores = {str(first): baseline} | {str(name): score for name, score in others if (name, score) in leaders}
     best = max(scores, key=lambda name: scores[name].savings.value)
+    version = scores[best].cells[0].test.version
     for breakdown in (by_window, by_turn, by_part_of_speech, costliest_words, by_seen):
-        yield from breakdown(scores, best)
+        for section in breakdown(scores, best):
+            yield section if version.tagged_at else replace(section, awaits_tags=version)
 
 
 def by_window(scores: Scores, best: str) -> Iterator[Section]:
+    # A user's own predictor is measured at one window only.
+    scores = {name: score for name, score in scores.items() if len(score.evaluation.windows) > 1}
+    if not scores:
+        return
+    best = max(scores, key=lambda name: scores[name].savings.value)
     windows = scores[best].evaluation.windows
     rows = [
         {"Window": size, **{name: s.evaluation.savings(size) for name, s in scores.items()}}
@@ -54,7 +60,8 @@ def by_window(scores: Scores, best: str) -> Iterator[Section]:
     points = [{"x": row["Window"], "y": row[name], "series": name} for name in scores for row in rows]
     chart = charts.lines(points, "Words on offer", TITLES["savings"])
     note = "A longer list saves keystrokes but takes longer to read, which these figures do not count."
-    yield Section(BY_WINDOW, f"{best} saves {wording.listed(figures)} words on offer.", rows, chart, note)
+    finding = f"{best} saves {wording.listed(figures)} words on offer."
+    yield Section("By length of the list", finding, rows, chart, note)
 
 
 def by_turn(scores: Scores, best: str) -> Iterator[Section]:
@@ -165,16 +172,14 @@ def mixture_weights(results: Results, by: str) -> Iterator[Section]:
 
 
 def _grouped(title: str, scores: Scores, best: str, groups: Mapping[Any, np.ndarray]) -> list[dict[str, Any]]:
-    evaluations: dict[str, Evaluation] = {name: score.evaluation for name, score in scores.items()}
-    sizes = {group: int((mask & evaluations[best].counted).sum()) for group, mask in groups.items()}
     return [
         {
             title: group,
-            "Words": sizes[group],
-            **{name: e.where(mask).savings() for name, e in evaluations.items()},
+            "Words": size,
+            **{name: s.evaluation.where(mask).savings() for name, s in scores.items()},
         }
         for group, mask in groups.items()
-        if sizes[group] >= FEWEST_WORDS
+        if (size := int((mask & scores[best].evaluation.counted).sum())) >= FEWEST_WORDS
     ]
 
 

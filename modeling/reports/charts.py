@@ -22,8 +22,8 @@ CEILINGS = {"ceiling": "Ceiling, known words", "ceiling_all": "Ceiling, all word
 
 def intervals(points: Points, title: str, *, zero: bool = False, decimals: int = 1) -> Spec:
     """A dot and its interval for each name. Points: name, value, low, high, and perhaps both CEILINGS."""
-    points, y = _named("name", points)
-    x = _amount(title, zero=zero, padding=24)
+    points, y = _name_axis("name", points)
+    x = _value_axis(title, zero=zero, padding=24)
     value = {"x": {"field": "value", **x}}
     span = {"x": {"field": "low", **x}, "x2": {"field": "high"}}
     layers = [
@@ -31,7 +31,7 @@ def intervals(points: Points, title: str, *, zero: bool = False, decimals: int =
         _layer("circle", value, size=100, opacity=1),
         _labels(value, 2 if zero else decimals, dy=-14, fontWeight="bold"),
     ]
-    if any("ceiling" in point for point in points):
+    if any(point.get("ceiling") is not None for point in points):
         scale = {"domain": list(CEILINGS.values()), "range": ["triangle-left", "diamond"]}
         legend = {"title": None, "columns": 1}
         for field, name in CEILINGS.items():
@@ -58,8 +58,8 @@ def heat_map(points: Points, title: str) -> Spec:
         ),
         _labels({"color": {"condition": {"test": best, "value": "white"}, "value": INK}}, 1, fontSize=14),
     ]
-    points, rows = _named("row", points)
-    points, columns = _named("column", points, 9)
+    points, rows = _name_axis("row", points)
+    points, columns = _name_axis("column", points, 9)
     lines_above = max(point["column"].count("\n") for point in points)
     columns["axis"] |= {"orient": "top", "labelAngle": 0, "labelPadding": 14 * lines_above - 8}
     return _chart(points, layers, {"step": 42}, x=columns, y=rows)
@@ -78,11 +78,11 @@ def lines(
 
     `order` lists the series of the charts round it, so that each keeps its colour.
     """
-    y, series = _amount(y_title, zero=False, padding=10), _series(points, order)
+    y, series = _value_axis(y_title, zero=False, padding=10), _series(points, order)
     shapes = {**series, "scale": {**series["scale"], "range": SHAPES}}
     plain, height = {"color": {**series, "legend": None}}, {"y": {"field": "y", **y}}
     dash = {
-        "condition": {"test": {"field": "series", "equal": _plain(dashed)}, "value": [5, 4]},
+        "condition": {"test": {"field": "series", "equal": _legend_name(dashed)}, "value": [5, 4]},
         "value": [1, 0],
     }
     layers = [
@@ -94,23 +94,23 @@ def lines(
             0, _layer("area", {"y": {"field": "low", **y}, "y2": {"field": "high"}, **plain}, opacity=0.18)
         )
     apart = {"resolve": {"scale": {"color": "independent", "shape": "independent"}}}
-    return _chart(points, layers, 250, x=_across(points, x_title, log_x)) | apart
+    return _chart(points, layers, 250, x=_x_axis(points, x_title, log_x)) | apart
 
 
 def bars(points: Points, title: str, *, decimals: int = 1) -> Spec:
     """Points: name, value, and perhaps series, which puts several bars beside each name."""
-    points, names = _named("name", [{"series": "", **point} for point in points])
+    points, names = _name_axis("name", [{"series": "", **point} for point in points])
     series = _series(points)
     layers = [_layer("bar", {"color": series}), _labels({}, decimals, align="left", dx=4, fontSize=11)]
     groups, each = len(names["scale"]["domain"]), len(series["scale"]["domain"])
     height = groups * ((14 if groups > 4 else 24) * each + 10)
     offset = {"field": "series", "scale": {"domain": series["scale"]["domain"]}}
-    return _chart(points, layers, height, x={"field": "value", **_amount(title)}, y=names, yOffset=offset)
+    return _chart(points, layers, height, x={"field": "value", **_value_axis(title)}, y=names, yOffset=offset)
 
 
 def shares(points: Points, title: str) -> Spec:
     """Points: name, series, and value, a percentage. Each name's values make one bar."""
-    points, y = _named("name", points)
+    points, y = _name_axis("name", points)
     series = _series(points)
     names, placed, ends = _distinct("series", points), [], dict[str, float]()
     for point in sorted(points, key=lambda point: names.index(point["series"])):
@@ -118,7 +118,7 @@ def shares(points: Points, title: str) -> Spec:
         end = ends[point["name"]] = start + point["value"]
         dark = COLOURS[names.index(point["series"]) % len(COLOURS)] in DARK
         placed.append({**point, "start": start, "end": end, "middle": (start + end) / 2, "dark": dark})
-    x = _amount(title, domain=[0, 100], nice=False)
+    x = _value_axis(title, domain=[0, 100], nice=False)
     ink = {"condition": {"test": "datum.dark", "value": "white"}, "value": INK}
     blocks = {"x": {"field": "start", **x}, "x2": {"field": "end"}, "color": series}
     labels = _labels({"x": {"field": "middle", **x}, "color": ink}, 0, fontSize=11)
@@ -138,18 +138,18 @@ def with_costs(spec: Spec, price: float | None, symbol: str) -> Spec:
 
 
 def fitted(spec: Spec, width: int, label: str) -> Spec:
-    """The chart at this width in all. One made from made-up text says so, since figures travel alone."""
+    """The chart at this total width. It is labelled if its text is made up, as it may be used alone."""
     style = {"orient": "bottom", "anchor": "end", "fontSize": 11, "fontWeight": "normal", "color": GREY}
     mark = {"title": {"text": f"From {label} text", **style}} if label else {}
     return {**spec, **mark, "width": width, "autosize": {"type": "fit-x", "contains": "padding"}}
 
 
 def _chart(points: Points, layers: list[Spec], height: Any, **shared: Spec) -> Spec:
-    points = [{**point, "series": _plain(point.get("series", ""))} for point in points]
+    points = [{**point, "series": _legend_name(point.get("series", ""))} for point in points]
     return {"data": {"values": points}, "encoding": shared, "layer": layers, "height": height}
 
 
-def _plain(name: str) -> str:
+def _legend_name(name: str) -> str:
     """Vega-Lite puts a legend's names in expressions, where the bare string "if" is an error."""
     return f"{name} "
 
@@ -163,7 +163,7 @@ def _labels(encoding: Spec, decimals: int, **style: Any) -> Spec:
     return _layer("text", {"text": text, **encoding}, **{"fontSize": 12, "color": INK, **style})
 
 
-def _amount(title: str, **scale: Any) -> Spec:
+def _value_axis(title: str, **scale: Any) -> Spec:
     axis = {"tickCount": 5, "labelSeparation": 6, "labelOverlap": "parity"}
     return {"type": "quantitative", "title": title, "scale": scale, "axis": axis}
 
@@ -172,7 +172,7 @@ def _distinct(field: str, points: Points) -> list[Any]:
     return list(dict.fromkeys(point[field] for point in points))
 
 
-def _named(field: str, points: Points, letters: int = 20) -> tuple[Points, Spec]:
+def _name_axis(field: str, points: Points, letters: int = 20) -> tuple[Points, Spec]:
     """The points with each name as its number and some short lines, and the axis that shows the lines."""
     wrapped = {
         name: "\n".join([str(number), *textwrap.wrap(str(name), letters, max_lines=3, placeholder="…")])
@@ -186,7 +186,7 @@ def _named(field: str, points: Points, letters: int = 20) -> tuple[Points, Spec]
     return [{**point, field: wrapped[point[field]]} for point in points], encoding
 
 
-def _across(points: Points, title: str, log: bool) -> Spec:
+def _x_axis(points: Points, title: str, log: bool) -> Spec:
     values = sorted(_distinct("x", points))
     axis: Spec = {"grid": False, "format": ",~r", "labelSeparation": 6, "labelOverlap": "greedy"}
     if len(values) <= 12:
@@ -199,9 +199,9 @@ def _across(points: Points, title: str, log: bool) -> Spec:
 
 
 def _series(points: Points, order: Sequence[str] = ()) -> Spec:
-    names = list(map(_plain, _distinct("series", points)))
+    names = list(map(_legend_name, _distinct("series", points)))
     # As many columns as a phone has room for.
     columns = max(1, 40 // (max(map(len, names)) + 4))
     legend = {"title": None, "values": names, "columns": columns} if len(names) > 1 else None
-    scale = {"domain": list(dict.fromkeys([*map(_plain, order), *names])), "range": COLOURS}
+    scale = {"domain": list(dict.fromkeys([*map(_legend_name, order), *names])), "range": COLOURS}
     return {"field": "series", "type": "nominal", "scale": scale, "legend": legend}

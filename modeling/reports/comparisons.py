@@ -10,6 +10,7 @@ from modeling.reports.rankings import Measure, estimate_of, rank
 from modeling.reports.sections import Section
 
 TITLES = {"savings": "Keystroke savings (%)", "perplexity": "Perplexity", "oov": "Unknown words (%)"}
+SUBJECTS = {"savings": "keystroke savings go", "perplexity": "perplexity goes", "oov": "unknown words go"}
 INTERVALS = "Lines are 95% intervals, from resampling whole test documents."
 READING = "A ceiling is what offering every word at once would save. Gains are over the first row, paired."
 INCOMPARABLE = "These models have different vocabularies, so their perplexities cannot be compared."
@@ -19,20 +20,17 @@ def compare(results: Results, by: str, title: str, measure: Measure = "savings")
     """A score for each value of the label `by`, with its interval and a paired test against the first."""
     scores = {str(name): score for name, score in results.by(by).items()}
     (_, baseline), *_ = scores.items()
-    rows = [
-        {
-            wording.heading(by): name,
-            **_figures(score),
-            **(_gain(score, baseline) if len(scores) > 1 else {}),
-            **_limits(score),
-        }
-        for name, score in scores.items()
-    ]
+    rows = []
+    for name, score in scores.items():
+        gain = wording.gain_columns(None if score is baseline else score.gain_over(baseline))
+        savings = {"Savings %": score.savings.value, "95% interval": wording.interval(score.savings)}
+        figures = savings | (gain if len(scores) > 1 else {}) | _limits(score)
+        rows.append({wording.heading(by): name, **figures})
     estimates = {name: found for name, score in scores.items() if (found := estimate_of(score, measure))}
     if not estimates:
         raise Missing(measure)
     points = [{"name": name, **found._asdict()} for name, found in estimates.items()]
-    comparable = len({score.vocabularies for score in scores.values()}) == 1
+    comparable = len({score.vocabularies for score in scores.values() if score.evaluation.perplexity}) <= 1
     if measure == "savings":
         finding = _savings_finding(scores)
         for point in points:
@@ -71,7 +69,7 @@ def gains(results: Results, rows: str, by: str, model: str, baseline: str, title
         if model in scores and baseline in scores:
             found[str(row)] = scores[model].gain_over(scores[baseline])
             both = {name: scores[name].savings.value for name in (baseline, model)}
-            table.append({wording.heading(rows): row, **both, **_gain(scores[model], scores[baseline])})
+            table.append({wording.heading(rows): row, **both, **wording.gain_columns(found[str(row)])})
     if not table:
         raise Missing(title)
     finding = _gains_finding(list(found.values()), model, baseline)
@@ -101,12 +99,9 @@ def curve(
     if not points:
         raise Missing(title)
     line = sorted((point for point in points if point["series"] == points[0]["series"]), key=lambda p: p["x"])
-    subject = {"savings": "keystroke savings go", "perplexity": "perplexity goes", "oov": "unknown words go"}[
-        measure
-    ]
     unit = "" if measure == "perplexity" else "%"
     finding = (
-        f"From {x.replace('_', ' ')} {line[0]['x']:,} to {line[-1]['x']:,}, {subject} from "
+        f"From {x.replace('_', ' ')} {line[0]['x']:,} to {line[-1]['x']:,}, {SUBJECTS[measure]} from "
         f"{line[0]['y']:.1f}{unit} to {line[-1]['y']:.1f}{unit}"
         f"{' for ' + line[0]['series'] if series else ''}."
     )
@@ -193,10 +188,8 @@ def _gains_finding(gains: list[Comparison], model: str, baseline: str) -> str:
 def _lowest_finding(scores: dict[str, Score], estimates: dict[str, Estimate], measure: Measure) -> str:
     (best, *_), ties = rank(scores, measure)
     what, unit = ("perplexity", "") if measure == "perplexity" else ("share of unknown words", "%")
-    shown, first = (
-        {name: f"{found.value:.1f}{unit}" for name, found in estimates.items()},
-        next(iter(estimates)),
-    )
+    shown = {name: f"{found.value:.1f}{unit}" for name, found in estimates.items()}
+    first = next(iter(estimates))
     rival = "" if first in (best, *ties) else f", against {shown[first]} for “{first}”"
     if not ties:
         return f"“{best}” has the lowest {what}, {shown[best]}{rival}."
@@ -205,21 +198,6 @@ def _lowest_finding(scores: dict[str, Score], estimates: dict[str, Estimate], me
         f"{_tie(1 + len(ties))}: the {what} is {shown[best]} for “{best}” "
         f"and {shown[closest]} for “{closest}”, {wording.chance(test)}{rival}."
     )
-
-
-def _figures(score: Score) -> dict[str, Any]:
-    return {"Savings %": score.savings.value, "95% interval": wording.interval(score.savings)}
-
-
-def _gain(score: Score, baseline: Score) -> dict[str, Any]:
-    if score is baseline:
-        return {"Gain": None, "Gain interval": None, "p": None}
-    gain = score.gain_over(baseline)
-    return {
-        "Gain": gain.difference.value,
-        "Gain interval": wording.interval(gain.difference),
-        "p": wording.p_value(gain),
-    }
 
 
 def _limits(score: Score) -> dict[str, Any]:

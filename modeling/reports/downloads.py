@@ -17,15 +17,14 @@ from corpora.arrays.files import replacing
 from corpora.releases.downloads import record_download
 from modeling.access import readable_by
 from modeling.models import Report
+from modeling.reports.content import Content, Panel
 from modeling.reports.publishing import content_for
-from modeling.reports.sections import Content, Panel
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.sheets import csv_lines
 from turnloom_core.foundation.templatetags.display import figure
 
-KINDS = ("zip", "html", "csv")
 STYLESHEETS = ("turnloom/site.css", "modeling/modeling.css")
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
@@ -35,25 +34,23 @@ _LATEX = str.maketrans(
 )
 
 
-class _Written(BaseModel):
+class _Manifest(BaseModel):
     files: dict[str, str]
 
 
-def hand_over(report: Report, kind: str, user: User) -> FileResponse:
-    """The whole report, as one of KINDS."""
-    content = _content(report, user)
-    if kind == "zip":
-        data = archive(report, content)
-    else:
-        data = (
-            html_page(report, content) if kind == "html" else csv_table(content.results, report.label)
-        ).encode()
-    return _download(
-        report, [] if kind == "csv" else content.panels, data, f"report-{report.signature}.{kind}", user
-    )
+def download_report(report: Report, kind: str, user: User) -> FileResponse:
+    content, name = _content(report, user), f"report-{report.signature}.{kind}"
+    match kind:
+        case "zip":
+            return _download(report, content.panels, archive(report, content), name, user)
+        case "html":
+            return _download(report, content.panels, html_page(report, content).encode(), name, user)
+        case "csv":
+            return _download(report, [], csv_table(content.results, report.label).encode(), name, user)
+    raise Http404
 
 
-def hand_over_panel(report: Report, slug: str, kind: str, user: User) -> FileResponse:
+def download_panel(report: Report, slug: str, kind: str, user: User) -> FileResponse:
     for panel in _content(report, user).panels:
         for name, text in _panel_files(panel, report):
             if name.endswith(f"/{slug}.{kind}"):
@@ -80,9 +77,9 @@ def report_files(report: Report, content: Content) -> dict[str, str]:
 
 
 def write_folder(report: Report, content: Content, folder: Path) -> None:
-    """An earlier report's tables and figures would pass for this one's, so those not edited since go."""
+    """Deletes an earlier report's unedited tables and figures, which could be mistaken for this one's."""
     files = report_files(report, content)
-    _record_words_taken(report, content.panels, None)
+    _record_quoted_text(report, content.panels, None)
     for path in _earlier_files(folder):
         path.unlink()
     for name, text in files.items():
@@ -92,7 +89,7 @@ def write_folder(report: Report, content: Content, folder: Path) -> None:
 
 def _earlier_files(folder: Path) -> list[Path]:
     try:
-        written = _Written.model_validate_json((folder / "signature.json").read_bytes()).files
+        written = _Manifest.model_validate_json((folder / "signature.json").read_bytes()).files
     except (OSError, ValidationError):
         return []
     return [
@@ -119,7 +116,7 @@ def html_page(report: Report, content: Content) -> str:
 
 
 def csv_table(panel: Panel, label: str) -> str:
-    """Figures from made-up text say so in every row, since a table travels without its report."""
+    """Every row is labelled if the text is made up, because a table may be used without its report."""
     heading, mark = (["text"], [label]) if label else ([], [])
     return "".join(csv_lines([panel.headings + heading, *(row + mark for row in panel.rows)]))
 
@@ -162,10 +159,10 @@ def _content(report: Report, user: User) -> Content:
 
 def _download(report: Report, panels: list[Panel], data: bytes, name: str, user: User) -> FileResponse:
     record(user, "report.download", report, file=name)
-    _record_words_taken(report, panels, user)
+    _record_quoted_text(report, panels, user)
     return FileResponse(io.BytesIO(data), as_attachment=True, filename=name)
 
 
-def _record_words_taken(report: Report, panels: list[Panel], user: User | None) -> None:
+def _record_quoted_text(report: Report, panels: list[Panel], user: User | None) -> None:
     for version in report.quotes.filter(pk__in=[panel.quotes for panel in panels]):
         record_download(version, user, f"report {report}")

@@ -1,4 +1,4 @@
-"""Carries a learning curve past the text that there is, with an interval that owns up to what is unknown."""
+"""Extrapolates a learning curve beyond the text that has been collected, with a 95% interval."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ EXPONENTS = np.linspace(-0.305, 0.995, 66)
 
 
 def sizes_up_to(most: int) -> list[int]:
-    """Two to each doubling, from a thirty-second of the documents."""
+    """The training sizes to measure: two for each doubling, starting at 1/32 of the documents."""
     return sorted({size for step in range(11) if (size := round(most / 2 ** (step / 2))) >= FEWEST_DOCUMENTS})
 
 
@@ -45,24 +45,24 @@ class Curve:
         """The savings that each of these sizes would add to the largest measured one, with 95% intervals.
 
         Each draw resamples the test documents and the samples, fits a random number of the largest sizes
-        (since no formula is known to hold over the whole curve), and adds the luck of the text to come.
+        (since no formula is known to hold over the whole curve), and adds noise for the future text.
         """
         random = np.random.default_rng(seed)
         _, samples, documents = self.keystrokes.shape
         growth, draws = np.asarray(sizes) / self.sizes[-1], []
-        luck = self._luck_of_a_doubling() * np.sqrt(2 * (1 - 1 / growth))
+        noise = self._spread_of_a_doubling() * np.sqrt(2 * (1 - 1 / growth))
         for _ in range(DRAWS):
             weights = np.bincount(random.integers(documents, size=documents), minlength=documents)
             keystrokes = (self.keystrokes @ weights)[:, random.integers(samples, size=samples)].mean(axis=1)
             savings = savings_from(keystrokes, max(1, self.characters @ weights))
             first = random.integers(len(self.sizes) - FEWEST_SIZES + 1)
             fitted = _fitted_gains(self.sizes[first:] / self.sizes[-1], savings[first:], growth)
-            draws.append(fitted + luck * random.standard_t(max(samples - 1, 2)))
+            draws.append(fitted + noise * random.standard_t(max(samples - 1, 2)))
         low, middle, high = np.percentile(draws, [2.5, 50, 97.5], axis=0).tolist()
         return list(map(Estimate, middle, low, high))
 
-    def _luck_of_a_doubling(self) -> float:
-        """How far one sample's gain from the last doubling strays from another's, in points."""
+    def _spread_of_a_doubling(self) -> float:
+        """The standard deviation, over samples, of the gain from the last doubling, in points."""
         by_sample = savings_from(self.keystrokes.sum(axis=2), self.characters.sum())
         half = np.abs(self.sizes - self.sizes[-1] / 2).argmin()
         return float(np.std(by_sample[-1] - by_sample[half], ddof=1))

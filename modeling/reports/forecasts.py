@@ -21,7 +21,7 @@ SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€", "": "$"}
 
 @dataclass(frozen=True)
 class Scale:
-    """Only the training split of what is collected teaches the model, but all of it is paid for."""
+    """Converts training documents to collected dialogues and their cost, since dev and test cost too."""
 
     collected: int
     trained: int
@@ -53,7 +53,7 @@ def learning_curves(results: Results) -> Iterator[Section]:
 
 
 def checks(results: Results) -> Iterator[Section]:
-    """The same method, given only the first half, against what the whole then gave."""
+    """Forecasts from the first half of the dialogues, and compares that with the measured result."""
     rows, points = [], []
     for training in results.values("training"):
         whole = _curve(results.where(training=training))
@@ -64,11 +64,11 @@ def checks(results: Results) -> Iterator[Section]:
             forecast = _raised(gain, start)
             held = "yes" if forecast.low <= measured <= forecast.high else "no"  # type: ignore[operator]
             figures = {
+                "At half": start,
                 "Forecast": forecast.value,
                 "95% interval": wording.interval(forecast),
-                "Measured": measured,
             }
-            rows.append({"Training": training, "At half": start, **figures, "Inside": held})
+            rows.append({"Training": training, **figures, "Measured": measured, "Inside": held})
             points += [
                 {"name": f"{training}: forecast", **forecast._asdict()},
                 {"name": f"{training}: measured", "value": measured},
@@ -88,7 +88,7 @@ def unknown_words(results: Results) -> Iterator[Section]:
     for training in results.values("training"):
         line = results.where(training=training)
         for size in line.values("documents"):
-            share = float(np.mean([score.oov_percent for score in line.where(documents=size)]))
+            share = float(np.mean([score.oov_percent or 0 for score in line.where(documents=size)]))
             rows.setdefault(size, scale.row(size))[training] = share
             points.append({"x": scale.dialogues(size), "y": share, "series": training})
     first, last = points[-len(rows)], points[-1]

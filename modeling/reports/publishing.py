@@ -1,4 +1,4 @@
-"""Who sees how much of a report."""
+"""Decides which parts of a report a person may see, and manages its public link."""
 
 import secrets
 
@@ -6,11 +6,13 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from corpora.models import Corpus, CorpusVersion
+from corpora.personal_details import RULES_VERSION
 from modeling import access
-from modeling.experiments import runs
+from modeling.experiments.designs import Design
 from modeling.models import Replay, Report
+from modeling.personal_details import details_in
 from modeling.reports import replays
-from modeling.reports.sections import Content
+from modeling.reports.content import Content
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
@@ -23,12 +25,18 @@ def content_of(report: Report) -> Content | None:
 
 
 def content_for(report: Report, readable: QuerySet[Corpus]) -> Content | None:
-    """The figures, and those words that someone who may read these corpora may see."""
+    """The dashboard, without any corpus text that a reader of these corpora may not see."""
     if report.content is None:
         return None
     content = Content.model_validate(report.content)
-    shown = set(_quotable_versions(report, readable).values_list("pk", flat=True))
-    return content.without_quotes({panel.quotes for panel in content.panels if panel.quotes} - shown)
+    shown = _quotable_versions(report, readable).in_bulk()
+    content = content.without_quotes({panel.quotes for panel in content.panels} - shown.keys())
+    if report.masking_rules < RULES_VERSION:
+        content.panels = [
+            panel.without_details(details_in(shown[panel.quotes]).words) if panel.quotes else panel
+            for panel in content.panels
+        ]
+    return content
 
 
 def replays_for(report: Report, readable: QuerySet[Corpus]) -> QuerySet[Replay]:
@@ -36,13 +44,15 @@ def replays_for(report: Report, readable: QuerySet[Corpus]) -> QuerySet[Replay]:
 
 
 def _quotable_versions(report: Report, readable: QuerySet[Corpus]) -> QuerySet[CorpusVersion]:
-    """Withdrawn words are left out at once, before the job that deletes them has run."""
+    """Revoked versions are left out at once, before the job that deletes their words has run."""
+    if access.closed_sources(report, readable).exists():  # A replay also shows which words its models know.
+        return CorpusVersion.objects.none()
     held = Q(pk__in=report.quotes.values("pk")) | Q(pk__in=report.replays.values("version"))
-    return CorpusVersion.objects.filter(held, revoked_at=None, corpus__in=access.quotable(report, readable))
+    return CorpusVersion.objects.filter(held, revoked_at=None, corpus__in=readable)
 
 
 def readable_by_link(report: Report) -> QuerySet[Corpus]:
-    """What the public link may quote. Its report can be renewed from other corpora after it is published."""
+    """The corpora that the public link may quote. A report can gain other corpora after it is published."""
     return access.publishable_by(report.published_by) if report.public_text else Corpus.objects.none()
 
 
@@ -64,9 +74,7 @@ def publish(
 
 
 def obstacle_to_text(report: Report, publisher: User | None) -> str:
-    """Asks the design, since a report that is renewed or resumed shows text that it does not hold yet."""
-    from modeling.experiments.designs import Design
-
+    """Why its text cannot be published, or "". The design is used, as a later run may add more text."""
     design, own = Design.model_validate_json(report.design), access.publishable_by(publisher)
     for version in design.tested_among(list(report.versions.select_related("corpus"))):
         if not own.contains(version.corpus):
@@ -81,7 +89,7 @@ def obstacle_to_text(report: Report, publisher: User | None) -> str:
 
 @transaction.atomic
 def delete_words(report: Report, versions: QuerySet[CorpusVersion]) -> None:
-    """Deletes the panels and replays that quote these versions. The figures stay."""
+    """Deletes the sections and replays that quote these versions. The figures stay."""
     stored = Report.objects.select_for_update().get(pk=report.pk)
     gone = list(report.quotes.filter(pk__in=versions).values_list("pk", flat=True))
     if gone and stored.content:
@@ -95,11 +103,3 @@ def unpublish(report: Report, actor: User | None) -> None:
     report.public_key, report.public_text = "", False
     report.save(update_fields=["public_key", "public_text"])
     record(actor, "report.unpublish", report)
-
-
-def delete(report: Report, actor: User | None) -> None:
-    runs.cancel(report, actor)
-    with transaction.atomic():
-        replays.delete(report.replays.all())
-        record(actor, "report.delete", report)
-        report.delete()

@@ -32,7 +32,7 @@ def beats(score: Score, other: Score, measure: Measure = "savings") -> bool:
 
 def estimate_of(score: Score, measure: Measure) -> Estimate | None:
     if measure == "oov":
-        return Estimate(score.oov_percent, None, None)
+        return None if score.oov_percent is None else Estimate(score.oov_percent, None, None)
     return score.savings if measure == "savings" else score.perplexity
 
 
@@ -50,7 +50,5 @@ def difference(score: Score, other: Score, measure: Measure) -> Comparison:
 
 
 def _unknown_totals(score: Score) -> Totals:
-    result = score.evaluation
-    return np.bincount(result.documents, result.typed & ~result.seen), np.bincount(
-        result.documents, result.typed
-    )
+    documents, typed = score.evaluation.documents, score.evaluation.typed
+    return np.bincount(documents, typed & ~score.evaluation.seen), np.bincount(documents, typed)

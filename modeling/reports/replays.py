@@ -2,29 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
+from math import ceil
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from django.db import transaction
 from django.db.models import QuerySet
 
-from corpora.arrays.strings import Strings
-from corpora.tokens import FORMAT
+from corpora.personal_details import RULES_VERSION, find_details
+from corpora.tokens import TokenText
+from modeling.experiments.plan import name_of
+from modeling.experiments.results import Results, Score
 from modeling.models import Replay, Report
+from modeling.personal_details import details_in
 from modeling.storage import artefacts
-from turnloom_core.foundation.files import delete_file, local_path
-
-if TYPE_CHECKING:
-    from modeling.experiments.results import Results, Score
+from turnloom_core.foundation.files import local_path
 
 MOST_MODELS = 6
 MOST_WORDS_SHOWN = 3000
 
 
-class Word(NamedTuple):
+class TypedWord(NamedTuple):
     typed: str  # The letters that were pressed.
     offered: str  # Those that the list supplied.
     keystrokes: int  # 0 for a word that is not counted.
@@ -32,9 +31,9 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Typing:
+class TypedDocument:
     document: str
-    turns: list[tuple[int, list[Word]]]  # Speaker and words.
+    turns: list[tuple[int, list[TypedWord]]]  # Speaker and words.
     characters: int
     keystrokes: int
     words_left_out: int
@@ -45,38 +44,41 @@ class Typing:
 
 
 class Recording:
-    """Reads one document of a stored TokenText. Loading it whole would make a string of every word."""
+    """A replay's test text and keystrokes. Text that an older report stored is masked as it is read."""
 
     def __init__(self, replay: Replay) -> None:
-        labels, arrays = FORMAT.read(local_path(replay.text_file))
-        self.documents: list[str] = labels["document_ids"]
-        letters, self._ids, self._utterances, self._turns, self._documents, self._speakers = arrays[:6]
-        self._words = Strings(letters, np.append(0, np.flatnonzero(letters == ord("\n")) + 1))
+        self.text = TokenText.load(local_path(replay.text_file))
         self._keystrokes = np.load(local_path(replay.keystrokes_file), mmap_mode="r")
+        is_masked = replay.report.masking_rules >= RULES_VERSION
+        self._masked = {} if is_masked else details_in(replay.version).utterances
 
-    def typings(self, document: int) -> list[Typing]:
-        """One for each model."""
-        first, end = self._documents[document : document + 2]
-        turns = self._turns[first : end + 1]
-        starts = self._utterances[turns[0] : turns[-1] + 1].tolist()
-        utterances = [[self._words[word] for word in self._ids[a:b].tolist()] for a, b in pairwise(starts)]
-        edges = np.minimum(self._utterances[turns] - starts[0], MOST_WORDS_SHOWN).tolist()
-        spans = list(zip(self._speakers[first:end].tolist(), pairwise(edges), strict=True))
+    def typings(self, document: int) -> list[TypedDocument]:
+        """The document as it was typed with each model."""
+        text = self.text.take_documents([document])
+        start, end = self.text.document_word_starts[document : document + 2]
+        name = str(document + 1) if find_details(text.document_ids[0]) else text.document_ids[0]
+        return [self._typing(name, text, iter(costs)) for costs in self._keystrokes[:, start:end].tolist()]
 
-        def typing(costs: list[int]) -> Typing:
-            words = list(_words(utterances, costs))
-            return Typing(
-                self.documents[document],
-                [(speaker, words[a:b]) for speaker, (a, b) in spans if a < b],
-                sum(len(word.typed + word.offered) + 1 for word in words if word.keystrokes),
-                sum(costs),
-                max(0, len(words) - MOST_WORDS_SHOWN),
-            )
+    def _typing(self, name: str, text: TokenText, costs: Iterator[int]) -> TypedDocument:
+        utterances = [self._typed_words(words, costs) for words in text.utterances()]
+        turns, words = [], list[TypedWord]()
+        for speaker, (first, end) in zip(text.speakers.tolist(), pairwise(text.turn_starts), strict=True):
+            already = len(words)
+            words.extend(chain(*utterances[first:end]))
+            if shown := words[already:MOST_WORDS_SHOWN]:
+                turns.append((speaker, shown))
+        characters = sum(len(word.typed + word.offered) + 1 for word in words if word.keystrokes)
+        keystrokes = sum(word.keystrokes for word in words)
+        return TypedDocument(name, turns, characters, keystrokes, max(0, len(words) - MOST_WORDS_SHOWN))
 
-        return list(map(typing, self._keystrokes[:, starts[0] : starts[-1]].tolist()))
+    def _typed_words(self, words: list[str], costs: Iterator[int]) -> list[TypedWord]:
+        typed = [_typed(word, next(costs), place == len(words)) for place, word in enumerate(words, start=1)]
+        if masked := self._masked.get(tuple(words)):  # Its keystrokes were counted on the unmasked words.
+            return [TypedWord(word, "", 0, 0) for word in masked]
+        return typed
 
 
-def record(report: Report, results: "Results") -> list[Replay]:
+def record(report: Report, results: Results) -> list[Replay]:
     """Unsaved rows: for each tested corpus, the best of the scores that share its first score's text."""
     by_version: dict[int, list[Score]] = {}
     for score in results:
@@ -86,21 +88,13 @@ def record(report: Report, results: "Results") -> list[Replay]:
     return [_record(report, scores) for scores in by_version.values()]
 
 
-def replace(report: Report, new: list[Replay]) -> None:
-    delete(report.replays.all())
-    Replay.objects.bulk_create(new)
-
-
 def delete(replays: QuerySet[Replay]) -> None:
-    files = [name for pair in replays.values_list("text_file", "keystrokes_file") for name in pair]
+    names = list(chain(*replays.values_list("text_file", "keystrokes_file")))
     replays.delete()
-    for name in files:
-        transaction.on_commit(partial(delete_file, name))
+    artefacts.delete_after_commit(names)
 
 
-def _record(report: Report, scores: list["Score"]) -> Replay:
-    from modeling.experiments.plan import name_of
-
+def _record(report: Report, scores: list[Score]) -> Replay:
     kept = sorted(scores, key=lambda score: -score.savings.value)[:MOST_MODELS]
     costs = np.stack([score.evaluation.keystrokes() * score.evaluation.counted for score in kept])
     differing = [label for label in kept[0].labels if len({s.labels.get(label) for s in kept}) > 1]
@@ -118,16 +112,13 @@ def _record(report: Report, scores: list["Score"]) -> Replay:
     )
 
 
-def _test_keys(score: "Score") -> list[str]:
+def _test_keys(score: Score) -> list[str]:
     return [cell.test.key for cell in score.cells]
 
 
-def _words(utterances: list[list[str]], costs: list[int]) -> Iterator[Word]:
-    remaining = iter(costs)
-    for utterance in utterances:
-        for place, word in enumerate(utterance, start=1):
-            keystrokes, characters = next(remaining), len(word) + 1
-            chosen = 0 < keystrokes < characters
-            letters = keystrokes - 1 - (place == len(utterance)) if chosen else len(word)
-            shade = -(-4 * (characters - keystrokes) // (characters - 1)) if chosen else 0
-            yield Word(word[:letters], word[letters:], keystrokes, shade)
+def _typed(word: str, keystrokes: int, is_last: bool) -> TypedWord:
+    if not 0 < keystrokes <= len(word):  # It was not counted, or was typed in full.
+        return TypedWord(word, "", keystrokes, 0)
+    letters = keystrokes - 1 - is_last
+    shade = ceil(4 * (len(word) + 1 - keystrokes) / len(word))
+    return TypedWord(word[:letters], word[letters:], keystrokes, shade)

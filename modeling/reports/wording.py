@@ -1,6 +1,6 @@
 """Figures as they stand in a sentence or a table."""
 
-from collections.abc import Sequence
+from django.utils.text import get_text_list
 
 from modeling.evaluation.statistics import RESAMPLES, Comparison, Estimate
 
@@ -17,12 +17,19 @@ def p_value(comparison: Comparison) -> str:
     return "< 0.001" if comparison.p_value <= 2 / RESAMPLES else f"{comparison.p_value:.3f}"
 
 
+def gain_columns(gain: Comparison | None) -> dict[str, float | str | None]:
+    """A table's columns for a gain. The baseline's own row has None."""
+    if gain is None:
+        return dict.fromkeys(["Gain", "Gain interval", "p"])
+    return {"Gain": gain.difference.value, "Gain interval": interval(gain.difference), "p": p_value(gain)}
+
+
 def points(size: float) -> str:
     return f"{abs(size):.{1 if abs(size) >= 0.95 else 2}f} points"
 
 
 def is_tie(comparison: Comparison) -> bool:
-    """Every finding asks this before it names a winner."""
+    """A finding names a winner only if this is false."""
     return comparison.p_value >= SIGNIFICANT
 
 
@@ -39,8 +46,8 @@ def against(gain: Comparison, other: str) -> str:
     return f"{points(size)} {'more' if size >= 0 else 'less'} than {other} (95% interval {span})"
 
 
-def listed(names: Sequence[str]) -> str:
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+def listed(names: list[str]) -> str:
+    return str(get_text_list(list(names), "and"))
 
 
 def heading(label: str) -> str:

@@ -8,9 +8,9 @@ from django.utils.http import content_disposition_header
 from zipstream import ZipStream
 
 from corpora.releases.downloads import record_download
+from modeling.access import require_usable
 from modeling.models import Build
-from modeling.retraining.builds import refuse_unusable
-from modeling.serving.details import unmasked_words
+from modeling.personal_details import unmasked_words
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.files import local_path
@@ -28,9 +28,9 @@ def model_card(build: Build) -> str:
     return render_to_string("modeling/model_card.md", context)
 
 
-def hand_over(build: Build, user: User) -> StreamingHttpResponse:
-    """The model and its card. A model holds its text, so an erasure will list this copy."""
-    refuse_unusable(build, user)
+def download_model(build: Build, user: User) -> StreamingHttpResponse:
+    """A zip of a model and its card. It holds its training text, so the download is recorded for erasures."""
+    require_usable(build, user)
     if unmasked_words(build):
         raise UserError(
             f"{build} was trained before personal details were masked. Download the version that replaces "

@@ -1,18 +1,24 @@
-"""Following a corpus, and deciding when its models are trained again."""
+"""Creates, changes and deletes a corpus's group of models, and decides when they are retrained."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from itertools import count
 from typing import Any
 
+import numpy as np
+from cachetools import LRUCache, cached
 from django.db import transaction
 from django.utils import timezone
 from django.utils.text import slugify
 
 from corpora.models import Corpus, CorpusVersion, Erasure
 from corpora.versions.creating import current_versions
+from corpora.versions.store import open_version
 from modeling import access
 from modeling.experiments import runs
+from modeling.experiments.definition import find_definition
+from modeling.experiments.designs import MOST_CORPORA, companions
+from modeling.lm.withheld import checked_words
 from modeling.models import Build, Follow, Predictor
 from modeling.retraining.builds import delete_files
 from turnloom_core.accounts.audit import record
@@ -43,14 +49,11 @@ def follow_corpus(
     `recipes` are built-in names, or settings by title. `others` are the corpora that the models also learn
     from: by default, every real one that the owner may see. Asking again for the same models returns them.
     """
-    from modeling.experiments.definition import find_definition
-    from modeling.experiments.designs import companions
-
     by_title = recipes if isinstance(recipes, dict) else {name: name for name in recipes}
     if not 1 <= len(by_title) <= MOST_RECIPES:
         raise UserError(f"Choose from 1 to {MOST_RECIPES} recipes.")
     definition = find_definition("recipes")
-    # Now, since the first training may be days away.
+    # Check the recipes now, because the first training may be days away.
     definition.require_extras(definition.read_options({"models": by_title}, None))
     if others is None:
         others = [version.corpus for version in companions(corpus, owner)]
@@ -69,7 +72,7 @@ def follow_corpus(
         for title, recipe in by_title.items():
             follow.predictors.create(name=_free_name(f"{corpus.name} {title}"), title=title, recipe=recipe)
         record(owner, "follow.start", follow)
-        check(follow)
+        train_if_due(follow)
     return follow
 
 
@@ -96,11 +99,19 @@ def learn_from(follow: Follow, others: Sequence[Corpus]) -> None:
 
 
 def _set_others(follow: Follow, others: Sequence[Corpus]) -> None:
-    from modeling.experiments.designs import MOST_CORPORA
-
     if len(others) >= MOST_CORPORA:
         raise UserError(f"A model can learn from at most {MOST_CORPORA} corpora.")
     follow.others.set(other for other in others if other != follow.corpus)
+
+
+@transaction.atomic
+def set_withheld_words(follow: Follow, entries: Iterable[str], actor: User | None) -> list[str]:
+    """Replaces the owner's additions to the obscenities that the models do not offer."""
+    words = checked_words(entries)
+    follow.withheld_words = "\n".join(words)
+    follow.save(update_fields=["withheld_words"])
+    record(actor, "follow.withhold", follow, words=len(words))
+    return words
 
 
 def sources_of(follow: Follow) -> list[CorpusVersion]:
@@ -113,7 +124,7 @@ def sources_of(follow: Follow) -> list[CorpusVersion]:
     return versions if versions and versions[0].corpus_id == follow.corpus_id else []
 
 
-def check(follow: Follow) -> None:
+def train_if_due(follow: Follow) -> None:
     if is_due(follow):
         request_training(follow)
 
@@ -126,24 +137,40 @@ def is_due(follow: Follow) -> bool:
         return False
     if follow.tried_at is None:
         return True
-    served = Build.objects.filter(pk__in=follow.predictors.values("served"))
+    served = Build.objects.served().filter(predictor__follow=follow)
     # After a rollback or a model held back, the served one is older than what was last tried.
     if served.filter(versions__revoked_at__gte=follow.tried_at).exists():
         return True
-    stopped = access.obstacles(served.usable().select_related("predictor__follow__owner"), None)
+    stopped = access.obstacles(served, None)
     if set(sources) == set(tried):
-        # A training that ends well replaces a stopped model. One that failed would only fail again.
+        # A successful training replaces a stopped model, but a failed one would only fail again.
         return (
             bool(stopped) and not Job.objects.filter(pk=follow.job_id or 0).exclude(state=State.DONE).exists()
         )
     erased = erasures.filter(finished_at__gte=follow.tried_at).exists()
-    if erased or stopped or any(version.revoked_at for version in tried) or not served.usable().exists():
+    if erased or stopped or any(version.revoked_at for version in tried) or not served:
+        return True
+    if any(holds_removed_text(build, sources) for build in served):
         return True
     before = sum(version.documents for version in tried if version.corpus_id == follow.corpus_id)
     if follow.new_documents and sources[0].documents - before >= follow.new_documents:
         return True
     waited = timezone.now() - follow.tried_at
     return bool(follow.every_hours and waited >= timedelta(hours=follow.every_hours))
+
+
+def holds_removed_text(build: Build, sources: Iterable[CorpusVersion]) -> bool:
+    """Whether a study has since masked, corrected or rejected a dialogue that this model was made from."""
+    current = {version.corpus_id: version for version in sources if version.facts.is_from_study}
+    return any(
+        _lost_documents(old, current[old.corpus_id]) for old in build.versions.filter(corpus__in=current)
+    )
+
+
+@cached(LRUCache(1000), key=lambda old, new: (old.folder, new.folder))
+def _lost_documents(old: CorpusVersion, new: CorpusVersion) -> bool:
+    before, after = (open_version(version).placement.fingerprints for version in (old, new))
+    return not np.isin(before, after).all()
 
 
 @transaction.atomic

@@ -1,12 +1,12 @@
-"""Progress over a follow's versions. Two versions are compared only on the same text."""
+"""The dashboard's section on a group's model versions. Two versions are compared only on the same text."""
 
 from typing import Any, NamedTuple
 
+from modeling.access import served_to
 from modeling.evaluation.statistics import Comparison, Estimate
 from modeling.models import Build, Follow
 from modeling.reports import charts, wording
 from modeling.reports.sections import Section
-from modeling.serving.grants import served_to
 
 MOST_BUILDS = 60
 MOST_CHARTED = 12
@@ -19,7 +19,7 @@ NOTE = (
 
 
 class Change(NamedTuple):
-    """A build against its rival, the one served when it was new. It is stored among the build's figures."""
+    """A version's gain over its rival, which is the one served when it was new. Stored in its figures."""
 
     rival: int
     rival_documents: int
@@ -45,7 +45,7 @@ class Change(NamedTuple):
 def progress_section(follow: Follow) -> Section | None:
     builds = Build.objects.filter(predictor__follow=follow).select_related("predictor", "target")
     newest = list(builds.order_by("-pk")[:MOST_BUILDS])
-    served = list(served_to(None, predictor__follow=follow).select_related("target"))
+    served = served_to(None, predictor__follow=follow)
     if not served:
         return None
     points = [
@@ -69,9 +69,7 @@ def _row(build: Build, served: list[Build]) -> dict[str, Any]:
         "Documents": build.target.documents,
         "Test savings %": build.figures["keystroke_savings"],
         "Over version": change and change.rival,
-        "Gain": change and change.gain,
-        "Gain interval": change and wording.interval(change.comparison.difference),
-        "p": change and wording.p_value(change.comparison),
+        **wording.gain_columns(change.comparison if change else None),
         "Dev savings %": build.dev_savings,
         "Its rival's": build.rival_savings,
         "Outcome": "served now" if build in served else "was served" if build.passed else "held back",
@@ -79,7 +77,7 @@ def _row(build: Build, served: list[Build]) -> dict[str, Any]:
 
 
 def _finding(served: list[Build], newest: list[Build]) -> str:
-    # Among those with the newest test text, since figures from different texts say nothing of which is best.
+    # Figures from different test texts cannot be compared, so only those with the newest text compete.
     best = max(served, key=lambda build: (build.target_id, build.figures["keystroke_savings"]))
     finding = f"{best.predictor.title} now saves {best.figures['keystroke_savings']:.1f}% of keystrokes"
     change = Change.of(best)

@@ -1,12 +1,14 @@
-"""The retraining job: train each recipe, keep a worse model back, and renew the dashboard."""
+"""The retraining job: train each recipe, hold back a model that is worse, and renew the dashboard."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db import transaction
 
 from corpora.models import CorpusVersion
+from corpora.tokens import TokenText
+from modeling.evaluation.results import Evaluation
 from modeling.evaluation.simulator import evaluate
 from modeling.experiments import runs
 from modeling.experiments.designs import Design, Plan, label_of
@@ -14,10 +16,10 @@ from modeling.experiments.launching import redesign
 from modeling.experiments.running.measuring import Bench
 from modeling.lm.files import load_model, save_model
 from modeling.models import Build, Follow, Predictor, Report
+from modeling.personal_details import MASKING, is_masked
 from modeling.reports import wording
 from modeling.retraining import builds, follows
-from modeling.retraining.changes import measure_change
-from modeling.serving.details import MASKING, is_masked
+from modeling.retraining.history import Change
 from modeling.storage import artefacts
 from turnloom_core.accounts.sharing import change_sharing
 from turnloom_core.foundation.errors import UserError
@@ -27,28 +29,21 @@ from turnloom_core.jobs.running import Run
 BASELINE = {"Plain n-gram": "kneser-ney"}
 
 
-class Verdict(NamedTuple):
-    passed: bool
-    verdict: str
-    dev_savings: float | None = None
-    rival_savings: float | None = None
-
-
 def retrain(run: Run, follow: Follow) -> None:
     sources = follows.sources_of(follow)
     if not sources:
         raise UserError(f"{follow.corpus} has no text at present, or its owner no longer shares it.")
     follows.note_attempt(follow, sources)
-    predictors = {predictor.title: predictor for predictor in follow.predictors.order_by("pk")}
-    recipes = {title: predictor.recipe for title, predictor in predictors.items()}
-    models = recipes if "kneser-ney" in recipes.values() else BASELINE | recipes
-    plan = Plan(Design.of("recipes", sources, {"models": models}, None), sources)
-    cells = [cell for cell in plan.cells if cell.labels["model"] in predictors]
+    by_title = {predictor.title: predictor for predictor in follow.predictors.order_by("pk")}
+    recipes = {title: predictor.recipe for title, predictor in by_title.items()}
+    compared = recipes if "kneser-ney" in recipes.values() else BASELINE | recipes
+    plan = Plan(Design.of("recipes", sources, {"models": compared}, None), sources)
+    cells = [cell for cell in plan.cells if cell.labels["model"] in by_title]
     errors = []
     for done, cell in enumerate(cells):
         title = str(cell.labels["model"])
         try:
-            _renew(predictors[title], Bench(cell, plan.workspace, runs.share_of(run, done, len(cells))))
+            _train_version(by_title[title], Bench(cell, plan.workspace, runs.share_of(run, done, len(cells))))
         except UserError as error:
             errors.append(f"{title}: {error}")
     if len(errors) < len(cells):
@@ -57,19 +52,19 @@ def retrain(run: Run, follow: Follow) -> None:
         raise UserError(" ".join(errors))
 
 
-def _renew(predictor: Predictor, bench: Bench) -> None:
+def _train_version(predictor: Predictor, bench: Bench) -> None:
     cell = bench.cell
     bench.progress(0, 1, f"Training {predictor.title}")
     served, newest = builds.served_build(predictor), predictor.builds.order_by("number").last()
-    # The newest may have been held back, or rolled back from, and training it again would change nothing.
+    # The newest version may be held back or rolled back, but the same training would give it again.
     if served and newest and cell.signature in (served.signature, newest.signature):
         return
     outcome = bench.measure()
     predictor.refresh_from_db()
     rival = builds.served_build(predictor)
-    verdict, change = _gate(bench, rival), measure_change(bench, outcome.evaluation, rival)
+    verdict, change = _gate(bench, rival), rival and _change(bench, outcome.evaluation, rival)
     origin = {"sources": [text.version.pk for text in cell.train], "recipe": cell.recipe.summary()}
-    # Stored last, since a file that no row names for some hours is swept away.
+    # The file is stored last, because one that no row names is deleted after some hours.
     file = artefacts.store(partial(save_model, bench.model))
     build = Build(
         predictor=predictor,
@@ -79,26 +74,44 @@ def _renew(predictor: Predictor, bench: Bench) -> None:
         file=file,
         size=default_storage.size(file),
         figures={**outcome.evaluation.summary(), **outcome.facts, **origin, **MASKING, "change": change},
-        **verdict._asdict(),
+        **verdict,
     )
     builds.add(build, cell.versions(), rival_id=predictor.served_id)
 
 
-def _gate(bench: Bench, rival: Build | None) -> Verdict:
-    """Both models type the same dev text. Test text never decides."""
+def _gate(bench: Bench, rival: Build | None) -> dict[str, Any]:
+    """Decides on dev text whether a new model replaces the served one. Returns fields for its row."""
     if bench.cell.dev is None:
-        return Verdict(True, "Served unchecked: the corpus has no dev text yet.")
-    dev, settings = bench.workspace.text(bench.cell.dev), bench.cell.settings
-    new = evaluate(bench.model, dev, settings, bench.progress).savings() or 0
+        return {"passed": True, "verdict": "Served unchecked: the corpus has no dev text yet."}
+    dev = bench.workspace.text(bench.cell.dev)
+    new = evaluate(bench.model, dev, bench.cell.settings, bench.progress).savings() or 0
     if rival is None:
-        return Verdict(True, "Served at once: no other model was being served.", new)
-    if not is_masked(rival):
+        why = "no other model was being served"
+    elif not is_masked(rival):
         why = f"version {rival.number} was trained before personal details were masked"
-        return Verdict(True, f"Served at once: {why}.", new)
-    old = evaluate(load_model(local_path(rival.file)), dev, settings, bench.progress).savings() or 0
-    outcome, side = ("Served", "above") if new >= old else ("Held back", "below")
-    verdict = f"{outcome}: {wording.points(new - old)} {side} version {rival.number} on dev text."
-    return Verdict(new >= old, verdict, new, old)
+    elif follows.holds_removed_text(rival, bench.cell.versions()):
+        why = f"version {rival.number} learnt from text that has since been changed or rejected"
+    else:
+        old = _evaluate_stored(bench, rival, dev).savings() or 0
+        outcome, side = ("Served", "above") if new >= old else ("Held back", "below")
+        verdict = f"{outcome}: {wording.points(new - old)} {side} version {rival.number} on dev text."
+        return {"passed": new >= old, "verdict": verdict, "dev_savings": new, "rival_savings": old}
+    return {"passed": True, "verdict": f"Served at once: {why}.", "dev_savings": new}
+
+
+def _change(bench: Bench, evaluation: Evaluation, rival: Build) -> dict[str, Any] | None:
+    """The served model is measured again on the new model's test text, so that the two can be compared."""
+    if (gain := evaluation.savings_gain(_evaluate_stored(bench, rival, bench.test))) is None:
+        return None
+    changed = bench.cell.versions() ^ set(rival.versions.all())
+    others_changed = any(version.corpus_id != rival.target.corpus_id for version in changed)
+    return Change(
+        rival.number, rival.target.documents, others_changed, *gain.difference, gain.p_value
+    )._asdict()
+
+
+def _evaluate_stored(bench: Bench, build: Build, text: TokenText) -> Evaluation:
+    return evaluate(load_model(local_path(build.file)), text, bench.cell.settings, bench.progress)
 
 
 def _renew_dashboard(follow: Follow, design: Design, sources: list[CorpusVersion]) -> None:

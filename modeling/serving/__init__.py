@@ -1,1 +1,1 @@
-"""Stored models in use: who may have which, and the words that they offer."""
+"""Stored models in use: finding one by name, and the words that it offers."""

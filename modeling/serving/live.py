@@ -1,29 +1,29 @@
 """The models that answer live requests. Nothing that is typed is stored or logged."""
 
-from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from operator import attrgetter
+from threading import Lock
+from typing import Annotated, Any, Literal
 
+from cachetools import LRUCache, cached
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from corpora.models import Corpus, CorpusVersion
 from corpora.versions.splits import key_of
 from corpora.versions.store import open_version
+from modeling.lm.files import load_model
+from modeling.lm.model import Model
+from modeling.lm.withheld import withheld_by
 from modeling.models import Build
-from modeling.serving.details import load_build
+from modeling.personal_details import unmasked_words
 from turnloom_core.accounts.models import User
-from turnloom_core.foundation.errors import UserError
-
-if TYPE_CHECKING:
-    from modeling.lm.model import Model
+from turnloom_core.foundation.files import local_path
 
 MODELS_KEPT_OPEN = 8
 MOST_CHARACTERS = 100_000
 OPENING_WORDS = 14
 
-_opened: set[str] = set()
 
-
-class Turn(BaseModel):
+class EarlierTurn(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     speaker: Literal["user", "partner"]
@@ -34,7 +34,7 @@ class Typing(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     text: Annotated[str, Field(description="The turn so far. After a space, next words are offered.")]
-    history: Annotated[list[Turn], Field(max_length=2000, description="The earlier turns, in order.")] = []
+    history: Annotated[list[EarlierTurn], Field(max_length=2000, description="In order.")] = []
     count: Annotated[int, Field(ge=1, le=100)] = 5
     allow_obscenities: Annotated[
         bool,
@@ -53,25 +53,22 @@ class Typing(BaseModel):
         return [(turn.speaker == "partner", turn.text) for turn in self.history]
 
 
-def words_for(file: str, typing: Typing, withheld_words: str = "") -> dict[str, Any]:
+def words_for(build: Build, typing: Typing) -> dict[str, Any]:
     """The words to offer, and the letters at the end of the text that the chosen one replaces."""
     from modeling.lm.prediction import offers
-    from modeling.lm.withheld import withheld_by
 
-    model = _open(file)
-    withheld = withheld_by(
-        model, typing.allow_obscenities, () if typing.allow_obscenities else withheld_words
-    )
+    model, own_words = cached_model(build), build.predictor.follow.withheld_words
+    withheld = withheld_by(model, typing.allow_obscenities, () if typing.allow_obscenities else own_words)
     words, prefix = offers(model, typing.text, typing.turns, typing.count, withheld)
     return {"words": words, "prefix": prefix}
 
 
 def documents_behind(build: Build, typing: Typing, user: User) -> list[dict[str, Any]]:
-    """What a topic model is leaning on. A document is named and quoted only if `user` may read it."""
+    """The documents that a topic model weights most. One is named and quoted only if `user` may read it."""
     from modeling.lm.adaptive.topics.documents import leaned_on
     from modeling.lm.typed_text import typed_context
 
-    model = _open(build.file)
+    model = cached_model(build)
     influences = leaned_on(model, typed_context(model, typing.text, typing.turns)[0], count=4)
     versions = build.versions.select_related("corpus").in_bulk() if influences else {}
     readable = set(Corpus.objects.visible_to(user).filter(versions__in=list(versions)))
@@ -92,18 +89,18 @@ def _opening(version: CorpusVersion, name: str) -> str:
     return " ".join(words[:OPENING_WORDS]) + ("…" if len(words) > OPENING_WORDS else "")
 
 
-def close_deleted() -> None:
-    """An open model keeps its words in memory, and its deleted file on the disk."""
-    if _opened and Build.objects.usable().filter(file__in=list(_opened)).count() < len(_opened):
-        _opened.clear()
-        _open.cache_clear()
+def load_stored(build: Build) -> Model:
+    """Loads a version's model, adding to its origin what a file from an earlier release lacks."""
+    model = load_model(local_path(build.file))
+    origin = dict(model.origin or {})
+    if "tokeniser" not in origin:
+        origin["tokeniser"] = open_version(build.target).tokeniser.name
+    if words := unmasked_words(build):
+        origin["private_words"] = words
+    return model.labelled(model.dictionary, origin)
 
 
-@lru_cache(maxsize=MODELS_KEPT_OPEN)
-def _open(file: str) -> "Model":
-    """A stored file never changes, so a newly served model is simply another name."""
-    if (build := Build.objects.filter(file=file).first()) is None:
-        raise UserError("This model has just been replaced. Try again.")
-    model = load_build(build)
-    _opened.add(file)
-    return model
+@cached(LRUCache(MODELS_KEPT_OPEN), key=attrgetter("file"), lock=Lock())
+def cached_model(build: Build) -> Model:
+    """A stored file never changes, so its name is a safe key."""
+    return load_stored(build)

@@ -15,14 +15,14 @@ if TYPE_CHECKING:
 def open_model(reference: str) -> Model:
     """The model that is served under `name`, or the one that `name@number` means."""
     open_site()
-    from modeling.retraining.builds import refuse_unusable
-    from modeling.serving.details import load_build
+    from modeling.access import require_usable
+    from modeling.serving.live import load_stored
 
     build = _find_build(reference)
-    refuse_unusable(build)
+    require_usable(build)
     if build.label:
         say(f"{build} was trained on {build.label} text.")
-    model = load_build(build)
+    model = load_stored(build)
     if words := build.predictor.follow.withheld_words.split():
         return model.labelled(model.dictionary, {**(model.origin or {}), "withheld_words": words})
     return model

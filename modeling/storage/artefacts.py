@@ -2,8 +2,11 @@
 
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path, PurePosixPath
+
+from django.db import transaction
 
 from modeling.models import Build, Measurement, Replay
 from turnloom_core.foundation.files import delete_file, scratch_folder, store_file, stored_names
@@ -14,12 +17,18 @@ GRACE_SECONDS = 6 * 3600
 
 
 def store(write: Callable[[Path], object]) -> str:
-    """The name under which the file that `write` makes is kept."""
+    """Stores the file that `write` makes, and returns its name."""
     name = f"{ROOT}/{int(time.time())}-{uuid.uuid4().hex}"
     with scratch_folder() as folder:
         write(folder / "file")
         store_file(name, folder / "file", keep_copy=True)
     return name
+
+
+def delete_after_commit(names: Iterable[str]) -> None:
+    """Waiting for the commit means that a rollback never leaves a row without its file."""
+    for name in set(names):
+        transaction.on_commit(partial(delete_file, name))
 
 
 def sweep() -> None:

@@ -13,21 +13,20 @@ from corpora.versions.store import open_version
 from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError
 
-SOURCE = "Selected by cross-entropy difference"
-
 
 def store_selection(
     name: str, pool: CorpusVersion, split: str | None, chosen: np.ndarray, like: str, progress: OnProgress
 ) -> CorpusVersion:
     """A new version of the corpus `name`, all training text, from the marked utterances of a pool's split."""
     corpus = Corpus.objects.filter(name=name).first() or Corpus(name=check_name(name))
-    if corpus.pk and corpus.current and not corpus.current.facts.source.startswith(SOURCE):
+    if corpus.pk and corpus.current and not corpus.versions.exclude(derived_from=None).exists():
         raise UserError(
             f"There is already a corpus called {name}, and it is not a selection. Choose another name."
         )
     files = open_version(pool)
     terms = pool.facts.model_dump(include={"licence", "credit", "url", "consent"})
-    provenance = Provenance(source=f"{SOURCE} from {pool}, to resemble {like}", **terms)
+    source = f"Selected by cross-entropy difference from {pool}, to resemble {like}"
+    provenance = Provenance(source=source, **terms)
     documents = _chosen_parts(files.masked_documents(files.numbers_in(split)), iter(chosen.tolist()))
     return create_version(corpus, documents, provenance, "none", derived_from=[pool], progress=progress)
 

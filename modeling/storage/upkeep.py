@@ -1,20 +1,21 @@
-"""Deletes what holds withdrawn text, and what nobody needs any more."""
+"""Deletes the files, rows and cached objects that hold withdrawn text, or that nobody needs any more."""
 
+from collections.abc import Iterable
 from datetime import timedelta
-from functools import partial
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from corpora.models import CorpusVersion
+from modeling import personal_details
 from modeling.experiments.running import checkpoints, held_plan
 from modeling.models import Build, Follow, Measurement, Replay, Report
 from modeling.reports import publishing, replays
 from modeling.retraining import builds
 from modeling.serving import live
 from modeling.storage import artefacts
-from turnloom_core.foundation.files import delete_file
 from turnloom_core.foundation.repeating import repeat
 
 CELLS_KEPT_FOR = timedelta(days=30)
@@ -22,18 +23,31 @@ SECONDS_BETWEEN_TIDYING = 10
 
 
 def keep_process_tidy() -> None:
-    """A job runs on one host only, and cannot reach the others' checkpoints or any process's memory."""
+    """Each process does this for itself, because a job cannot reach other hosts or another's memory."""
     repeat(drop_own_copies, SECONDS_BETWEEN_TIDYING)
 
 
 def drop_own_copies() -> None:
     checkpoints.sweep()
-    held_plan.release_if_ended()
-    live.close_deleted()
+    intact_models = Build.objects.exclude(versions__revoked_at__isnull=False)
+    intact_text = CorpusVersion.objects.filter(revoked_at=None)
+    running = Report.objects.filter(state=Report.State.RUNNING)
+    _evict(live.cached_model, intact_models.values_list("file", flat=True))
+    _evict(personal_details.details_in, intact_text.values_list("folder", flat=True))
+    _evict(held_plan.plan_of, running.values_list("pk", "started_at"))
+
+
+def _evict(cached_function: Any, valid_keys: Iterable[Any]) -> None:
+    """Drops every other key from the cache of a function that `cachetools.cached` wraps."""
+    with cached_function.cache_lock:
+        keys = set(cached_function.cache)
+    for key in keys and keys.difference(valid_keys):
+        with cached_function.cache_lock:
+            cached_function.cache.pop(key, None)
 
 
 def versions_in_use() -> Q:
-    """Pruning a version revokes it, which would take its models and its reports' words with it."""
+    """The corpus versions that must not be pruned, since their models and replays would go with them."""
     # A report that is being renewed still shows the replays of its earlier versions.
     replayed = Q(pk__in=Replay.objects.values("version"))
     tried = Q(pk__in=Follow.tried.through.objects.values("corpusversion"))
@@ -41,27 +55,27 @@ def versions_in_use() -> Q:
 
 
 def erase_withdrawn() -> None:
-    """Nothing here has been served or shown since its version was revoked. Figures stay."""
+    """Deletes the models, measurements and report words that come from revoked corpus versions."""
     checkpoints.sweep()
-    models = Build.objects.exclude(file="").filter(versions__revoked_at__isnull=False)
+    trained = Build.objects.exclude(file="").filter(versions__revoked_at__isnull=False)
     cells = Measurement.objects.filter(versions__revoked_at__isnull=False)
-    recordings = Replay.objects.filter(version__revoked_at__isnull=False)
+    stale_replays = Replay.objects.filter(version__revoked_at__isnull=False)
     reports = Report.objects.filter(
         pk__in=Report.objects.filter(quotes__revoked_at__isnull=False).values("pk")
     )
-    # Nearly always there is nothing, and looking takes no lock.
-    if not any(found.exists() for found in (models, cells, recordings, reports)):
+    # This runs every few seconds and usually finds nothing, so check before taking a write lock.
+    if not any(found.exists() for found in (trained, cells, stale_replays, reports)):
         return
     with transaction.atomic():
-        builds.delete_files(models)
+        builds.delete_files(trained)
         _delete_cells(cells)
-        replays.delete(recordings)
+        replays.delete(stale_replays)
         for report in reports:
             publishing.delete_words(report, CorpusVersion.objects.exclude(revoked_at=None))
 
 
 def prune_cells() -> None:
-    """A run relies on the cells that it found cached, so this waits until there is none."""
+    """Deletes old measurements, but only while no experiment is running, since one may rely on them."""
     with transaction.atomic():
         if not Report.objects.filter(state=Report.State.RUNNING).exists():
             _delete_cells(Measurement.objects.filter(measured_at__lt=timezone.now() - CELLS_KEPT_FOR))
@@ -69,6 +83,5 @@ def prune_cells() -> None:
 
 
 def _delete_cells(cells: QuerySet[Measurement]) -> None:
-    for name in set(cells.values_list("file", flat=True)):
-        transaction.on_commit(partial(delete_file, name))
+    artefacts.delete_after_commit(cells.values_list("file", flat=True))
     cells.delete()

@@ -1,1 +1,1 @@
-"""The pages of modeling. What brings Numba with it is imported by the view that needs it."""
+"""The pages for reports, models and the playground."""

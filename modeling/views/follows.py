@@ -1,4 +1,4 @@
-"""Followed corpora and their models."""
+"""The pages of a corpus's group of models."""
 
 from typing import Any
 
@@ -13,10 +13,11 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from modeling import access
+from modeling.access import Obstacle
 from modeling.models import Build, Follow, Predictor
 from modeling.retraining import builds, cards, follows
 from modeling.retraining.history import Change
-from modeling.serving.withheld_words import set_withheld_words
+from modeling.views.forms import FollowForm, OthersForm, ScheduleForm, WithheldWordsForm
 from turnloom_core.accounts.access import SignedInRequest, managed, role_required
 from turnloom_core.accounts.models import Role, User
 from turnloom_core.foundation.forms.refusals import refusals_on
@@ -37,8 +38,6 @@ def model_list(request: SignedInRequest) -> HttpResponse:
 
 @role_required(Role.RESEARCHER)
 def new_follow(request: SignedInRequest) -> HttpResponse:
-    from modeling.views.forms import FollowForm
-
     form = FollowForm(request.user, request.POST or None, initial={"target": request.GET.get("corpus")})
     if form.is_valid():
         chosen = form.cleaned_data
@@ -70,8 +69,6 @@ def retrain(request: SignedInRequest, pk: int) -> HttpResponse:
 
 @transaction.atomic
 def _save_schedule(request: SignedInRequest, pk: int, *, train: bool) -> HttpResponse:
-    from modeling.views.forms import ScheduleForm
-
     follow = _locked_follow(request, pk)
     form = ScheduleForm(follow, request.POST)
     if not form.is_valid():
@@ -94,8 +91,6 @@ def _save_schedule(request: SignedInRequest, pk: int, *, train: bool) -> HttpRes
 @require_POST
 @transaction.atomic
 def change_others(request: SignedInRequest, pk: int) -> HttpResponse:
-    from modeling.views.forms import OthersForm
-
     follow = _locked_follow(request, pk)
     form = OthersForm(follow, request.POST)
     if form.is_valid():
@@ -110,13 +105,11 @@ def change_others(request: SignedInRequest, pk: int) -> HttpResponse:
 @require_POST
 @transaction.atomic
 def change_withheld_words(request: SignedInRequest, pk: int) -> HttpResponse:
-    from modeling.views.forms import WithheldWordsForm
-
     follow = _locked_follow(request, pk)
     form = WithheldWordsForm(follow, request.POST)
     if form.is_valid():
         with refusals_on(form, "words"):
-            count = len(set_withheld_words(follow, [form.cleaned_data["words"]], request.user))
+            count = len(follows.set_withheld_words(follow, [form.cleaned_data["words"]], request.user))
             words = f"{count} word{pluralize(count, ' is,s are')}"
             messages.success(request, f"Saved. {words} withheld beside the obscenities.")
             return redirect(follow)
@@ -160,17 +153,13 @@ def serve(request: SignedInRequest, build_id: int) -> HttpResponse:
 
 @role_required(Role.ADMIN)
 def download(request: SignedInRequest, build_id: int) -> HttpResponseBase:
-    return cards.hand_over(_build(request, build_id), request.user)
+    return cards.download_model(_build(request, build_id), request.user)
 
 
 def _page(request: SignedInRequest, follow: Follow, **refused_forms: Any) -> HttpResponse:
-    from modeling.views.forms import OthersForm, ScheduleForm, WithheldWordsForm
-
     history = Build.objects.filter(predictor__follow=follow)
     rows = history.select_related("predictor__follow__owner", "predictor__served", "target__corpus")
     page = page_of(request, rows.prefetch_related("versions__corpus").order_by("-pk"))
-    shown = history.filter(pk__in=[build.pk for build in page])
-    withdrawn = shown.filter(versions__revoked_at__isnull=False, versions__deleted=False)
     obstacles = access.obstacles(page, request.user)
     predictors = _serving(list(follow.predictors.order_by("pk")), request.user)
     context = {
@@ -182,9 +171,7 @@ def _page(request: SignedInRequest, follow: Follow, **refused_forms: Any) -> Htt
         "predictors": predictors,
         "page": page,
         "history": [(build, Change.of(build), obstacles.get(build)) for build in page],
-        "served": [build for _, build, _ in predictors if build],
-        "usable": set(shown.usable().values_list("pk", flat=True)),
-        "withdrawn": set(withdrawn.values_list("pk", flat=True)),
+        "served": [build for _, build, obstacle in predictors if build and not obstacle],
         "sources": follows.sources_of(follow),
         "is_unshared": not access.readable_by(follow.owner).contains(follow.corpus),
         "api_url": public_url(request, reverse("api:predict", args=[predictors[0][0].name])),
@@ -192,14 +179,13 @@ def _page(request: SignedInRequest, follow: Follow, **refused_forms: Any) -> Htt
     return render(request, "modeling/follow.html", context | refused_forms)
 
 
-def _serving(predictors: list[Predictor], user: User) -> list[tuple[Predictor, Build | None, str]]:
-    """Each name with the model that answers `user`, or with what stands in the way."""
-    chosen = Build.objects.usable().filter(pk__in=[each.served_id for each in predictors if each.served_id])
-    served = {build.predictor_id: build for build in chosen.select_related("predictor__follow__owner")}
-    why = {build.predictor_id: text for build, text in access.obstacles(served.values(), user).items()}
-    return [
-        (each, None if each.pk in why else served.get(each.pk), why.get(each.pk, "")) for each in predictors
-    ]
+def _serving(
+    predictors: list[Predictor], user: User
+) -> list[tuple[Predictor, Build | None, Obstacle | None]]:
+    """Each stored model with its served version, and what keeps `user` from that version."""
+    served = {build.predictor_id: build for build in Build.objects.served().filter(predictor__in=predictors)}
+    obstacles = {build.predictor_id: why for build, why in access.obstacles(served.values(), user).items()}
+    return [(each, served.get(each.pk), obstacles.get(each.pk)) for each in predictors]
 
 
 def _locked_follow(request: SignedInRequest, pk: int) -> Follow:

@@ -110,8 +110,8 @@ class ExperimentForm(forms.Form):
             "More options, in TOML", f"The options are {names}.", OWN_RECIPE if self.composes else "seed = 1"
         )
 
-    def lack(self) -> str:
-        """What must be installed first, so that nobody fills in the form for nothing."""
+    def missing_extras(self) -> str:
+        """Says what must be installed first, so that nobody fills in a form that cannot run."""
         try:
             self.definition.require_extras(self.definition.options())
         except UserError as error:
@@ -159,7 +159,7 @@ class ScheduleForm(EditForm, ScheduleFields):
 
 class OthersForm(EditForm, forms.Form):
     def __init__(self, follow: Follow, data: Any = None) -> None:
-        # The owner's, even for an admin: the models learn only from what their owner may see.
+        # These are the owner's corpora even for an admin, since models learn only from what their owner sees.
         corpora = Corpus.objects.visible_to(follow.owner).exclude(pk=follow.corpus_id).order_by("name")
         super().__init__(data, initial={"others": list(corpora.filter(pk__in=follow.others.all()))})
         self.fields["others"] = CorporaField(

@@ -1,20 +1,22 @@
 """Typing with two models side by side."""
 
+from django.db.models import prefetch_related_objects
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from pydantic import ValidationError
 
-from modeling.serving import grants, live
+from modeling.access import served_to
+from modeling.serving import live
 from turnloom_core.accounts.access import SignedInRequest, role_required
 from turnloom_core.accounts.models import Role
 
 
 @role_required(Role.RESEARCHER)
 def playground(request: SignedInRequest) -> HttpResponse:
-    served = grants.served_to(request.user).select_related("target__corpus")
-    builds = list(served.order_by("-predictor__follow", "predictor"))
+    builds = sorted(served_to(request.user), key=lambda each: (-each.predictor.follow_id, each.predictor_id))
+    prefetch_related_objects(builds, "target__corpus")
     asked = [
         build for name in request.GET.getlist("model") for build in builds if build.predictor.name == name
     ]
@@ -26,13 +28,12 @@ def playground(request: SignedInRequest) -> HttpResponse:
 @require_POST
 @never_cache
 def suggest(request: SignedInRequest, name: str) -> HttpResponse:
-    build = grants.served_as(name, request.user)
-    if build is None:
+    served = served_to(request.user, predictor__name=name)
+    if not served:
         return JsonResponse({"detail": "This model is not served at present."}, status=404)
     try:
         typing = live.Typing.model_validate_json(request.body)
     except ValidationError as error:
         return JsonResponse({"detail": error.errors()[0]["msg"].removeprefix("Value error, ")}, status=422)
-    documents = live.documents_behind(build, typing, request.user)
-    words = live.words_for(build.file, typing, build.predictor.follow.withheld_words)
-    return JsonResponse({**words, "documents": documents})
+    documents = live.documents_behind(served[0], typing, request.user)
+    return JsonResponse({**live.words_for(served[0], typing), "documents": documents})

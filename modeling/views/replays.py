@@ -16,7 +16,7 @@ def replay_context(request: HttpRequest, replays: QuerySet[Replay]) -> dict[str,
     replay = next((each for each in choices if str(each.version_id) == request.GET.get("corpus")), choices[0])
     model = next((at for at, name in enumerate(replay.names) if name == request.GET.get("model")), 0)
     recording = Recording(replay)
-    page = page_of(request, range(len(recording.documents)), 1)
+    page = page_of(request, range(recording.text.document_count), 1)
     typings = recording.typings(page.number - 1)
     return {
         "choices": choices,

@@ -2,7 +2,7 @@
 
 from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -100,11 +100,7 @@ def cancel(request: SignedInRequest, pk: int) -> HttpResponse:
 @role_required(Role.RESEARCHER)
 @require_POST
 def resume(request: SignedInRequest, pk: int) -> HttpResponse:
-    from modeling.experiments.designs import Design
-
-    report = managed(request, _report(request, pk))
-    Design.model_validate_json(report.design).require_extras()
-    runs.resume(report, request.user)
+    runs.resume(managed(request, _report(request, pk)), request.user)
     messages.success(request, "The rest is being measured.")
     return redirect("modeling:report", pk)
 
@@ -115,21 +111,19 @@ def delete(request: SignedInRequest, pk: int) -> HttpResponse:
     if request.method != "POST":
         return render(request, "modeling/report_delete.html", {"report": report})
     Shown.sent(request.POST).check(public_link="on" if report.public_key else "off")
-    publishing.delete(report, request.user)
+    runs.delete(report, request.user)
     messages.success(request, "The report is deleted.")
     return redirect("modeling:reports")
 
 
 @role_required(Role.ADMIN)
 def download(request: SignedInRequest, pk: int, kind: str) -> HttpResponseBase:
-    if kind not in downloads.KINDS:
-        raise Http404
-    return downloads.hand_over(_report(request, pk), kind, request.user)
+    return downloads.download_report(_report(request, pk), kind, request.user)
 
 
 @role_required(Role.ADMIN)
 def panel_download(request: SignedInRequest, pk: int, slug: str, kind: str) -> HttpResponseBase:
-    return downloads.hand_over_panel(_report(request, pk), slug, kind, request.user)
+    return downloads.download_panel(_report(request, pk), slug, kind, request.user)
 
 
 def _report(request: SignedInRequest, pk: int) -> Report:

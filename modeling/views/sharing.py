@@ -10,16 +10,15 @@ from django.shortcuts import get_object_or_404
 from corpora.models import Corpus
 from modeling import access
 from modeling.models import Follow, Report
-from modeling.serving.grants import served_to
 from turnloom_core.accounts.access import SignedInRequest, role_required
 from turnloom_core.accounts.models import Role, User
 from turnloom_core.accounts.sharing import SharingChange, SharingForm, change_sharing, sharing_page
 
 
-class Source(NamedTuple):
+class SourceAccess(NamedTuple):
     corpus: Corpus
-    is_open: bool  # To anyone.
-    closed_to: list[User]  # Among those who have a share.
+    is_open: bool  # Whether anyone may use models that learnt from it.
+    closed_to: list[User]  # The people with a share whom it keeps out.
     is_managed: bool
 
 
@@ -27,7 +26,7 @@ class FollowSharingForm(SharingForm):
     thing: Follow
 
     def save(self) -> SharingChange:
-        """The dashboard gains and loses the same people, and keeps those who have only it."""
+        """Makes the same change to the dashboard's shares, leaving any others that it has."""
         change = super().save()
         if self.thing.report:
             change_sharing(self.thing.report, add=change.gained, remove=change.lost, by=self.by)
@@ -37,7 +36,7 @@ class FollowSharingForm(SharingForm):
 @role_required(Role.RESEARCHER)
 def share_follow(request: SignedInRequest, pk: int) -> HttpResponse:
     follow = get_object_or_404(Follow.objects.visible_to(request.user), pk=pk)
-    served = served_to(None, predictor__follow=follow).values("versions__corpus")
+    served = Corpus.objects.filter(versions__builds__in=access.served_to(None, predictor__follow=follow))
     corpora = Corpus.objects.filter(Q(pk=follow.corpus_id) | Q(pk__in=follow.others.all()))
     # A ticked corpus that the owner has lost is not learnt from, though a served version may still hold it.
     corpora = corpora.filter(Q(pk__in=access.readable_by(follow.owner)) | Q(pk__in=served))
@@ -73,7 +72,7 @@ def _page(
     return response
 
 
-def _sources(thing: Follow | Report, corpora: QuerySet[Corpus], user: User) -> list[Source]:
+def _sources(thing: Follow | Report, corpora: QuerySet[Corpus], user: User) -> list[SourceAccess]:
     by_id = corpora.select_related("owner").order_by("name").in_bulk()
     private = access.closed_among(list(by_id), Corpus.objects.none())
     closed = {
@@ -81,7 +80,7 @@ def _sources(thing: Follow | Report, corpora: QuerySet[Corpus], user: User) -> l
         for person in thing.shared_with.filter(is_active=True, role=Role.RESEARCHER)
     }
     return [
-        Source(
+        SourceAccess(
             corpus,
             is_open=pk not in private,
             closed_to=[person for person in closed if pk in closed[person]],

@@ -9,7 +9,10 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from corpora.models import Corpus
+from modeling.experiments.definition import experiment_names, find_definition
+from modeling.experiments.launching import compare_models, launch_once
 from modeling.models import Report
+from modeling.views.forms import ExperimentForm
 from turnloom_core.accounts.access import SignedInRequest, role_required
 from turnloom_core.accounts.models import Role
 from turnloom_core.foundation.forms.refusals import refusals_on
@@ -19,8 +22,6 @@ FIRST_OFFERED = ("comparison", "recipes", "learning-curve", "domains")
 
 @role_required(Role.RESEARCHER)
 def choose(request: SignedInRequest) -> HttpResponse:
-    from modeling.experiments.definition import experiment_names, find_definition
-
     names = dict.fromkeys([*FIRST_OFFERED, *experiment_names()])
     context = {
         "experiments": [(name, find_definition(name)) for name in names],
@@ -31,10 +32,6 @@ def choose(request: SignedInRequest) -> HttpResponse:
 
 @role_required(Role.RESEARCHER)
 def start(request: SignedInRequest, name: str) -> HttpResponse:
-    from modeling.experiments.definition import experiment_names
-    from modeling.experiments.launching import launch_once
-    from modeling.views.forms import ExperimentForm
-
     if name not in experiment_names():
         raise Http404
     form = ExperimentForm(
@@ -51,8 +48,6 @@ def start(request: SignedInRequest, name: str) -> HttpResponse:
 @role_required(Role.RESEARCHER)
 @require_POST
 def compare(request: SignedInRequest, corpus_id: int) -> HttpResponse:
-    from modeling.experiments.launching import compare_models
-
     corpus = get_object_or_404(Corpus.objects.visible_to(request.user), pk=corpus_id)
     asked_at = timezone.now()
     return _to_report(request, compare_models(corpus, request.user), asked_at)

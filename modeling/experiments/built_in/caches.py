@@ -63,7 +63,7 @@ def tables(results: Results) -> Iterator[Section]:
             rows = [
                 _with_seen_and_unseen(row, score) for row, score in zip(section.rows, chosen, strict=True)
             ]
-            yield replace(section, rows=rows, note=f"{section.note} A word is unseen if training lacks it.")
+            yield replace(section, rows=rows).with_note("A word is unseen if training lacks it.")
 
 
 def _with_seen_and_unseen(row: dict[str, Any], score: Score) -> dict[str, Any]:

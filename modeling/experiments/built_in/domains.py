@@ -47,7 +47,7 @@ def table(results: Results) -> Iterator[Section]:
     pairs = [results.where(corpus=corpus).by("training") for corpus in results.values("corpus")]
     if wins := sum(beats(pair[TUNED], pair[IN]) for pair in pairs if TUNED in pair and IN in pair):
         finding += f" Tuning is clearly better than in-domain training on {wins} of {len(pairs)}."
-    yield replace(section, finding=finding, note=f"{section.note} {note}")
+    yield replace(section, finding=finding).with_note(note)
 
 
 def pooling(results: Results) -> Iterator[Section]:

@@ -90,7 +90,8 @@ def plan(setup: Setup) -> Iterator[Cell]:
             "base_weight": weight,
         }
     recipes[LARGER] = base | {"top_words": options.larger_vocabulary}
-    measure = Call(type_and_decode, (options.spoken_words,)) if options.spoken_words and not _lack() else None
+    speaks = options.spoken_words and not _why_no_speech()
+    measure = Call(type_and_decode, (options.spoken_words,)) if speaks else None
     for topic, sample, others, test in texts_of(setup):
         for name, recipe in recipes.items():
             train = others if name in (BASE, LARGER) else [sample, *others]
@@ -98,7 +99,7 @@ def plan(setup: Setup) -> Iterator[Cell]:
             yield setup.cell(labels, parse_recipe(recipe), train, fold, test=test, measure=measure)
 
 
-def _lack() -> str:
+def _why_no_speech() -> str:
     try:
         speech.check_recogniser()
         speech.check_synthesiser()
@@ -116,7 +117,7 @@ def type_and_decode(bench: Bench, words: int) -> Outcome:
 
 
 def _to_be_spoken(text: TokenText, words: int, seed: int) -> list[list[str]]:
-    """Random utterances, first those with nothing that would be read out as other words, such as figures."""
+    """Random utterances, preferring short ones without figures, which are read out as other words."""
     odd = np.array([not (word.isascii() and word.replace("'", "").isalpha()) for word in text.vocabulary])
     unfit = np.logical_or.reduceat(odd[text.ids], text.utterance_starts[:-1]) | (
         np.diff(text.utterance_starts) > 40
@@ -134,16 +135,17 @@ def _error_totals(score: Score) -> Totals:
     return np.array(score.facts["errors"]), np.array(score.facts["lengths"])
 
 
-def _table(results: Results, title: str, heard: bool, note: str) -> Section:
+def _table(results: Results, title: str, spoken: bool, note: str) -> Section:
     """The paper's layout: each topic, all together, and the gain over the base model."""
-    measure = speech.error_rate_from if heard else savings_from
-    totals_of = _error_totals if heard else lambda score: score.evaluation.savings_totals()
+    measure = speech.error_rate_from if spoken else savings_from
+    totals_of = _error_totals if spoken else lambda score: score.evaluation.savings_totals()
     topics, seed = results.values("topic"), results.setup.options.seed
     baseline = _joined([totals_of(results.score(topic=topic, model=BASE)) for topic in topics])
-    rows, points, tests = [], [], {}
+    rows: list[dict[str, Any]] = []
+    points, tests = [], {}
     for name in results.values("model"):
         totals = [totals_of(results.score(topic=topic, model=name)) for topic in topics]
-        pair = (baseline, _joined(totals)) if heard else (_joined(totals), baseline)
+        pair = (baseline, _joined(totals)) if spoken else (_joined(totals), baseline)
         overall, gain = estimate(_joined(totals), measure, seed), compare(*pair, measure, seed)
         if not (overall and gain):
             raise Missing(title)
@@ -152,15 +154,9 @@ def _table(results: Results, title: str, heard: bool, note: str) -> Section:
             topic: float(measure(own[0].sum(), own[1].sum()))
             for topic, own in zip(topics, totals, strict=True)
         }
-        gained = {
-            "Gain": gain.difference.value,
-            "Gain interval": wording.interval(gain.difference),
-            "p": wording.p_value(gain),
-        }
         figures = {"All": overall.value, "95% interval": wording.interval(overall)}
-        rows.append(
-            {"Model": name, **by_topic, **figures, **(dict.fromkeys(gained) if name == BASE else gained)}
-        )
+        gained = wording.gain_columns(None if name == BASE else gain)
+        rows.append({"Model": name, **by_topic, **figures, **gained})
         points += [] if name == BASE else [{"name": name, **gain.difference._asdict()}]
     if not points:
         raise Missing(title)
@@ -190,10 +186,8 @@ def word_errors(results: Results) -> Iterator[Section]:
 
 
 def savings(results: Results) -> Iterator[Section]:
-    lack = _lack() if results.setup.options.spoken_words else ""
-    yield _table(
-        results, "Keystroke savings (%)", False, lack and f"Word error rate was not measured. {lack}"
-    )
+    why = _why_no_speech() if results.setup.options.spoken_words else ""
+    yield _table(results, "Keystroke savings (%)", False, why and f"Word error rate was not measured. {why}")
 
 
 def ngrams_added(results: Results) -> Iterator[Section]:
@@ -225,10 +219,8 @@ def oov_curves(results: Results) -> Iterator[Section]:
         ranks = {word: rank for rank, word in enumerate(by_frequency([setup.load(text) for text in others]))}
         test, sampled = setup.load(test_text), set(setup.load(sample).vocabulary)
         places = np.array([ranks.get(word, np.inf) for word in test.vocabulary])
-        unsampled, shares = (
-            np.array([word not in sampled for word in test.vocabulary]),
-            test.frequencies() / test.word_count,
-        )
+        unsampled = np.array([word not in sampled for word in test.vocabulary])
+        shares = test.frequencies() / test.word_count
         for size in sorted({min(thousands * 1000, len(ranks)) for thousands in (1, 2, *range(5, 61, 5))}):
             for series, unknown in (
                 (topic, places >= size),

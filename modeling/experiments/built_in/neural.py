@@ -1,7 +1,6 @@
 """Vertanen 2017, Table 3."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from modeling.experiments import vertanen
 from modeling.experiments.definition import Definition, Setup
@@ -27,7 +26,7 @@ def table(results: Results) -> Iterator[Section]:
         "Each row marked + adds to the one above. Only the last learns from the tested corpus, unless no "
         "other was given; its dev text fits the weights. No model sees the partner's turns."
     )
-    yield replace(section, note=f"{section.note} {note}")
+    yield section.with_note(note)
 
 
 EXPERIMENT = Definition(

@@ -45,11 +45,11 @@ def _papers_models(setup: Setup) -> Iterator[tuple[Settings, Settings]]:
     yield {"part": TWO_SIDED, "model": "Best one-sided model"}, one_sided
     for name, model in {"6-gram": ngrams, "Network": network, "Network + best": both}.items():
         # The best one-sided model has a cache of the user's own turns, which the mixture must keep.
-        deaf = hearing(model, hears="own-turns" if model is both else "this-turn")
-        yield {"part": TWO_SIDED, "model": f"{name}, no partner"}, deaf
+        no_partner = hearing(model, hears="own-turns" if model is both else "this-turn")
+        yield {"part": TWO_SIDED, "model": f"{name}, no partner"}, no_partner
         yield {"part": TWO_SIDED, "model": f"{name}, with partner"}, hearing(model)
         if model is not ngrams:
-            yield from _with_errors(setup, ERRORS, name, model, deaf)
+            yield from _with_errors(setup, ERRORS, name, model, no_partner)
     bases = {"Best one-sided": one_sided, "Network + best": hearing(both, error_rate=KEYWORD_ERROR_RATE)}
     for name, base in bases.items():
         yield {"part": KEYWORD, "model": name}, base
@@ -59,7 +59,7 @@ def _papers_models(setup: Setup) -> Iterator[tuple[Settings, Settings]]:
 
 
 def _kinds_of_source(setup: Setup) -> tuple[list[int], list[int]]:
-    """The other corpora that have two sides, and those that have one. What is lacking is stood in for."""
+    """The other corpora with two sides, and those with one. An empty list borrows from the other."""
     others = dict(enumerate(vertanen.sources_of(setup)[1:], start=2))
     dialogues = [number for number, text in others.items() if setup.load(text.whole).speakers.any()]
     pool = [number for number in others if number not in dialogues]
@@ -67,11 +67,11 @@ def _kinds_of_source(setup: Setup) -> tuple[list[int], list[int]]:
 
 
 def _with_errors(
-    setup: Setup, part: str, name: str, model: Settings, deaf: Settings
+    setup: Setup, part: str, name: str, model: Settings, no_partner: Settings
 ) -> Iterator[tuple[Settings, Settings]]:
     for rate in dict.fromkeys(setup.options.error_rates):
         yield {"part": part, "model": name, "error_rate": rate}, hearing(model, error_rate=rate)
-        yield {"part": part, "model": f"{name}, no partner", "error_rate": rate}, deaf
+        yield {"part": part, "model": f"{name}, no partner", "error_rate": rate}, no_partner
 
 
 def _pretrained_cells(setup: Setup) -> Iterator[Cell]:
@@ -93,8 +93,10 @@ def pretrained(results: Results) -> Iterator[Section]:
     section = compare(scores, "model", "What a pretrained model owes to the partner's turns")
     whole = scores.score(model=DIALOGUE)
     # Whichever does better without the partner, so that the partner's share is not overstated.
-    deaf = max(scores.score(model=THIS_TURN), scores.score(model=OWN_TURNS), key=lambda s: s.savings.value)
-    gain = wording.against(whole.gain_over(deaf), "it does without the partner's turns")
+    no_partner = max(
+        scores.score(model=THIS_TURN), scores.score(model=OWN_TURNS), key=lambda s: s.savings.value
+    )
+    gain = wording.against(whole.gain_over(no_partner), "it does without the partner's turns")
     yield replace(
         section, finding=f"The pretrained model saves {whole.savings.value:.1f}% of keystrokes, {gain}."
     )
@@ -109,27 +111,26 @@ def two_sided(results: Results) -> Iterator[Section]:
         "Each pair is one trained model, tested without the partner's turns and with them. Without them it "
         "takes a reply for an opening, so some of the gain comes from knowing only that the partner spoke."
     )
-    yield replace(section, note=f"{section.note} {note}")
+    yield section.with_note(note)
 
 
 def errors(results: Results) -> Iterator[Section]:
     title = "Perplexity under recognition errors"
     section = curve(results.where(part=ERRORS), "error_rate", title, series="model", measure="perplexity")
     note = "Of the errors, 80% replace a word of the partner's, 10% insert one and 10% delete one."
-    section = replace(section, note=f"{section.note} {note}")
-    yield with_limit(section, results.where(part=ERRORS), "Network", "perplexity")
+    yield with_limit(section.with_note(note), results.where(part=ERRORS), "Network", "perplexity")
 
 
 def with_limit(section: Section, results: Results, model: str, measure: Measure) -> Section:
     """The finding, with the error rate up to which the partner's words still help."""
-    heard, deaf = (
+    heard, no_partner = (
         {score.labels["error_rate"]: score for score in results.where(model=name)}
         for name in (model, f"{model}, no partner")
     )
-    rates = sorted(heard.keys() & deaf.keys())
+    rates = sorted(heard.keys() & no_partner.keys())
     if not rates:
         return section
-    helped = list(takewhile(lambda rate: beats(heard[rate], deaf[rate], measure), rates))
+    helped = list(takewhile(lambda rate: beats(heard[rate], no_partner[rate], measure), rates))
     if not helped:
         limit = f"does not clearly help at an error rate of {rates[0]:g}"
     elif len(helped) == len(rates):
@@ -145,7 +146,7 @@ def keyword(results: Results) -> Iterator[Section]:
         "The text near the rarest word of the partner's first turn adapts the model. The one-sided model "
         f"hears nothing else; the other also hears the partner, with an error rate of {KEYWORD_ERROR_RATE}."
     )
-    yield replace(section, note=f"{section.note} {note}")
+    yield section.with_note(note)
 
 
 EXPERIMENT = Definition(

@@ -1,7 +1,6 @@
 """Trnka and McCoy 2007, Table 3, and Trnka 2008, Tables 1 and 2, in their form and in ours."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -70,8 +69,8 @@ def tables(training: str, title: str) -> Callable[[Results], Iterator[Section]]:
         source = chosen.scores[0].cells[0].train[0].version.corpus.name
         for (baseline, model), form in zip(PAIRS[training], ("the paper's model", "ours"), strict=True):
             section = gains(chosen, "corpus", "model", model, baseline, f"{title}: {form}")
-            note = f" Every model here is trained on {source} alone." if training == LABELLED else ""
-            yield replace(section, note=section.note + note)
+            note = f"Every model here is trained on {source} alone." if training == LABELLED else ""
+            yield section.with_note(note)
 
     return sections
 

@@ -16,7 +16,7 @@ def folder_for(training_key: str, versions: set[CorpusVersion]) -> Path:
 
 
 def sweep() -> None:
-    """Deletes those that learnt from withdrawn text, and those that nobody came back to."""
+    """Deletes the checkpoints that learnt from withdrawn text, and those unused for a week."""
     for folder in _root().glob("*"):
         revoked = CorpusVersion.objects.filter(pk__in=folder.name.split("-")[1:]).exclude(revoked_at=None)
         with suppress(FileNotFoundError):  # Its training has just ended.

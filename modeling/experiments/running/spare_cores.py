@@ -1,4 +1,4 @@
-"""Further processes that take a command's jobs, since threads cannot share the time spent in Python."""
+"""Extra processes that run a command's jobs on spare cores. Threads would wait for each other's GIL."""
 
 import subprocess
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ WEIGHT_WORTH_A_PROCESS = 10_000_000  # About five seconds, or twice what it take
 
 @contextmanager
 def working_on(report: Report) -> Iterator[None]:
-    """Call it once the report's jobs are planned."""
+    """Keeps the processes running inside the block. The report's jobs must have been planned."""
     command = [*TURNLOOM, "experiment", "take-jobs", str(report.pk)]
     with ExitStack() as stack:
         for _ in range(processes_for(report) - 1):
@@ -33,7 +33,7 @@ def working_on(report: Report) -> Iterator[None]:
 
 
 def processes_for(report: Report) -> int:
-    """As many as can each have groups of their own. A network takes every core already."""
+    """As many as can each have whole groups of jobs, or one for a network, which uses every core."""
     groups = [weight for _, weight in report.steps.values_list("job__group").annotate(Sum("weight"))]
     shares = int(sum(groups) / max([*groups, WEIGHT_WORTH_A_PROCESS]))
     if shares < 2 or any(has_network(cell.recipe) for cell in held_plan.plan_of(report).cells):

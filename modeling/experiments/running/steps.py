@@ -2,6 +2,7 @@
 
 from django.utils import timezone
 
+from corpora.personal_details import RULES_VERSION
 from modeling.experiments import runs
 from modeling.experiments.designs import refuse_revoked
 from modeling.experiments.plan import Cell
@@ -9,7 +10,7 @@ from modeling.experiments.results import Results
 from modeling.experiments.running import held_plan
 from modeling.experiments.running.measuring import Bench, measured
 from modeling.experiments.running.scheduling import tasks_for
-from modeling.models import Report, Step
+from modeling.models import Measurement, Replay, Report, Step
 from modeling.reports import replays
 from modeling.reports.assembly import assemble
 from turnloom_core.foundation.errors import UserError
@@ -18,7 +19,9 @@ from turnloom_core.jobs.running import Run
 
 
 def plan_run(run: Run, report: Report) -> None:
-    tasks = tasks_for(_unmeasured(report, held_plan.plan_of(report).cells))
+    cells = held_plan.plan_of(report).cells
+    cached = _measured(report, cells)
+    tasks = tasks_for([cell for cell in cells if cell.signature not in cached])
     with run.finishing():
         for key, name, weight, group in tasks:
             in_this_run = f"{run.job.pk}-{group}"
@@ -35,7 +38,7 @@ def measure_model(run: Run, report: Report, training_key: str) -> None:
         run.progress(done, len(cells))
         try:
             refuse_revoked(cell.versions())
-            if _unmeasured(report, [cell]):
+            if not _measured(report, [cell]):
                 Bench(cell, plan.workspace, runs.share_of(run, done, len(cells))).measure()
         except Exception as error:
             errors.append(error)
@@ -43,15 +46,14 @@ def measure_model(run: Run, report: Report, training_key: str) -> None:
         plan.workspace.clear()
     if errors:
         raise errors[0]
-    with run.finishing():  # Now, so that the last job of all sees that it is the last.
+    with run.finishing():  # Ends the job now, so that `runs.advance` can see whether it was the last.
         pass
 
 
 def publish(run: Run, report: Report) -> None:
     plan, failures = held_plan.plan_of(report), runs.failures(report)
-    held_plan.release()
-    since = report.started_at if report.fresh else None
-    results = Results.gather(plan.cells, measured(plan.cells, since), plan.setup)
+    held_plan.plan_of.cache_clear()
+    results = Results.gather(plan.cells, _measured(report, plan.cells), plan.setup)
     if not results.scores:
         refuse_revoked(report.versions.all())
         raise UserError(failures[0] if failures else "Nothing could be measured: no test word counts.")
@@ -64,12 +66,13 @@ def publish(run: Run, report: Report) -> None:
             finding=next(panel.finding for panel in [*content.without_quotes().panels, content.results]),
             content=content.model_dump(mode="json"),
             awaits_tags=untagged,
+            masking_rules=RULES_VERSION,
             published_at=timezone.now(),
         )
         report.quotes.set({panel.quotes for panel in content.panels if panel.quotes})
-        replays.replace(report, new_replays)
+        replays.delete(report.replays.all())
+        Replay.objects.bulk_create(new_replays)
 
 
-def _unmeasured(report: Report, cells: list[Cell]) -> list[Cell]:
-    found = measured(cells, report.started_at if report.fresh else None)
-    return [cell for cell in cells if cell.signature not in found]
+def _measured(report: Report, cells: list[Cell]) -> dict[str, Measurement]:
+    return measured(cells, since=report.started_at if report.fresh else None)

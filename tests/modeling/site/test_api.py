@@ -5,7 +5,6 @@ from django.test.utils import CaptureQueriesContext
 
 from modeling.lm.prediction import predict
 from modeling.retraining import follows
-from modeling.serving.grants import grant_for, served_to
 from modeling.serving.names import open_model
 from tests.modeling.site.texts import chats, store
 from turnloom_core.accounts.models import ApiToken, Role, User
@@ -30,7 +29,6 @@ def test_a_keyboard_gets_the_models_own_words_with_a_few_reads_and_no_write(foll
     )
     history = [{"speaker": "partner", "text": "Have you seen my kettle?"}]
     caplog.set_level("DEBUG", "django")
-    post(keyboard, f"{MODEL}/predict", text="")  # Opening a model reads its row, once.
 
     with CaptureQueriesContext(connection) as queries:
         answer = post(keyboard, f"{MODEL}/predict", text="The kettle was on the S", history=history, count=2)
@@ -38,27 +36,25 @@ def test_a_keyboard_gets_the_models_own_words_with_a_few_reads_and_no_write(foll
     expected = predict(open_model("kitchen-kneser-ney"), "The kettle was on the S", count=2)
     assert answer.json() == {"words": expected, "prefix": "S", "model": "kitchen-kneser-ney@1", "label": ""}
     assert set(expected) == {"shelf", "stairs"}
-    assert [query["sql"].split()[0] for query in queries] == ["SELECT"] * 5
+    assert [query["sql"].split()[0] for query in queries] == ["SELECT"] * 3
     assert "kettle" not in caplog.text + str(queries.captured_queries)
     assert keyboard.get(MODEL).status_code == 403
 
 
-def test_the_quick_check_of_a_token_agrees_with_the_pages(follow, make_user, researcher):
+def test_a_token_gets_words_only_while_its_holder_may_use_the_model(follow, make_user, researcher):
     people = [researcher, *(make_user(role) for role in [*Role, Role.RESEARCHER, Role.ANNOTATOR])]
     follow.shared_with.set(people[-2:])
     follow.corpus.shared_with.set(people[-2:])
     tokens = [create_token(person, "test") for person in people]
 
-    granted = [grant_for(token, "kitchen-kneser-ney").file is not None for token in tokens]
+    def status(token):
+        keyboard = Client(headers={"Authorization": f"Bearer {token}"})
+        return post(keyboard, f"{MODEL}/predict", text="").status_code
 
-    assert (
-        granted
-        == [served_to(person).exists() for person in people]
-        == [True, False, False, True, True, False]
-    )
+    assert list(map(status, tokens)) == [200, 404, 404, 200, 200, 404]
     User.objects.filter(pk=researcher.pk).update(is_active=False)
     ApiToken.objects.filter(user=people[3]).delete()
-    assert [grant_for(token, "kitchen-kneser-ney") for token in (tokens[0], tokens[3], "guess")] == [None] * 3
+    assert [status(token) for token in (tokens[0], tokens[3], "guess")] == [401] * 3
 
 
 @pytest.mark.parametrize(

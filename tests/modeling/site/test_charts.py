@@ -3,7 +3,8 @@ from xml.etree import ElementTree
 import pytest
 
 from modeling.reports import charts
-from modeling.reports.sections import Panel, Section
+from modeling.reports.content import Panel
+from modeling.reports.sections import Section
 
 NAMES = ["if", "constructor", "__proto__", "<b>&\"'\\", "a.b[0]", "שלום", "7"]
 POINTS = [

@@ -132,7 +132,7 @@ def test_an_old_page_neither_replaces_nor_prunes_a_version_that_it_did_not_show(
 
     assert "the served version changed from “2” to “3”" in serve()
     assert "the number of versions changed from “2” to “3”" in prune()
-    assert follow.predictors.get().served.number == Build.objects.usable().count() == 3
+    assert follow.predictors.get().served.number == Build.objects.exclude(file="").count() == 3
     assert "@2 is now served" in tab(follow.get_absolute_url(), "Serve this")()
     assert "Deleted 1 old model." in tab(follow.get_absolute_url(), "Prune old models")()
 

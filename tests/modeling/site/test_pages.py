@@ -106,7 +106,7 @@ def test_replays_add_up_to_the_reports_keystrokes(report, kitchen):
     replay = report.replays.get()
     recording, rows = Recording(replay), {row["training"]: row for row in content_of(report).results.records}
     for model, name in enumerate(replay.names):
-        typings = [recording.typings(document)[model] for document in range(len(recording.documents))]
+        typings = [recording.typings(document)[model] for document in range(recording.text.document_count)]
         turns = [words for typing in typings for _, words in typing.turns]
         # A key for each pressed letter, one for the space or the choice, and the end key after a choice.
         pressed = sum(len(word.typed) + 1 for words in turns for word in words) + sum(

@@ -220,9 +220,7 @@ def test_a_training_that_began_during_an_erasure_is_followed_by_one_on_its_succe
 
 
 def test_a_process_closes_a_model_whose_text_is_withdrawn(follow):
-    file = Build.objects.get().file
-    live.close_deleted()
-    model = weakref.ref(live._open(file))
+    model = weakref.ref(live.cached_model(Build.objects.get()))
     upkeep.drop_own_copies()
     assert model() is not None
 
@@ -302,7 +300,7 @@ def test_a_corpus_that_is_retrained_again_and_again_keeps_a_fixed_number_of_file
 
     assert counts[0] < counts[-3] == counts[-2] == counts[-1]
     assert served(follow) and Build.objects.count() == 9
-    assert Build.objects.usable().count() == Measurement.objects.count() == 1 + builds.KEPT_BUILDS
+    assert Build.objects.exclude(file="").count() == Measurement.objects.count() == 1 + builds.KEPT_BUILDS
     page = client_for(researcher).get(follow.get_absolute_url()).text
     assert ">pruned<" in page and ">withdrawn<" not in page
 
@@ -319,3 +317,31 @@ def test_upkeep_deletes_old_cells_and_stray_files_and_nothing_in_use(follow, mon
         upkeep.prune_cells()
 
     assert set(stored_names("modeling")) == used - cells
+
+
+def test_text_that_a_study_masks_leaves_the_served_model_even_if_the_new_one_is_worse(researcher, grow):
+    def study_version(name):
+        asked = [
+            dialogue(f"q{n}", f"please ask {name}", f"bye{n}", split=("train", "dev")[n % 2])
+            for n in range(2)
+        ]
+        noise = WORSE[len(BETTER) :] if name == "[private]" else []
+        return store("kitchen", [*BETTER, *asked, *noise], researcher, participants=3)
+
+    def offered():
+        build = builds.served_build(follow.predictors.get())
+        return live.words_for(build, live.Typing(text="please ask "))["words"]
+
+    follow = follows.follow_corpus(
+        study_version("quenneville").corpus, researcher, ["kneser-ney"], new_documents=None
+    )
+    grow()
+    assert "quenneville" in offered()
+
+    study_version("[private]")
+    grow()
+
+    assert "quenneville" not in offered()
+    old, new = Build.objects.order_by("number")
+    assert new.dev_savings < old.dev_savings and "changed or rejected" in new.verdict
+    assert not follows.is_due(Follow.objects.get())
