@@ -41,7 +41,7 @@ class Typist:
     def __init__(self, model: Model) -> None:
         self.model, self.seconds = model, defaultdict[str, list[float]](list)
         inner = next(transformers_in(model))
-        self.script, self.device = inner.transformer.script, inner.transformer.device
+        self.prompts, self.device = inner.transformer.prompts, inner.transformer.device
         self.plain = open_folder(inner.folder)[1].to(self.device)
 
     def type_dialogue(self, lines: list[list[str]]) -> int:
@@ -64,8 +64,8 @@ class Typist:
 
     @torch.inference_mode()
     def _plain_passes(self, before: str, history: History) -> None:
-        tokens, _ = self.script.render(typed_context(self.model, before, history)[0])
-        ids = torch.tensor([[*self.script.heading, *tokens.tolist()]], device=self.device)
+        tokens, _ = self.prompts.render(typed_context(self.model, before, history)[0])
+        ids = torch.tensor([[*self.prompts.heading, *tokens.tolist()]], device=self.device)
         cache = self._timed(PLAIN, lambda: self.plain(ids)).cache
         self._timed(CACHED, lambda: self.plain(ids[:, -1:], cache=cache))
 

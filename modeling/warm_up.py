@@ -7,7 +7,7 @@ from modeling.evaluation import evaluate
 from modeling.lm import TokenText, load_model, predict, save_model, train
 
 
-def forget_stale_kernels(package: Path) -> None:
+def remove_stale_kernels(package: Path) -> None:
     """Numba checks only a kernel's own file, so after an update it could run old code from another."""
     sources = [path for folder in ("lm", "evaluation") for path in (package / folder).rglob("*.py")]
     newest = max(path.stat().st_mtime for path in sources)
@@ -17,7 +17,7 @@ def forget_stale_kernels(package: Path) -> None:
 
 
 def compile_kernels() -> None:
-    forget_stale_kernels(Path(__file__).parent)
+    remove_stale_kernels(Path(__file__).parent)
     text = TokenText.parse(
         "\n\n".join(f"is tea ready at {hour}\nno tea is at {hour + 1}" for hour in range(40))
     )

@@ -30,7 +30,7 @@ class Context:
     def of(
         cls, vocabulary: Vocabulary, words: Sequence[str], speakers: np.ndarray, turns: np.ndarray
     ) -> "Context":
-        """From spelt words, with "</s>" after each finished utterance."""
+        """From words as strings, with "</s>" after each finished utterance."""
         ids = vocabulary.ids(words)
         return cls(vocabulary, ids, speakers, turns, _number_new_words(vocabulary, ids, words.__getitem__))
 
@@ -96,7 +96,9 @@ class Stream:
         span = slice(*self.document_starts[document : document + 2])
         ids, spellings, words = self.ids[span].copy(), self.spellings[span], self.text.vocabulary
         new_words = _number_new_words(self.vocabulary, ids, lambda position: words[spellings[position]])
-        return Context(self.vocabulary, ids, _held(self.speakers[span]), _held(self.turns[span]), new_words)
+        return Context(
+            self.vocabulary, ids, _repeat_last(self.speakers[span]), _repeat_last(self.turns[span]), new_words
+        )
 
     def contexts(self) -> Iterator[Context]:
         return map(self.context, range(self.text.document_count))
@@ -111,6 +113,6 @@ def _number_new_words(vocabulary: Vocabulary, ids: np.ndarray, spell: Callable[[
     return list(new_words)
 
 
-def _held(values: np.ndarray) -> np.ndarray:
+def _repeat_last(values: np.ndarray) -> np.ndarray:
     """With the last value once more, for the position after the document's end."""
     return np.append(values, values[-1] if len(values) else np.int32(0))

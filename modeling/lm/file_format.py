@@ -65,7 +65,7 @@ MODELS = {
     "two-sided": Schema("partner.two_sided:TwoSided", "vocabulary ngrams"),
     "hearing": Schema("partner.hearing:Hearing", "vocabulary base hears error_rate seed"),
     "keyword": Schema(
-        "partner.keyword:Keyword",
+        "partner.keyword:KeywordModel",
         "vocabulary base pool document_starts uses use_starts turn control strength",
     ),
     # "settings" has the recipe's keys. "weights" is a safetensors file, keyed by the parameters' names.
@@ -92,7 +92,7 @@ SIGNALS = {
     "WordClasses": Schema(f"{_SIGNALS}.word_classes:WordClasses", "priors kinds classes models shares"),
 }
 # The dict in a transformer's "paths".
-PATHS = Schema("neural.pretrained.lexicon:Lexicon", "words firsts seconds frequencies roles")
+PATHS = Schema("neural.pretrained.lexicon:SubwordLexicon", "words firsts seconds frequencies roles")
 
 
 def write_model(model: Model, path: str | Path) -> None:

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from modeling.lm.files import load_model
 from modeling.lm.ngram.assembly import context_numbers, set_level
-from modeling.lm.ngram.merging import interpolate, merge, ngrams_over, outline
+from modeling.lm.ngram.merging import interpolate, merge, model_with_ngrams, ngrams_over
 from modeling.lm.ngram.model import NgramModel
 from modeling.lm.recipes import Part, Recipe, local_path
 from modeling.lm.training import Training
@@ -39,7 +39,7 @@ class LimitedDomain(Recipe):
 
     @field_validator("base_file")
     @classmethod
-    def _beside_the_recipe(cls, name: str | None, info: ValidationInfo) -> str | None:
+    def _resolve_base_file(cls, name: str | None, info: ValidationInfo) -> str | None:
         return name and str(local_path(name, info))
 
     def train(self, training: Training) -> NgramModel:
@@ -81,7 +81,7 @@ def _with_new_words(base: NgramModel, sample: NgramModel, weights: list[float], 
         # Decoders expect both shorter forms of every n-gram to be listed too.
         chosen = np.vstack([own[is_new[own].any(axis=1) & (order <= longest)], chosen[:, 1:], chosen[:, :-1]])
         listed.insert(0, np.vstack([ngrams_over(base, order, vocabulary), chosen]))
-    merged = outline(vocabulary, listed)
+    merged = model_with_ngrams(vocabulary, listed)
     for order in range(1, merged.order + 1):
         ngrams, contexts = merged.ngrams(order), context_numbers(merged, order)
         added = is_new[ngrams].any(axis=1)

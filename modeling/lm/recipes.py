@@ -33,7 +33,7 @@ from modeling.lm.word_lists import english_words, read_word_list
 from turnloom_core.foundation.errors import UserError
 
 LONGEST_LIST_SHOWN = 20
-DEEPEST = 40
+MAX_DEPTH = 40
 
 
 def local_path(name: str, info: ValidationInfo) -> Path:
@@ -90,13 +90,13 @@ class Recipe(BaseModel):
     def parts(self) -> Iterator["Recipe"]:
         for _, value in self:
             items = value if isinstance(value, list | tuple) else [value]
-            if items and isinstance(items[0], Recipe):  # A dictionary has too many words to ask of each.
+            if items and isinstance(items[0], Recipe):  # Word lists are long, so only one item is tested.
                 yield from items
 
     @property
-    def fill_words(self) -> tuple[str, ...]:
-        """Only the outermost model fills the list, so it takes its parts' dictionaries too."""
-        return sum((part.fill_words for part in self.parts()), self.dictionary)
+    def dictionary_words(self) -> tuple[str, ...]:
+        """This recipe's dictionary and its parts', since only the outermost model's is used."""
+        return sum((part.dictionary_words for part in self.parts()), self.dictionary)
 
     @property
     def needs_tags(self) -> bool:
@@ -163,8 +163,8 @@ def parse_toml_recipe(text: str, folder: Path | None = None) -> Recipe:
 
 def parse_recipe(settings: str | Mapping[str, Any], folder: Path | None = None) -> Recipe:
     """A recipe from its settings or a built-in name. It can name files only if it is given their folder."""
-    if _depth(settings) > DEEPEST:
-        raise UserError(f"The recipe's tables and lists are nested more than {DEEPEST} deep.")
+    if _depth(settings) > MAX_DEPTH:
+        raise UserError(f"The recipe's tables and lists are nested more than {MAX_DEPTH} deep.")
     try:
         return _validate(settings, {"folder": folder})
     except ValidationError as error:
@@ -183,7 +183,7 @@ def built_in_recipes() -> dict[str, str]:
 def _built_in(name: str) -> dict[str, Any]:
     files = registry.built_in_files()
     if name not in files:
-        raise ValueError(_not_among("built-in recipe", name, files))
+        raise ValueError(_unknown_name("built-in recipe", name, files))
     return _expanded(tomllib.loads(files[name].read_text("utf-8")))
 
 
@@ -202,10 +202,10 @@ def _validate(settings: Any, context: Any) -> Recipe:
         raise ValueError(f"it needs `kind` ({', '.join(sorted(kinds))}), or `extends` with a built-in recipe")
     kind = str(fields.pop("kind"))
     if kind not in kinds:
-        raise ValueError(_not_among("kind", kind, kinds))
+        raise ValueError(_unknown_name("kind", kind, kinds))
     recipe_class = registry.recipe_class(kind)
     for name in fields.keys() - recipe_class.model_fields.keys():
-        raise ValueError(_not_among(f"{kind} setting", name, recipe_class.model_fields))
+        raise ValueError(_unknown_name(f"{kind} setting", name, recipe_class.model_fields))
     return recipe_class.model_validate(fields, context=context)
 
 
@@ -217,7 +217,7 @@ def _depth(settings: Any) -> int:
     return depth
 
 
-def _not_among(what: str, name: str, known: Mapping[str, Any]) -> str:
+def _unknown_name(what: str, name: str, known: Mapping[str, Any]) -> str:
     guess = "".join(f" (did you mean {close}?)" for close in get_close_matches(name, known, n=1))
     return f"there is no {what} {name!r}{guess}; choose from {', '.join(sorted(known))}"
 

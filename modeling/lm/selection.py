@@ -13,7 +13,7 @@ from modeling.lm.vocabulary import Vocabulary
 from turnloom_core.foundation.errors import UserError
 
 # Rarer words of the target count as unknown. Both were the best on the Turk dialogues' dev split.
-ORDER, LEAST_COUNT = 2, 2
+ORDER, MIN_COUNT = 2, 2
 
 
 def select(pool: TokenText, target: TokenText, words: int, seed: int = 0) -> TokenText:
@@ -42,7 +42,7 @@ def cross_entropy_differences(pool: TokenText, target: TokenText, seed: int = 0)
     is scored by a model that has seen it.
     """
     pool, target = _without_case(pool), _without_case(target)
-    vocabulary = Vocabulary.of(compress(target.vocabulary, target.frequencies() >= LEAST_COUNT))
+    vocabulary = Vocabulary.of(compress(target.vocabulary, target.frequencies() >= MIN_COUNT))
     stream = Stream(pool, vocabulary)
 
     def cross_entropies(text: TokenText) -> np.ndarray:

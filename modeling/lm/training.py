@@ -30,7 +30,7 @@ class Trainable(Protocol):
     @property
     def uses_dev(self) -> bool: ...
     @property
-    def fill_words(self) -> tuple[str, ...]: ...
+    def dictionary_words(self) -> tuple[str, ...]: ...
     @property
     def fingerprint(self) -> str: ...
     def summary(self) -> dict[str, Any]: ...
@@ -46,8 +46,8 @@ class Training:
     vocabulary: Vocabulary | None = None  # Fixed from outside, so that perplexities compare.
     seed: int = 0
     progress: Progress = no_progress
-    checkpoints: Path | None = None  # A folder that outlives a killed run.
-    # Counts and models by what they were made from. Pass one mapping to many trainings to share their work.
+    checkpoints: Path | None = None  # A folder from which a killed run can resume.
+    # Results by what they were made from. Pass one mapping to many trainings to share their work.
     cache: MutableMapping[Any, Any] = field(default_factory=dict)
 
     @cached_property
@@ -65,7 +65,7 @@ class Training:
         origin = {"recipe": recipe.summary(), "train": list(texts), "dev": dev, "seed": self.seed}
         # Live prediction reads typed text as the target domain's text was read.
         tokeniser = origin["tokeniser"] = (self.dev if self.dev and dev else self.sources[0]).tokeniser.name
-        dictionary = _dictionary(words) if (words := recipe.fill_words) else None
+        dictionary = _dictionary(words) if (words := recipe.dictionary_words) else None
         key = ("model", recipe.fingerprint, texts, dev, self.vocabulary, self.seed, tokeniser)
         return self.remember(key, lambda: recipe.train(self).labelled(dictionary, origin))
 

@@ -26,10 +26,10 @@ class Vocabulary:
     @classmethod
     def of(cls, words: Iterable[str]) -> "Vocabulary":
         """Placeholders are left out, so that every model reads them as UNKNOWN and none offers them."""
-        return cls.keeping_all(filterfalse(is_placeholder, words))
+        return cls.with_placeholders(filterfalse(is_placeholder, words))
 
     @classmethod
-    def keeping_all(cls, words: Iterable[str]) -> "Vocabulary":
+    def with_placeholders(cls, words: Iterable[str]) -> "Vocabulary":
         """For the words of a model that exists already."""
         distinct = dict.fromkeys(words)
         for marker in MARKERS:
@@ -40,19 +40,7 @@ class Vocabulary:
     def union(cls, vocabularies: Sequence["Vocabulary"]) -> "Vocabulary":
         if all(vocabulary == vocabularies[0] for vocabulary in vocabularies):
             return vocabularies[0]
-        return cls.keeping_all(chain.from_iterable(vocabulary.words for vocabulary in vocabularies))
-
-    def merged(self, other: "Vocabulary") -> tuple["Vocabulary", np.ndarray, np.ndarray]:
-        """The union, and the ids in it of these words and of the other's. Quick if the other is small."""
-        added = [word for word in other.words if word not in self]
-        places = np.array([self.place(word) for word in added], np.int64)
-        ids = np.arange(len(self), dtype=np.int32)
-        ids += np.searchsorted(places, ids, side="right")
-        other_ids = ids[self.ids(other.words)]
-        other_ids[[other.index[word] for word in added]] = places + np.arange(len(added))
-        words = np.empty(len(self) + len(added), object)
-        words[ids], words[other_ids] = self.words, other.words
-        return Vocabulary(words.tolist()), ids, other_ids
+        return cls.with_placeholders(chain.from_iterable(vocabulary.words for vocabulary in vocabularies))
 
     @property
     def spelt_words(self) -> list[str]:

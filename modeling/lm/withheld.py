@@ -1,4 +1,4 @@
-"""Words that a model knows but does not volunteer. Typing them is never hindered. Measures count them."""
+"""Words that a model knows but never suggests. They can still be typed, and evaluation still counts them."""
 
 import tomllib
 from collections.abc import Container, Iterable
@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import groupby, islice, product
 from pathlib import Path
+from threading import Lock
 
 import regex
+from cachetools import LRUCache, cached
 
 from corpora.tokeniser import RAW_TEXT
 from corpora.tokens import fold
@@ -18,15 +20,15 @@ LISTS = Path(__file__).with_name("obscenities")  # A file for each language code
 DEFAULT_LANGUAGE = "en"
 MOST_ADDED_WORDS = 2000
 LONGEST_ENTRY = 100
-FEWEST_LETTERS_BESIDE_A_STAR = 3
-MOST_SPELLINGS = 256
+MIN_WILDCARD_LETTERS = 3
+MAX_SPELLINGS = 256
 ANSWERS_KEPT = 100_000
 
 _PIECE = regex.compile(r"[\p{L}\p{M}]+|\p{N}+|\p{So}")
 _STRETCH = regex.compile(r"(\p{L})\1\1")
 
 
-class WordList:
+class WordPatterns:
     """Matches words, whatever their case. A * at either end of an entry stands for any letters.
 
     A word is split at its punctuation, so "ass" also matches "ass's" and "half-ass", but not "class".
@@ -52,7 +54,7 @@ class _Rule:
     """Listed words and their stretched spellings, less the innocent words that look like them."""
 
     def __init__(self, entries: list[str], innocent: Iterable[str] = ()) -> None:
-        self.listed, self.innocent = WordList(entries), WordList(innocent)
+        self.listed, self.innocent = WordPatterns(entries), WordPatterns(innocent)
 
     def matches(self, pieces: list[str]) -> bool:
         spellings = [*pieces, *(spelling for piece in pieces for spelling in _unstretched(piece))]
@@ -61,21 +63,20 @@ class _Rule:
         )
 
 
-class _Listed:
+class _Blocklist:
     """The obscenities of a language, if one is given, and some other words. It remembers its answers."""
 
     def __init__(self, language: str | None, words: Iterable[str]) -> None:
         self._rules = [_Rule(list(words)), *([_obscenities(language)] if language else [])]
-        self._answers: dict[int, bool] = {}  # Keyed by a hash, so that nothing typed is kept.
+        # Keyed by a hash, so that nothing typed is kept.
+        self._cached_matches = cached(LRUCache(ANSWERS_KEPT), key=hash, lock=Lock())(self._matches)
 
     def __contains__(self, word: object) -> bool:
-        answer = self._answers.get(hash(word))
-        if answer is None:
-            if len(self._answers) >= ANSWERS_KEPT:
-                self._answers.clear()
-            pieces = _pieces(str(word))
-            answer = self._answers[hash(word)] = any(rule.matches(pieces) for rule in self._rules)
-        return answer
+        return self._cached_matches(str(word))
+
+    def _matches(self, word: str) -> bool:
+        pieces = _pieces(word)
+        return any(rule.matches(pieces) for rule in self._rules)
 
 
 @dataclass(frozen=True)
@@ -83,16 +84,16 @@ class Withheld:
     """`word in withheld` says whether a word is kept out of lists and exports."""
 
     listed: Container[str]
-    private: Container[str]  # Folded.
+    private: Container[str]  # Case-folded.
 
     def __contains__(self, word: object) -> bool:
         return word in self.listed or fold(str(word)) in self.private
 
 
 def withheld_by(model: Model, allow_obscenities: bool = False, withhold: Iterable[str] = ()) -> Withheld:
-    """What the model does not offer. The switch lifts its language's list and its owner's additions to it.
+    """The words that the model does not offer: its language's obscenities and its owner's additions.
 
-    The words in `withhold` are withheld either way, and so are a stored model's personal details.
+    `allow_obscenities` lifts both, but not `withhold` or a stored model's personal details.
     """
     origin, asked = model.origin or {}, (withhold,) if isinstance(withhold, str) else tuple(withhold)
     if allow_obscenities:
@@ -105,7 +106,7 @@ def withheld_by(model: Model, allow_obscenities: bool = False, withhold: Iterabl
 
 
 def checked_words(entries: Iterable[str]) -> list[str]:
-    """A person's additions, one word each, without repeats. Spaces and commas part them."""
+    """A person's additions, one word each, without repeats. Spaces and commas separate them."""
     words = list(dict.fromkeys(word for entry in entries for word in entry.replace(",", " ").split()))
     if len(words) > MOST_ADDED_WORDS:
         raise UserError(f"At most {MOST_ADDED_WORDS:,} words can be added.")
@@ -113,16 +114,14 @@ def checked_words(entries: Iterable[str]) -> list[str]:
         letters = len("".join(_pieces(word)))
         if not letters or not word.isprintable() or len(word) > LONGEST_ENTRY:
             raise UserError(f"{word[:LONGEST_ENTRY]!r} is not a word.")
-        if word != word.strip("*") and letters < FEWEST_LETTERS_BESIDE_A_STAR:
-            raise UserError(
-                f"{word!r} would withhold too much. A * needs {FEWEST_LETTERS_BESIDE_A_STAR} letters."
-            )
+        if word != word.strip("*") and letters < MIN_WILDCARD_LETTERS:
+            raise UserError(f"{word!r} would withhold too much. A * needs {MIN_WILDCARD_LETTERS} letters.")
     return words
 
 
 @lru_cache(maxsize=64)
-def _listed(language: str | None, words: tuple[str, ...]) -> _Listed:
-    return _Listed(language, checked_words(words))
+def _listed(language: str | None, words: tuple[str, ...]) -> _Blocklist:
+    return _Blocklist(language, checked_words(words))
 
 
 @cache
@@ -142,4 +141,4 @@ def _unstretched(piece: str) -> Iterable[str]:
     if len(piece) > LONGEST_ENTRY or not _STRETCH.search(piece):
         return ()
     runs = [(letter, 2 * letter)[: len(list(run))] for letter, run in groupby(piece)]
-    return map("".join, islice(product(*runs), MOST_SPELLINGS))
+    return map("".join, islice(product(*runs), MAX_SPELLINGS))

@@ -1,4 +1,4 @@
-"""What a word costs. It is on offer when fewer words than the window holds are ahead of it."""
+"""The keystrokes that a word costs. It is in the list when its rank is less than the list's length."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,8 +11,7 @@ from modeling.lm.vocabulary import END
 
 WRONG_CASE = 1  # The extra keystroke that corrects the case of a chosen word.
 
-# For a `count_ahead`. It allocates nothing, and counting references to its arrays would slow it by a third.
-counter = njit(cache=True, nogil=True, _nrt=False)
+counter = njit(cache=True, nogil=True)
 
 
 class Sheet(NamedTuple):
@@ -20,9 +19,15 @@ class Sheet(NamedTuple):
 
     ids: np.ndarray  # In the model's vocabulary.
     entries: np.ndarray  # In the lexicon; -1 where no word is counted.
-    windows: np.ndarray  # Ascending. The last is endless, and gives the ceiling for known words.
+    windows: np.ndarray  # Ascending. The last has no limit, and gives the ceiling for known words.
     costs: np.ndarray  # By position and window. They start as the cost of typing the word out.
     longest_word: int
+
+
+@njit(cache=True, nogil=True, inline="always")
+def outranks(rival: float, score: float, rival_sorts_first: bool) -> bool:
+    """Whether a rival comes before a word in the list, as in `prediction.suggest`."""
+    return rival >= score if rival_sorts_first else rival > score
 
 
 # Inlined, because Numba cannot cache a kernel that is passed another.
@@ -42,12 +47,15 @@ def type_words(
         wanted = entries[position]
         if wanted < 0:
             continue
-        for entry in range(lexicon.alike[wanted, 0], lexicon.alike[wanted, 1]):
+        for entry in range(lexicon.case_variants[wanted, 0], lexicon.case_variants[wanted, 1]):
             first, end = lexicon.prefix_starts[entry], lexicon.prefix_starts[entry + 1]
-            is_listed = lexicon.is_listed[entry]
-            for typed in range(end - first if is_listed else 0):
-                ahead[typed] = lexicon.queue[first + typed]
-            if count_ahead(scores, index, entry, lexicon.ranges[first:end], windows[-2], ahead) or is_listed:
+            dictionary_only = lexicon.dictionary_only[entry]
+            for typed in range(end - first if dictionary_only else 0):
+                ahead[typed] = lexicon.dictionary_ranks[first + typed]
+            if (
+                count_ahead(scores, index, entry, lexicon.ranges[first:end], windows[-2], ahead)
+                or dictionary_only
+            ):
                 choosing = 1 + (ids[position + 1] == END) + WRONG_CASE * (entry != wanted)
                 _charge(costs[position], windows, ahead[: end - first], choosing)
 

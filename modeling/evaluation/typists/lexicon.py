@@ -12,17 +12,17 @@ from modeling.lm.vocabulary import FIRST_WORD, Vocabulary
 
 
 class Lexicon(NamedTuple):
-    """One entry a spelling, in alphabetical order. A "prefix" array has a row for each of its letters."""
+    """One entry a spelling, in alphabetical order. Arrays "by prefix" have a row for each letter."""
 
     columns: np.ndarray  # The id in the model's vocabulary, or -1.
-    places: np.ndarray  # That id, or the one it would have.
-    alike: np.ndarray  # The first and end of the entries that differ from this one in case at most.
+    sort_positions: np.ndarray  # That id, or the one it would have.
+    case_variants: np.ndarray  # The first and end of the entries that differ from this one in case at most.
     is_core: np.ndarray
-    is_listed: np.ndarray  # In the dictionary, and not in the vocabulary.
-    prefix_starts: np.ndarray
-    ranges: np.ndarray  # Prefix: the first and end id in the vocabulary.
-    own_ranges: np.ndarray  # Prefix: the first and end entry here.
-    queue: np.ndarray  # Prefix: how many words come first when only the dictionary offers this one.
+    dictionary_only: np.ndarray  # In the dictionary, and not in the vocabulary.
+    prefix_starts: np.ndarray  # Where each entry's rows start in the arrays below.
+    ranges: np.ndarray  # By prefix: the first and end id in the vocabulary.
+    entry_ranges: np.ndarray  # By prefix: the first and end entry here.
+    dictionary_ranks: np.ndarray  # By prefix: the word's rank if only the dictionary offers it.
     hidden: np.ndarray  # For each id of the vocabulary, whether it is never shown.
 
 
@@ -35,26 +35,26 @@ def build_lexicon(
     columns[columns < FIRST_WORD] = -1
     hidden, ranges = _core_mask(known, core_words), _prefix_ranges(spellings.letters, known.letters)
     listed = (dictionary.ids(spellings.words) >= FIRST_WORD) & (columns < 0)
-    queue = np.zeros(len(ranges), np.int64)
+    dictionary_ranks = np.zeros(len(ranges), np.int64)
     if listed.any():
         spare = ~_core_mask(dictionary, core_words)
         spare[dictionary.ids(known.words)] = False
         visible, spares = starts_of(~hidden), starts_of(spare)
         own = dictionary.ids(spellings.words)[owners(spellings.letters[1])]
-        queue += visible[ranges[:, 1]] - visible[ranges[:, 0]]
-        queue += spares[own] - spares[_prefix_ranges(spellings.letters, dictionary.letters)[:, 0]]
-    places, outside = columns.copy(), np.flatnonzero(columns < 0)
-    places[outside] = [known.place(spellings.words[entry]) for entry in outside.tolist()]
+        dictionary_ranks += visible[ranges[:, 1]] - visible[ranges[:, 0]]
+        dictionary_ranks += spares[own] - spares[_prefix_ranges(spellings.letters, dictionary.letters)[:, 0]]
+    sort_positions, outside = columns.copy(), np.flatnonzero(columns < 0)
+    sort_positions[outside] = [known.place(spellings.words[entry]) for entry in outside.tolist()]
     return spellings, Lexicon(
         columns,
-        places,
-        _alike(spellings),
+        sort_positions,
+        _case_variants(spellings),
         _core_mask(spellings, core_words),
         listed,
         spellings.letters[1],
         ranges,
         _prefix_ranges(spellings.letters, spellings.letters),
-        queue,
+        dictionary_ranks,
         hidden,
     )
 
@@ -77,7 +77,7 @@ def _core_mask(vocabulary: Vocabulary, core_words: Sequence[str]) -> np.ndarray:
     return mask
 
 
-def _alike(spellings: Vocabulary) -> np.ndarray:
+def _case_variants(spellings: Vocabulary) -> np.ndarray:
     folded = np.array(spellings.folded, object)
     starts = np.flatnonzero(np.concatenate([[True], folded[1:] != folded[:-1], [True]]))
     groups = owners(starts)

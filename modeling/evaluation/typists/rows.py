@@ -1,9 +1,9 @@
-"""The typist for any model, from its rows of scores."""
+"""Ranks a word from any model's rows of scores, by counting the words that come before it."""
 
 import numpy as np
 from numba import njit
 
-from modeling.evaluation.typists.keystrokes import Sheet, counter, type_words
+from modeling.evaluation.typists.keystrokes import Sheet, outranks, type_words
 from modeling.evaluation.typists.lexicon import Lexicon
 
 
@@ -23,18 +23,18 @@ def type_with_rows(
     type_words(sheet, lexicon, positions, _count_ahead, (lexicon, rows, new_entries))
 
 
-@counter
+@njit(cache=True, nogil=True)
 def _count_ahead(
     scores: tuple, index: int, entry: int, ranges: np.ndarray, limit: int, ahead: np.ndarray
 ) -> bool:
-    """New words also come before a word that only the dictionary has."""
+    """See `type_words`. New words are also counted ahead of a word that only the dictionary has."""
     lexicon, rows, new_entries = scores
     row, column, known = rows[index], lexicon.columns[entry], len(lexicon.hidden)
     if column < 0:
         column = _offered_column(row, known, new_entries, entry)
     if column >= 0:
-        _count_in_row(row, row[column], lexicon.places[entry], ranges, limit, ahead)
-    if column >= 0 or lexicon.is_listed[entry]:
+        _count_in_row(row, row[column], lexicon.sort_positions[entry], ranges, limit, ahead)
+    if column >= 0 or lexicon.dictionary_only[entry]:
         _count_new_words(
             lexicon, row[known:], new_entries, entry, row[column] if column >= 0 else -1.0, ahead
         )
@@ -57,12 +57,11 @@ def _count_in_row(
     found, left, right = 0, place, place
     for typed in range(len(ranges) - 1, -1, -1):
         if found < limit:
-            # Earlier words win a tie, later ones lose it.
             before, after = row[ranges[typed, 0] : left], row[right : ranges[typed, 1]]
             for index in range(len(before)):
-                found += before[index] >= score
+                found += outranks(before[index], score, True)
             for index in range(len(after)):
-                found += after[index] > score
+                found += outranks(after[index], score, False)
             left, right = ranges[typed, 0], ranges[typed, 1]
         ahead[typed] = found
 
@@ -72,13 +71,13 @@ def _count_new_words(
     lexicon: Lexicon, scores: np.ndarray, new_entries: np.ndarray, entry: int, score: float, ahead: np.ndarray
 ) -> None:
     """Add the offered new words that beat `entry`, whose score is negative if only the dictionary has it."""
-    ranges = lexicon.own_ranges[lexicon.prefix_starts[entry] : lexicon.prefix_starts[entry + 1]]
+    ranges = lexicon.entry_ranges[lexicon.prefix_starts[entry] : lexicon.prefix_starts[entry + 1]]
     for index in range(len(scores)):
-        if scores[index] < score or scores[index] <= 0:
-            continue
         rival = new_entries[index]
-        already_queued = score < 0 and rival < entry and lexicon.is_listed[rival]
-        if lexicon.is_core[rival] or already_queued or (scores[index] == score and rival >= entry):
+        if scores[index] <= 0 or not outranks(scores[index], score, rival < entry):
+            continue
+        counted_with_dictionary = score < 0 and rival < entry and lexicon.dictionary_only[rival]
+        if lexicon.is_core[rival] or counted_with_dictionary:
             continue
         typed = 0
         while typed < len(ranges) and ranges[typed, 0] <= rival < ranges[typed, 1]:

@@ -27,7 +27,7 @@ def unpack(packed: np.ndarray) -> dict[str, Tensor]:
 
 
 class Checkpoint:
-    """Named after all that decides the result, so the same training finds it and no other does."""
+    """Its file is named by a hash of the training's inputs, so only the same training resumes from it."""
 
     def __init__(self, folder: Path | None, identity: object) -> None:
         name = hashlib.sha256(repr(identity).encode()).hexdigest()[:24]

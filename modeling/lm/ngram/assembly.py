@@ -15,7 +15,7 @@ from modeling.lm.vocabulary import START, Vocabulary
 ROWS_AT_ONCE = 1 << 16
 
 
-class Entries(NamedTuple):
+class NgramList(NamedTuple):
     """The n-grams of one order. A probability of NaN stands for whatever backing off gives."""
 
     ngrams: np.ndarray  # int32, one a row.
@@ -23,14 +23,14 @@ class Entries(NamedTuple):
     backoffs: np.ndarray
 
     @classmethod
-    def implied(cls, ngrams: np.ndarray) -> "Entries":
+    def implied(cls, ngrams: np.ndarray) -> "NgramList":
         return cls(ngrams, np.full(len(ngrams), np.nan, np.float32), np.ones(len(ngrams), np.float32))
 
-    def followed_by(self, other: "Entries") -> "Entries":
-        return Entries(*map(np.concatenate, zip(self, other, strict=True)))
+    def followed_by(self, other: "NgramList") -> "NgramList":
+        return NgramList(*map(np.concatenate, zip(self, other, strict=True)))
 
 
-def assemble(vocabulary: Vocabulary, unigrams: Entries, longer: list[Entries]) -> NgramModel:
+def assemble(vocabulary: Vocabulary, unigrams: NgramList, longer: list[NgramList]) -> NgramModel:
     """`unigrams` follows the vocabulary. Of repeated n-grams the first counts; missing contexts are added."""
     longer = list(longer)
     while longer and not len(longer[-1].ngrams):
@@ -45,17 +45,17 @@ def assemble(vocabulary: Vocabulary, unigrams: Entries, longer: list[Entries]) -
         orphans = parents == queries.ABSENT
         if orphans.any():
             stages.pop()
-            contexts = Entries.implied(entries.ngrams[orphans, :-1])
+            contexts = NgramList.implied(entries.ngrams[orphans, :-1])
             longer[len(stages) - 1] = longer[len(stages) - 1].followed_by(contexts)
         else:
-            stages.append(_grown(*stages[-1], entries, parents))
+            stages.append(_add_order(*stages[-1], entries, parents))
     return stages[-1][0]
 
 
-def _grown(
-    model: NgramModel, backoffs: np.ndarray, entries: Entries, parents: np.ndarray
+def _add_order(
+    model: NgramModel, backoffs: np.ndarray, entries: NgramList, parents: np.ndarray
 ) -> tuple[NgramModel, np.ndarray]:
-    """With one more order, and that order's backoff weights, which only a further one will need."""
+    """The model with one more order, and that order's backoff weights, which are stored with the next."""
     keys = pair_keys(parents, entries.ngrams[:, -1])
     rows = keys.argsort()
     rows = np.minimum.reduceat(rows, np.flatnonzero(np.diff(keys[rows], prepend=-1)))
@@ -90,14 +90,14 @@ def probabilities_of(model: NgramModel, ngrams: np.ndarray) -> np.ndarray:
 
 
 def scores_of(model: NgramModel, ngrams: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`probabilities_of`, and the model's `familiarity` with each row's history."""
+    """`probabilities_of`, and the model's `history_buckets` with each row's history."""
     trie, probs, longest = model.trie, np.empty(len(ngrams)), np.full(len(ngrams), queries.ABSENT, np.int32)
 
     def score(part: slice) -> None:
         queries.score_ngrams(trie, np.ascontiguousarray(ngrams[part]), probs[part], longest[part])
 
     in_parallel(score, slices(len(ngrams), ROWS_AT_ONCE))
-    return probs, model.grades(longest)
+    return probs, model.buckets(longest)
 
 
 def context_numbers(model: NgramModel, order: int) -> np.ndarray:

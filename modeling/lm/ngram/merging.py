@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from modeling.lm.ngram.assembly import Entries, assemble, scores_of, set_level
+from modeling.lm.ngram.assembly import NgramList, assemble, scores_of, set_level
 from modeling.lm.ngram.model import NgramModel
 from modeling.lm.vocabulary import UNKNOWN, Vocabulary
 
@@ -13,12 +13,12 @@ from modeling.lm.vocabulary import UNKNOWN, Vocabulary
 def merge(models: Sequence[NgramModel], weights: ArrayLike) -> NgramModel:
     """Every n-gram of any model gets exactly its interpolated probability; the rest back off.
 
-    There is a weight for each model, or a row for each, indexed by its `familiarity` with the history.
+    There is a weight for each model, or a row for each, indexed by its `history_buckets` with the history.
     """
     vocabulary = Vocabulary.union([model.vocabulary for model in models])
     orders = range(2, max(model.order for model in models) + 1)
     listed = [np.vstack([ngrams_over(model, n, vocabulary) for model in models]) for n in orders]
-    merged = outline(vocabulary, listed)
+    merged = model_with_ngrams(vocabulary, listed)
     for order in range(1, merged.order + 1):
         ngrams = merged.ngrams(order)
         set_level(merged, ngrams, interpolate(models, weights, vocabulary, ngrams))
@@ -32,10 +32,10 @@ def ngrams_over(model: NgramModel, order: int, vocabulary: Vocabulary) -> np.nda
     return vocabulary.ids(model.vocabulary.words)[model.ngrams(order)]
 
 
-def outline(vocabulary: Vocabulary, listed: list[np.ndarray]) -> NgramModel:
-    """A model that has these n-grams, from bigrams up, and awaits `set_level`."""
-    blanks = [Entries(ngrams, *np.ones((2, len(ngrams)), np.float32)) for ngrams in listed]
-    return assemble(vocabulary, Entries.implied(np.arange(len(vocabulary))[:, None]), blanks)
+def model_with_ngrams(vocabulary: Vocabulary, listed: list[np.ndarray]) -> NgramModel:
+    """A model that has these n-grams, from bigrams up. `set_level` gives their probabilities."""
+    blanks = [NgramList(ngrams, *np.ones((2, len(ngrams)), np.float32)) for ngrams in listed]
+    return assemble(vocabulary, NgramList.implied(np.arange(len(vocabulary))[:, None]), blanks)
 
 
 def interpolate(
@@ -45,8 +45,8 @@ def interpolate(
     mixed, total = np.zeros(len(ngrams)), np.zeros(len(ngrams))
     for model, row in zip(models, np.reshape(weights, (len(models), -1)), strict=True):
         own = model.vocabulary.ids(vocabulary.words)[ngrams]
-        probs, familiarity = scores_of(model, own)
-        weight = row.take(familiarity, mode="clip")
+        probs, history_buckets = scores_of(model, own)
+        weight = row.take(history_buckets, mode="clip")
         mixed += weight * probs * ((own[:, -1] != UNKNOWN) | (ngrams[:, -1] == UNKNOWN))
         total += weight
     return mixed / total

@@ -11,13 +11,13 @@ from corpora.arrays.threads import in_parallel, slices
 from corpora.tokens import TokenText, starts_of
 from modeling.lm.contexts import Context, Stream
 from modeling.lm.model import Cursor, Model
-from modeling.lm.ngram.estimation.counts import check_size, renumbering
+from modeling.lm.ngram.estimation.counts import check_size
 from modeling.lm.vocabulary import UNKNOWN, Vocabulary
 
 if TYPE_CHECKING:
     from modeling.lm.ngram.kernels.word_table import WordTable
 
-BANDS = 4
+BANDS = 4  # Buckets for each length of history.
 
 
 class Trie(NamedTuple):
@@ -93,19 +93,19 @@ class NgramModel(Model):
     def start(self, context: Context, wanted: np.ndarray) -> Cursor:
         return _Cursor(self, context)
 
-    def familiarity(self, ids: np.ndarray, positions: np.ndarray) -> np.ndarray:
-        """At each position of a stream, the `grades` of the longest history that has continuations here."""
+    def history_buckets(self, ids: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        """At each position of a stream, the bucket of the longest history that this model can continue."""
         from modeling.lm.ngram.kernels import queries
 
-        return self.grades(queries.longest_contexts(self.trie, ids, positions))
+        return self.buckets(queries.longest_contexts(self.trie, ids, positions))
 
-    def grades(self, histories: np.ndarray) -> np.ndarray:
-        """Below `BANDS * order`: each node's length, then how much it leaves to backing off. 0 if absent."""
-        grades, present = np.zeros(len(histories), np.int8), histories >= 0
+    def buckets(self, histories: np.ndarray) -> np.ndarray:
+        """Groups history nodes by length and backoff weight, for a mixture's weights. 0 if absent."""
+        buckets, present = np.zeros(len(histories), np.int8), histories >= 0
         nodes = histories[present]
         bands = np.minimum(BANDS - 1, BANDS * self.backoffs[nodes]).astype(np.int8)
-        grades[present] = BANDS * np.searchsorted(self.level_starts, nodes, side="right") + bands
-        return grades
+        buckets[present] = BANDS * np.searchsorted(self.level_starts, nodes, side="right") + bands
+        return buckets
 
     def probabilities(self, text: TokenText) -> np.ndarray:
         stream = Stream(text, self.vocabulary)
@@ -148,7 +148,7 @@ class NgramModel(Model):
 
     def only(self, kept: np.ndarray) -> "NgramModel":
         """Just the marked nodes, which include every unigram and each marked node's parent."""
-        before = np.append(np.int32(0), renumbering(kept) + np.int32(1))
+        before = np.append(np.int32(0), np.cumsum(kept, dtype=np.int32))
         starts = list(dict.fromkeys(before[self.level_starts].tolist()))
         contexts = np.flatnonzero(kept)[: starts[-2]]
         children = np.append(before[self.children[contexts]], np.int32(starts[-1]))

@@ -18,7 +18,6 @@ from modeling.lm.training import Training
 from modeling.lm.vocabulary import Vocabulary
 
 Order = Annotated[int, Field(ge=1, le=6, strict=True)]
-SMALL_SHARE = 0.25  # Beyond this, adding two texts' counts costs about as much as counting both afresh.
 
 
 class NgramRecipe(Recipe):
@@ -32,7 +31,7 @@ class NgramRecipe(Recipe):
 
     @field_validator("cutoffs", mode="wrap")
     @classmethod
-    def _never_fall(cls, value: Any, check: ValidatorFunctionWrapHandler) -> tuple[int, ...]:
+    def _cutoffs_ascend(cls, value: Any, check: ValidatorFunctionWrapHandler) -> tuple[int, ...]:
         cutoffs = check(value)
         if list(cutoffs) != sorted(cutoffs):
             raise ValueError("a cut-off cannot be lower than the one before it")
@@ -40,7 +39,7 @@ class NgramRecipe(Recipe):
 
     def train(self, training: Training) -> NgramModel:
         vocabulary = training.vocabulary or self._own_vocabulary(training.sources)
-        return self.estimate(counts_of(training, self.order, vocabulary))
+        return self.estimate(count_ngrams(training.pooled, self.order, vocabulary))
 
     def estimate(self, counts: NgramCounts) -> NgramModel:
         return estimate(counts, self.smoothing, self.cutoffs)
@@ -71,26 +70,3 @@ def by_frequency(texts: Sequence[TokenText]) -> list[str]:
     for text in texts:
         totals.update(dict(zip(text.vocabulary, text.frequencies().tolist(), strict=True)))
     return sorted(Vocabulary.of(totals).spelt_words, key=totals.__getitem__, reverse=True)
-
-
-def counts_key(sources: Sequence[TokenText], order: int, vocabulary: Vocabulary | None) -> tuple[Any, ...]:
-    return ("counts", tuple(sorted(source.fingerprint for source in sources)), order, vocabulary)
-
-
-def counts_of(training: Training, order: int, vocabulary: Vocabulary | None) -> NgramCounts:
-    """A small first source is counted apart from the rest: it is usually a fold or study, and changes."""
-
-    def count(sources: Sequence[TokenText]) -> NgramCounts:
-        key = counts_key(sources, order, vocabulary)
-        return training.remember(key, lambda: count_ngrams(TokenText.concatenate(sources), order, vocabulary))
-
-    first, *others = training.sources
-    is_small = SMALL_SHARE * sum(other.word_count for other in others) > first.word_count
-    known_whole, known_rest = (
-        counts_key(part, order, vocabulary) in training.cache for part in (training.sources, others)
-    )
-    return (
-        count(others) + count([first])
-        if (is_small or known_rest) and not known_whole
-        else count(training.sources)
-    )

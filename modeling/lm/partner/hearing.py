@@ -48,7 +48,7 @@ class Hearing(Model):
         return {"base": self.base.describe()}
 
     def heard(self, context: Context, wanted: np.ndarray) -> tuple[Context, np.ndarray]:
-        """What the one who types at these positions has heard, and where the positions now lie."""
+        """The document as the speaker at these positions heard it, and the same positions in it."""
         first = np.searchsorted(context.turns, context.turns[wanted[0]]) if self.hears == "this-turn" else 0
         end, typist = min(wanted[-1] + 1, len(context.ids)), context.speakers[wanted[0]]
         breaks = first + 1 + np.flatnonzero(context.ids[first:end] == END)

@@ -19,17 +19,17 @@ from modeling.lm.runs import runs
 from modeling.lm.training import Training
 from modeling.lm.vocabulary import FIRST_WORD, UNKNOWN, Vocabulary
 
-Turn = Literal["first", "latest"]
-FEWEST_USES, MOST_USES = 10, 1000  # A rarer word picks too little text, and more would only take longer.
+WhichTurn = Literal["first", "latest"]
+MIN_USES, MAX_USES = 10, 1000  # A rarer word picks too little text, and more would only take longer.
 REACH = 40  # Words taken on each side of a use, within its document.
-CHANCE_USES = 1.0  # Added to a word's count and to the count expected, so that one use says little.
+PSEUDO_COUNT = 1.0  # Added to a word's count and to the count expected, so that one use says little.
 STRENGTHS = np.linspace(0, 1, 11, dtype=np.float32)
 TUNING_WORDS = 6000
 
 
 class KeywordRecipe(Recipe):
     base: Part = Field("mixed-domain", validate_default=True)  # type: ignore[assignment]
-    turn: Turn = "first"  # Of the partner's turns, the one whose rarest word is taken.
+    turn: WhichTurn = "first"  # Of the partner's turns, the one whose rarest word is taken.
     control: bool = False  # As much text, but picked at random.
 
     def train(self, training: Training) -> Model:
@@ -40,25 +40,25 @@ class KeywordRecipe(Recipe):
         )
         return replace(model if trial is training else self._untuned(training), strength=strength)
 
-    def _untuned(self, training: Training) -> "Keyword":
+    def _untuned(self, training: Training) -> "KeywordModel":
         base = training.train(self.base)
         base.require_probabilities("be adapted to a keyword")
         pool = Stream(training.pooled, base.vocabulary)
         uses = np.argsort(pool.ids, kind="stable").astype(np.int32)
         use_starts = starts_of(np.bincount(pool.ids, minlength=len(base.vocabulary)))
         index = pool.ids, pool.document_starts, uses, use_starts
-        return Keyword(base.vocabulary, base, *index, self.turn, self.control, strength=0)
+        return KeywordModel(base.vocabulary, base, *index, self.turn, self.control, strength=0)
 
 
 @dataclass(eq=False, repr=False)
-class Keyword(Model):
+class KeywordModel(Model):
     vocabulary: Vocabulary
     base: Model
     pool: np.ndarray  # The training text's ids.
     document_starts: np.ndarray
     uses: np.ndarray  # Word w is at the places uses[use_starts[w] : use_starts[w + 1]] of the pool.
     use_starts: np.ndarray
-    turn: Turn
+    turn: WhichTurn
     control: bool
     strength: float
 
@@ -77,7 +77,7 @@ class Keyword(Model):
         words = context.ids[slice(*np.searchsorted(context.turns, [turn, turn + 1]))]
         words = words[(words >= FIRST_WORD) & (words < len(self.vocabulary))]
         counts = self.use_starts[words + 1] - self.use_starts[words]
-        common = counts >= FEWEST_USES
+        common = counts >= MIN_USES
         return int(words[common][counts[common].argmin()]) if common.any() else UNKNOWN
 
     def lifts(self, keyword: int, width: int) -> np.ndarray:
@@ -87,12 +87,12 @@ class Keyword(Model):
             near = self._text_near(keyword)
             expected = np.diff(self.use_starts) * (len(near) / len(self.pool))
             found = np.bincount(near, minlength=len(expected))
-            lifts[FIRST_WORD : len(found)] = ((found + CHANCE_USES) / (expected + CHANCE_USES))[FIRST_WORD:]
+            lifts[FIRST_WORD : len(found)] = ((found + PSEUDO_COUNT) / (expected + PSEUDO_COUNT))[FIRST_WORD:]
         return lifts
 
     def _text_near(self, keyword: int) -> np.ndarray:
         places = self.uses[slice(*self.use_starts[keyword : keyword + 2])]
-        places = places[:: -(-len(places) // MOST_USES)]
+        places = places[:: -(-len(places) // MAX_USES)]
         if self.control:
             places = np.random.default_rng(keyword).integers(len(self.pool), size=len(places))
         documents = np.searchsorted(self.document_starts, places, side="right")
@@ -102,7 +102,7 @@ class Keyword(Model):
 
 
 class _KeywordCursor:
-    def __init__(self, model: Keyword, context: Context, base: Cursor) -> None:
+    def __init__(self, model: KeywordModel, context: Context, base: Cursor) -> None:
         self.model, self.context, self.base = model, context, base
         self.turn, self.factors = 0, np.empty(0, np.float32)
 
@@ -116,7 +116,7 @@ class _KeywordCursor:
         out /= out.sum(axis=1, keepdims=True)
 
 
-def _best_strength(model: Keyword, dev: TokenText) -> float:
+def _best_strength(model: KeywordModel, dev: TokenText) -> float:
     gains = np.zeros(len(STRENGTHS))  # In log probability.
     for context in map(model.prepared, Stream(dev, model.vocabulary).contexts()):
         for _, turn in runs(context.turns[:-1]):

@@ -13,7 +13,7 @@ from modeling.lm.adaptive.rescoring.clustering import FIRST_CLASS, cluster
 from modeling.lm.adaptive.rescoring.signals.recency import HALF_LIVES, Recency
 from modeling.lm.adaptive.rescoring.signals.skip_pairs import SkipPairs
 from modeling.lm.adaptive.rescoring.signals.word_classes import WordClasses
-from modeling.lm.adaptive.rescoring.tuning import Sample, maximise
+from modeling.lm.adaptive.rescoring.tuning import TuningSample, maximise
 from modeling.lm.contexts import Stream
 from modeling.lm.vocabulary import END, FIRST_WORD, UNKNOWN, Vocabulary
 from tests.modeling.adaptive.samples import VERBS, context_of, rows_of, train, written
@@ -35,7 +35,7 @@ def features_of(kind):
     base, positions = rows_of(model.base, context), np.arange(len(context.ids) + 1)
     features = np.zeros((len(signal.priors), *base.shape), np.float32)
     for alone, scores in zip(np.eye(len(features), dtype=np.float32), features, strict=True):
-        signal.reader(context, positions, alone)(positions, base, scores)
+        signal.scorer(context, positions, alone)(positions, base, scores)
     return signal, context, base, features
 
 
@@ -123,7 +123,7 @@ def test_newtons_method_finds_the_weights_that_chose_the_words():
     random, truth = np.random.default_rng(0), np.array([1.0, -2.0, 0.0])
     features = random.normal(size=(20_000, 8, 3)).astype(np.float32)
     order = np.argsort(-(features @ truth + random.gumbel(size=(20_000, 8))), axis=1)
-    sample = Sample(
+    sample = TuningSample(
         np.take_along_axis(features, order[:, :, None], axis=1), np.zeros((20_000, 8), np.float32)
     )
     assert maximise(sample, np.array([5, 5, 5], np.float32)) == pytest.approx(truth, abs=0.06)

@@ -6,7 +6,7 @@ import pytest
 
 from corpora.tokens import TokenText
 from modeling.lm.adaptive.topics.documents import leaned_on, with_documents
-from modeling.lm.adaptive.topics.relevance import FADE, NO_LABELS, Relevance
+from modeling.lm.adaptive.topics.relevance import DECAY, NO_LABELS, Relevance
 from modeling.lm.files import load_model, save_model
 from tests.modeling.adaptive.samples import SUBJECTS, context_of, scores_after, scores_at, train, written
 from turnloom_core.foundation.errors import UserError
@@ -67,7 +67,7 @@ def test_similarity_is_a_fading_sum_of_tf_idf_products():
     idf = np.log(31 / np.maximum(1, (counts > 0).sum(axis=0))) * (counts.sum(axis=0) <= 20)
     vectors = np.where(counts > 0, 1 + np.log(np.maximum(counts, 1)), 0) * idf
     squares = (vectors**2).sum(axis=1)
-    typed = sum(FADE ** (5 - at) * idf[word] * vectors[:, word] for at, word in enumerate(context.ids[:6]))
+    typed = sum(DECAY ** (5 - at) * idf[word] * vectors[:, word] for at, word in enumerate(context.ids[:6]))
     assert relevance.similarity == pytest.approx(typed / np.sqrt(squares + squares.mean() / 4), rel=1e-4)
 
 

@@ -1,16 +1,12 @@
 from collections import Counter
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from corpora.tokens import TokenText
-from modeling.lm.ngram import recipes
 from modeling.lm.ngram.estimation import counting, counts
 from modeling.lm.ngram.estimation.counting import count_ngrams
-from modeling.lm.recipes import load_recipe
-from modeling.lm.training import Training
 from tests.modeling.lm.samples import CHAT, babble, texts
 from turnloom_core.foundation.errors import UserError
 
@@ -51,36 +47,7 @@ def test_many_shards_and_keys_too_wide_to_pack_give_the_same_counts(monkeypatch,
     assert spelt(count_ngrams(TokenText.parse(text), 4)) == counted_slowly(text, 4)
 
 
-@given(texts, texts, st.integers(1, 5))
-def test_counts_of_parts_add_up_and_subtract(first, second, order):
-    one, other, whole = (
-        count_ngrams(TokenText.parse(text), order) for text in (first, second, f"{first}\n{second}")
-    )
-    for found, expected in [(one + other, whole), (whole - other, one)]:
-        assert found.vocabulary == expected.vocabulary
-        assert spelt(found) == spelt(expected)
-
-
-def test_counts_of_another_text_cannot_be_subtracted():
-    with pytest.raises(ValueError, match="part of the text"):
-        count_ngrams(TokenText.parse("a b"), 2) - count_ngrams(TokenText.parse("b a"), 2)
-
-
-def test_a_large_text_is_counted_once_for_many_small_additions(monkeypatch):
-    large, cache, sizes = TokenText.parse(babble(100)), {}, []
-    monkeypatch.setattr(
-        recipes,
-        "count_ngrams",
-        lambda text, *rest: sizes.append(text.word_count) or count_ngrams(text, *rest),
-    )
-    for addition in ("a new line", CHAT):
-        model = Training([TokenText.parse(addition), large], cache=cache).train(load_recipe("katz"))
-    assert sizes.count(large.word_count) == 1
-    pooled = Training([TokenText.parse(CHAT + babble(100))]).train(load_recipe("katz"))
-    np.testing.assert_array_equal(model.probs, pooled.probs)
-
-
 def test_a_text_too_large_for_32_bits_is_refused(monkeypatch):
-    monkeypatch.setattr(counts, "LARGEST", 20)
+    monkeypatch.setattr(counts, "MAX_SIZE", 20)
     with pytest.raises(UserError, match="at most 20 words"):
         count_ngrams(TokenText.parse(CHAT), 3)

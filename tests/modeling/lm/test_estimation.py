@@ -143,6 +143,6 @@ def test_a_model_renumbered_for_a_larger_vocabulary_scores_the_same(train, other
 def test_familiarity_grades_the_longest_history_with_continuations():
     model = trained(CHAT, order=3)
     ids = Stream(TokenText.parse("how are they zzz you"), model.vocabulary).ids
-    lengths, bands = np.divmod(model.familiarity(ids, np.arange(len(ids))), 4)
+    lengths, bands = np.divmod(model.history_buckets(ids, np.arange(len(ids))), 4)
     assert lengths.tolist() == [1, 2, 2, 1, 0, 1]
     assert bands[4:].tolist() == [0, int(4 * model.backoffs[ids[4]])]

@@ -26,6 +26,6 @@ def test_weights_may_depend_on_each_models_familiarity_with_the_history():
     weights, shares = np.random.default_rng(0).uniform(1, 9, (2, 12)), []
     for model, row in zip(models, weights, strict=True):
         ids = Stream(text, model.vocabulary).ids
-        shares.append(row[model.familiarity(ids, np.arange(len(ids)))])
+        shares.append(row[model.history_buckets(ids, np.arange(len(ids)))])
     mixed = sum(share * model.probabilities(text) for share, model in zip(shares, models, strict=True))
     assert merge(models, weights).probabilities(text) == pytest.approx(mixed / sum(shares), rel=1e-5)

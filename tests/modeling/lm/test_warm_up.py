@@ -1,6 +1,6 @@
 import os
 
-from modeling.warm_up import forget_stale_kernels
+from modeling.warm_up import remove_stale_kernels
 
 
 def test_kernels_compiled_before_any_model_code_changed_are_dropped(tmp_path):
@@ -9,5 +9,5 @@ def test_kernels_compiled_before_any_model_code_changed_are_dropped(tmp_path):
     for second, name in enumerate(oldest_first, start=1):
         (tmp_path / name).touch()
         os.utime(tmp_path / name, (second, second))
-    forget_stale_kernels(tmp_path)
+    remove_stale_kernels(tmp_path)
     assert [path.name for path in tmp_path.rglob("*.nbi")] == ["callee.nbi"]

@@ -59,7 +59,7 @@ def test_words_with_one_first_token_share_it_as_a_plain_pass_says_or_else_by_fre
 ):
     from modeling.lm.neural.pretrained import loading, transformer
 
-    monkeypatch.setattr(transformer, "LEAST_DOUBT", 1e-12)
+    monkeypatch.setattr(transformer, "MIN_AMBIGUITY", 1e-12)
     tokeniser, network = loading.open_folder(hub_folders["llama"])
     one, two = (tokeniser.encode(f"A conversation between two friends.\n\nA: 2 {word}") for word in "12")
     assert one[:-1] == two[:-1]
@@ -78,7 +78,7 @@ def test_a_new_word_takes_two_passes_over_few_tokens_and_a_further_letter_none(u
     predict(untuned, "ticket ", history)
     passes.clear()
     predict(untuned, "ticket it ", history)
-    assert len(passes) <= 2 and passes[0] == len(untuned.transformer.script.spell("it")) and max(passes) <= 8
+    assert len(passes) <= 2 and passes[0] == len(untuned.transformer.prompts.spell("it")) and max(passes) <= 8
     passes.clear()
     assert predict(untuned, "ticket it su", history) == ["suppose"]
     assert passes == []
@@ -87,7 +87,7 @@ def test_a_new_word_takes_two_passes_over_few_tokens_and_a_further_letter_none(u
 def test_a_document_longer_than_the_network_can_read_is_scored_alike_however_it_is_asked(untuned):
     context = context_of(untuned, "\n".join([UNSEEN] * 7))
     rows, positions = rows_of(untuned, context), [3, 40, 41, 77, len(context.ids)]
-    assert len(untuned.transformer.script.render(context)[0]) > 2 * 160
+    assert len(untuned.transformer.prompts.render(context)[0]) > 2 * 160
     for position in positions:
         np.testing.assert_allclose(rows_of(untuned, context, [position])[0], rows[position], rtol=1e-3)
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-MOST_ROUNDS = 300
-LEAST_GAIN = 1e-6  # In mean log probability.
-# Each weight starts with this many imagined words, which keeps it above 0 when there is little dev text.
+MAX_ROUNDS = 300
+MIN_GAIN = 1e-6  # In mean log probability.
+# Each weight has this pseudo-count of words, which keeps it above 0 when there is little dev text.
 PRIOR_WORDS = 1.0
 
 
@@ -28,12 +28,12 @@ def fit_weights(probabilities: np.ndarray, states: np.ndarray, state_count: int)
         return np.array([np.bincount(*part, state_count) for part in zip(states, amounts, strict=True)])
 
     previous = -np.inf
-    for _ in range(MOST_ROUNDS if possible.any() else 0):
+    for _ in range(MAX_ROUNDS if possible.any() else 0):
         given = shares(weights, states)
         joint = given * probabilities
         mixed = joint.sum(axis=0)
         likelihood = np.log(mixed).mean()
-        if likelihood - previous < LEAST_GAIN:
+        if likelihood - previous < MIN_GAIN:
             break
         previous = likelihood
         weights *= (by_state(joint / mixed) + PRIOR_WORDS) / (by_state(given) + PRIOR_WORDS)

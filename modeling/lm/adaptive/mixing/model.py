@@ -16,22 +16,22 @@ from modeling.lm.ngram.model import NgramModel
 from modeling.lm.vocabulary import Vocabulary
 
 
-def familiarities(
+def buckets_by_model(
     models: Sequence[Model], ids: np.ndarray, positions: np.ndarray, by_history: bool
 ) -> np.ndarray:
-    """By model and position, each n-gram model's `familiarity` with the history; 0 for other models."""
-    grades = np.zeros((len(models), len(positions)), np.int64)
+    """By model and position, each n-gram model's `history_buckets` with the history; 0 for other models."""
+    buckets = np.zeros((len(models), len(positions)), np.int64)
     for place, model in enumerate(models):
         if by_history and isinstance(model, NgramModel):
-            grades[place] = model.familiarity(ids, positions)
-    return grades
+            buckets[place] = model.history_buckets(ids, positions)
+    return buckets
 
 
 @dataclass(eq=False)
 class Mixture(Model):
     vocabulary: Vocabulary
     models: list[Model]  # All over `vocabulary`.
-    weights: np.ndarray  # By model and familiarity, or in one column. Normalised at each position.
+    weights: np.ndarray  # By model and history_buckets, or in one column. Normalised at each position.
     mean_shares: list[float]  # Over the dev text, for people to read.
 
     @classmethod
@@ -49,16 +49,10 @@ class Mixture(Model):
             self, vocabulary=vocabulary, models=[widen(model, vocabulary) for model in self.models]
         )
 
-    @property
-    def only_ngrams(self) -> list[NgramModel]:
-        """The parts, if all are n-gram models, which the simulator types more quickly."""
-        ngrams = [model for model in self.models if isinstance(model, NgramModel)]
-        return ngrams if len(ngrams) == len(self.models) else []
-
     def shares(self, ids: np.ndarray, positions: np.ndarray) -> np.ndarray:
         last = self.weights.shape[1] - 1
-        # Trained again with the held-out text, a part may know longer histories than were weighted.
-        return shares(self.weights, np.minimum(last, familiarities(self.models, ids, positions, last > 0)))
+        # A part that was retrained on all the text may reach buckets that have no weight. They use the last.
+        return shares(self.weights, np.minimum(last, buckets_by_model(self.models, ids, positions, last > 0)))
 
     def start(self, context: Context, wanted: np.ndarray) -> Cursor:
         return _MixtureCursor(
@@ -73,9 +67,9 @@ class Mixture(Model):
     def as_ngram(self) -> NgramModel:
         from modeling.lm.ngram.merging import merge
 
-        # Any other part has one weight, whatever the n-gram model made from it knows of the history.
-        graded = np.array([[isinstance(model, NgramModel)] for model in self.models])
-        weights = np.where(graded, self.weights, self.weights[:, :1])
+        # Only n-gram parts have a weight for each bucket. The others use their first weight for all.
+        bucketed = np.array([[isinstance(model, NgramModel)] for model in self.models])
+        weights = np.where(bucketed, self.weights, self.weights[:, :1])
         return merge([model.as_ngram() for model in self.models], weights)
 
     def describe(self) -> dict[str, Any]:

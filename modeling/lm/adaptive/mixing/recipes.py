@@ -9,7 +9,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from corpora.tokens import TokenText
 from modeling.lm.adaptive.mixing.em import fit_weights, shares
-from modeling.lm.adaptive.mixing.model import Mixture, familiarities
+from modeling.lm.adaptive.mixing.model import Mixture, buckets_by_model
 from modeling.lm.contexts import Stream
 from modeling.lm.held_out import sample_of, with_dev
 from modeling.lm.model import Model
@@ -23,18 +23,18 @@ def fit_mixture(models: list[Model], dev: TokenText, by_history: bool = False) -
     """The mixture of these trained models that makes the dev text likeliest."""
     even = Mixture.of(models, np.ones(len(models)))
     ids = Stream(dev, even.vocabulary).ids
-    grades = familiarities(even.models, ids, np.arange(len(ids)), by_history)
+    buckets = buckets_by_model(even.models, ids, np.arange(len(ids)), by_history)
     states = max(
         BANDS * model.order if by_history and isinstance(model, NgramModel) else 1 for model in models
     )
-    weights = fit_weights(np.array([model.probabilities(dev) for model in models]), grades, states)
-    return Mixture(even.vocabulary, even.models, weights, shares(weights, grades).mean(axis=1).tolist())
+    weights = fit_weights(np.array([model.probabilities(dev) for model in models]), buckets, states)
+    return Mixture(even.vocabulary, even.models, weights, shares(weights, buckets).mean(axis=1).tolist())
 
 
-class _Mixing(Recipe):
+class _MixingRecipe(Recipe):
     weights: tuple[PositiveFloat, ...] = ()  # In place of fitted ones.
     by_history: bool = True
-    # Without dev text, some is held out to fit the weights. Should the parts then be trained again on it all?
+    # Whether the parts are trained again on all the text, if some was held out to fit the weights.
     retrain: bool = True
     tuning_words: PositiveInt = 200_000  # The most dev text that is read. Lower it for a slow model.
 
@@ -55,11 +55,11 @@ class _Mixing(Recipe):
         return replace(Mixture.of(self.train_parts(training), fitted.weights), mean_shares=fitted.mean_shares)
 
 
-class MixtureRecipe(_Mixing):
+class MixtureRecipe(_MixingRecipe):
     models: tuple[Part, ...] = Field(min_length=2)
 
     @model_validator(mode="after")
-    def _a_weight_each(self) -> Self:
+    def _one_weight_per_model(self) -> Self:
         if self.weights and len(self.weights) != len(self.models):
             raise ValueError(f"give a weight for each of the {len(self.models)} models, or none")
         return self
@@ -68,7 +68,7 @@ class MixtureRecipe(_Mixing):
         return [training.train(model) for model in self.models]
 
 
-class MixedDomain(_Mixing):
+class MixedDomain(_MixingRecipe):
     each: Part = Field("kneser-ney", validate_default=True)  # type: ignore[assignment]
 
     def train(self, training: Training) -> Model:

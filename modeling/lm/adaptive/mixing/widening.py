@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 
@@ -12,17 +12,11 @@ from modeling.lm.model import Cursor, Model
 from modeling.lm.vocabulary import UNKNOWN, Vocabulary
 
 
-@runtime_checkable
-class Renumberable(Protocol):
-    """A model that can widen itself, and then pays nothing for it at each position."""
-
-    def over(self, vocabulary: Vocabulary) -> Model: ...
-
-
 def widen(model: Model, vocabulary: Vocabulary) -> Model:
+    """A model that has `over` renumbers its own arrays, which costs nothing at each position."""
     if model.vocabulary == vocabulary:
         return model
-    return model.over(vocabulary) if isinstance(model, Renumberable) else Widened(vocabulary, model)
+    return model.over(vocabulary) if hasattr(model, "over") else Widened(vocabulary, model)
 
 
 def columns_of(context: Context, words: Sequence[str]) -> np.ndarray:
@@ -34,7 +28,7 @@ def columns_of(context: Context, words: Sequence[str]) -> np.ndarray:
 
 @dataclass(eq=False)
 class Widened(Model):
-    """To the model inside, the added words are still new words."""
+    """The wrapped model still treats the added words as outside its vocabulary."""
 
     vocabulary: Vocabulary
     model: Model

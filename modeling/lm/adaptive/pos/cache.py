@@ -15,8 +15,8 @@ Token = tuple[int, int, float]  # A word, its tag, and P(word | tag) in training
 
 class CacheSettings(TypedDict):
     weighting: Weighting
-    weight: float  # The cache's share: for good if fixed, or else to begin with.
-    initial_wins: float  # Shared between the two sides by `weight`.
+    weight: float  # The cache's weight if it is fixed, or else its initial weight.
+    initial_wins: float  # Split between the trained model and the cache by `weight`.
     decay: float  # Multiplies the wins before each new one.
 
 

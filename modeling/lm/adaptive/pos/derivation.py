@@ -11,7 +11,7 @@ from corpora.tokens import TokenText
 SUFFIX_COUNT = 12
 LONGEST_SUFFIX = 4
 SHORTEST_BASE = 3
-LEAST_PROBABILITY = 0.02
+MIN_PROBABILITY = 0.02
 
 # For a suffix ("" among them): how likely a document that has a base with it also has the base with another.
 Rules = dict[str, dict[str, float]]
@@ -33,7 +33,7 @@ def learn_rules(text: TokenText) -> Rules:
             together.update(permutations(seen, 2))
     rules: Rules = {suffix: {} for suffix in sorted(suffixes)}
     for (suffix, other), count in sorted(together.items()):
-        if count / alone[suffix] >= LEAST_PROBABILITY:
+        if count / alone[suffix] >= MIN_PROBABILITY:
             rules[suffix][other] = count / alone[suffix]
     return rules
 

@@ -18,8 +18,8 @@ from modeling.lm.model import Cursor, Model
 from modeling.lm.vocabulary import END, FIRST_WORD, START, Vocabulary
 
 # A derived form enters the cache under each tag that is at least this likely.
-LEAST_TAG_PROBABILITY = 0.1
-TAGS_A_WORD = 6  # The likeliest are kept.
+MIN_TAG_PROBABILITY = 0.1
+TAGS_PER_WORD = 6  # The likeliest are kept.
 
 
 @dataclass(eq=False)
@@ -37,8 +37,8 @@ class PosModel(Model):
     def start(self, context: Context, wanted: np.ndarray) -> Cursor:
         words, slots = np.unique(context.ids, return_inverse=True)
         shares = self.tag_probabilities(context, words)
-        tags = np.argsort(-shares, axis=1, kind="stable")[:, :TAGS_A_WORD].astype(np.int32)
-        # By Bayes's rule, but for P(word), which is the same for every tag.
+        tags = np.argsort(-shares, axis=1, kind="stable")[:, :TAGS_PER_WORD].astype(np.int32)
+        # P(word | tag) by Bayes's rule, leaving out P(word), which is the same for every tag.
         emissions = np.take_along_axis(shares / self.tag_shares, tags, axis=1).astype(np.float32)
         expected, best_tags = track(self.transitions, tags[slots], emissions[slots], wanted, END)
         if self.cache is None:
@@ -89,7 +89,7 @@ class PosModel(Model):
         derivations = self._derivations(context)
         ids = columns_of(context, [form for _, form, _ in derivations])
         shares = self.tag_probabilities(context, ids)
-        likely = (shares >= LEAST_TAG_PROBABILITY) & (ids >= FIRST_WORD)[:, None]
+        likely = (shares >= MIN_TAG_PROBABILITY) & (ids >= FIRST_WORD)[:, None]
         forms: dict[int, list[tuple[int, int, float]]] = {}
         for (row, tag), share in zip(np.argwhere(likely).tolist(), shares[likely].tolist(), strict=True):
             word, _, probability = derivations[row]

@@ -19,8 +19,8 @@ from turnloom_core.foundation.errors import UserError
 
 # Words seen this often or less stand in for unknown words.
 RARE_COUNT = 5
-# Transitions take the cube of this. Rarer tags, which are odd contractions, are lumped together.
-MOST_TAGS = 100
+# The transition table's size is the cube of this. Rarer tags, which are odd contractions, are merged.
+MAX_TAGS = 100
 
 
 class PosRecipe(Recipe):
@@ -34,7 +34,7 @@ class PosRecipe(Recipe):
     derive_forms: bool = False
 
     @model_validator(mode="after")
-    def _no_idle_setting(self) -> Self:
+    def _no_unused_setting(self) -> Self:
         changed = self.model_dump(exclude_defaults=True).keys()
         if not self.cache and (idle := changed & {"weight", "initial_wins", "decay", "derive_forms"}):
             raise ValueError(f'{min(idle)} needs a cache: add cache = "wins"')
@@ -78,7 +78,7 @@ class PosRecipe(Recipe):
 
 def _commonest_tags(ids: np.ndarray, names: list[str]) -> tuple[Vocabulary, np.ndarray]:
     counts = np.bincount(ids, minlength=len(names))
-    kept = set(np.argsort(-counts, kind="stable")[:MOST_TAGS].tolist())
+    kept = set(np.argsort(-counts, kind="stable")[:MAX_TAGS].tolist())
     lumped = [name if number in kept else "other" for number, name in enumerate(names)]
     tags = Vocabulary.of(name for name, count in zip(lumped, counts, strict=True) if count)
     return tags, tags.ids(lumped)[ids]
@@ -97,7 +97,7 @@ def _transitions(tags: np.ndarray, shares: np.ndarray, order: int) -> np.ndarray
 
 
 def _emissions(ids: np.ndarray, tags: np.ndarray, vocabulary_size: int) -> Sparse:
-    """Relative frequencies. Words of a fixed vocabulary that training lacks share one imagined occurrence."""
+    """Relative frequencies. Words of a fixed vocabulary that training lacks share a pseudo-count of one."""
     words, seen_tags, counts = entries(count_pairs(ids, tags, vocabulary_size))
     missing = np.setdiff1d(np.append(UNKNOWN, np.arange(FIRST_WORD, vocabulary_size)), words)
     most_open = FIRST_WORD + np.argmax(np.bincount(seen_tags)[FIRST_WORD:])

@@ -7,7 +7,7 @@ from itertools import zip_longest
 import numpy as np
 
 LONGEST = 4
-# How many words' worth of trust the next shorter ending gets.
+# The pseudo-count given to the next shorter ending's estimate.
 BACKOFF_WORDS = 3.0
 
 

@@ -9,8 +9,8 @@ from modeling.lm.vocabulary import END, FIRST_WORD
 # Classes are numbered like words, so that an n-gram model can be trained on them.
 RARE = FIRST_WORD
 FIRST_CLASS = RARE + 1
-LEAST_COUNT = 2
-MOST_WORDS = 25_000
+MIN_COUNT = 2
+MAX_WORDS = 25_000
 ROUNDS = 3
 TABLE_SIZE = 1 << 16
 
@@ -19,7 +19,7 @@ def cluster(ids: np.ndarray, vocabulary_size: int, class_counts: list[int]) -> n
     """For each number of classes, the class of every word. END keeps its id, and rare words share RARE."""
     counts = np.bincount(ids, minlength=vocabulary_size)
     words = np.argsort(-counts, kind="stable")
-    words = words[(words >= FIRST_WORD) & (counts[words] >= LEAST_COUNT)][:MOST_WORDS]
+    words = words[(words >= FIRST_WORD) & (counts[words] >= MIN_COUNT)][:MAX_WORDS]
     before = np.roll(ids, 1)
     after_word = tuple(count_pairs(before, ids, vocabulary_size))
     before_word = tuple(count_pairs(ids, before, vocabulary_size))

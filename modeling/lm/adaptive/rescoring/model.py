@@ -9,7 +9,7 @@ import numpy as np
 from corpora.tokens import starts_of
 from modeling.lm.adaptive.arithmetic import softmax
 from modeling.lm.adaptive.rescoring.signals.recency import Recency
-from modeling.lm.adaptive.rescoring.signals.signal import Reader, Signal
+from modeling.lm.adaptive.rescoring.signals.signal import Scorer, Signal
 from modeling.lm.contexts import Context
 from modeling.lm.model import Cursor, Model
 from modeling.lm.vocabulary import Vocabulary
@@ -23,12 +23,12 @@ class Rescored(Model):
     weights: np.ndarray  # float32, of every signal's features in turn.
 
     def start(self, context: Context, wanted: np.ndarray) -> "RescoredCursor":
-        readers = [signal.reader(context, wanted, weights) for signal, weights in self.weighted_signals()]
+        scorers = [signal.scorer(context, wanted, weights) for signal, weights in self.weighted_signals()]
         first_uses = np.full(len(context.new_words), len(context.ids))
         if any(isinstance(signal, Recency) for signal in self.signals):
             uses = np.flatnonzero(context.ids >= len(self.vocabulary))
             np.minimum.at(first_uses, context.ids[uses] - len(self.vocabulary), uses)
-        return RescoredCursor(self.base.start(context, wanted), readers, first_uses)
+        return RescoredCursor(self.base.start(context, wanted), scorers, first_uses)
 
     def weighted_signals(self) -> list[tuple[Signal, np.ndarray]]:
         spans = pairwise(starts_of([len(signal.priors) for signal in self.signals]))
@@ -47,8 +47,8 @@ class Rescored(Model):
 
 
 class RescoredCursor:
-    def __init__(self, base: Cursor, readers: list[Reader], first_uses: np.ndarray) -> None:
-        self.base, self.readers = base, readers
+    def __init__(self, base: Cursor, scorers: list[Scorer], first_uses: np.ndarray) -> None:
+        self.base, self.scorers = base, scorers
         self.first_uses = first_uses  # For each new word, the position after which it can be offered.
         self.base_rows = np.empty((0, 0), np.float32)
 
@@ -57,6 +57,6 @@ class RescoredCursor:
             self.base_rows = np.empty_like(out)
         self.base.fill(positions, self.base_rows)
         out.fill(0)
-        for add in self.readers:
+        for add in self.scorers:
             add(positions, self.base_rows, out)
         softmax(out, self.base_rows, positions, self.first_uses)

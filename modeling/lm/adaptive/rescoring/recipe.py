@@ -37,7 +37,7 @@ class RescoredRecipe(Recipe):
 
     @field_validator("signals")
     @classmethod
-    def _each_once(cls, signals: tuple[SignalName, ...]) -> tuple[SignalName, ...]:
+    def _without_duplicates(cls, signals: tuple[SignalName, ...]) -> tuple[SignalName, ...]:
         return tuple(dict.fromkeys(signals))
 
     def train(self, training: Training) -> Model:
@@ -50,7 +50,7 @@ class RescoredRecipe(Recipe):
         base = training.train(self.base)
         base.require_probabilities("be rescored")
         domains = domains_of(training, base.vocabulary)
-        # Classes tell much of what the base does, so they take over much of its weight.
+        # Class n-grams largely repeat the base model, so with them the base starts with less weight.
         signals: list[Signal] = [Baseline.build(domains, 0.35 if "word-classes" in self.signals else 0.95)]
         for done, name in enumerate(self.signals):
             training.progress(done, len(self.signals), f"Learning {name.replace('-', ' ')}")

@@ -18,18 +18,18 @@ from modeling.lm.held_out import sample_of
 from modeling.lm.model import BLOCK_BYTES
 from modeling.lm.training import Training
 
-MOST_WORDS = 80_000
-MOST_POSITIONS = 10_000
-RIVALS = 40
+MAX_WORDS = 80_000
+MAX_POSITIONS = 10_000
+NEGATIVE_SAMPLES = 40
 # Pulls each weight towards its prior, which matters only when the dev text is a few hundred words.
-STIFFNESS = 20.0
-MOST_STEPS = 20
-LEAST_GAIN = 0.05  # In total log probability.
+L2_PENALTY = 20.0
+MAX_STEPS = 20
+MIN_GAIN = 0.05  # In total log probability.
 
 
 @dataclass(frozen=True)
-class Sample:
-    """For each position, the word typed and then its rivals."""
+class TuningSample:
+    """For each position, the word typed and then the negative samples."""
 
     features: np.ndarray  # By position, word and feature.
     log_counts: np.ndarray  # How many words each stands for; minus infinity pads the list.
@@ -48,25 +48,25 @@ class Sample:
 def tuned_weights(model: Rescored, dev: TokenText, training: Training) -> np.ndarray:
     """`model` comes with its prior weights."""
     random = np.random.default_rng(training.seed)
-    dev = sample_of(dev, MOST_WORDS, training.seed)
+    dev = sample_of(dev, MAX_WORDS, training.seed)
     stream = Stream(dev, model.vocabulary)
-    chosen = random.random(len(stream.ids)) < MOST_POSITIONS / len(stream.ids)
-    samples: list[Sample] = []
+    chosen = random.random(len(stream.ids)) < MAX_POSITIONS / len(stream.ids)
+    samples: list[TuningSample] = []
     for number, context in enumerate(stream.contexts()):
         training.progress(number, dev.document_count, "Tuning on dev text")
         wanted = np.flatnonzero(chosen[slice(*stream.document_starts[number : number + 2])])
         if len(wanted):
             samples.extend(_sample(model, model.prepared(context), wanted, random))
-    return maximise(Sample.join(samples), model.weights)
+    return maximise(TuningSample.join(samples), model.weights)
 
 
 def _sample(
     model: Rescored, context: Context, wanted: np.ndarray, random: np.random.Generator
-) -> Iterator[Sample]:
+) -> Iterator[TuningSample]:
     cursor = model.start(context, wanted)
-    # A reader that gives one feature all the weight shows that feature, so no signal computes any twice over.
+    # One-hot weights make a signal output a single feature's values, so tuning needs no code in each signal.
     probes = [
-        signal.reader(context, wanted, alone)
+        signal.scorer(context, wanted, alone)
         for signal in model.signals
         for alone in np.eye(len(signal.priors), dtype=np.float32)
     ]
@@ -75,7 +75,7 @@ def _sample(
         positions = wanted[first : first + height]
         rows = np.empty((len(positions), context.width), np.float32)
         cursor.fill(positions, rows)
-        words, log_counts = _draw_rivals(rows, context.ids[positions], random.random(len(rows)))
+        words, log_counts = _draw_negatives(rows, context.ids[positions], random.random(len(rows)))
         cells, flat = words + context.width * np.arange(len(rows))[:, None], rows.reshape(-1)
         offered = flat[cells[:, 0]] > 0
         features = np.empty((*words.shape, len(probes)), np.float32)
@@ -83,48 +83,50 @@ def _sample(
             flat[cells] = 0
             probe(positions, cursor.base_rows, rows)
             features[:, :, feature] = flat[cells]
-        yield Sample(features[offered], log_counts[offered])
+        yield TuningSample(features[offered], log_counts[offered])
 
 
 @kernel
-def _draw_rivals(rows: np.ndarray, typed: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _draw_negatives(
+    rows: np.ndarray, typed: np.ndarray, offsets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Systematic sampling, by a flatter distribution than the model's so that unlikely words are met too."""
-    words = np.zeros((len(rows), 1 + RIVALS), np.int64)
+    words = np.zeros((len(rows), 1 + NEGATIVE_SAMPLES), np.int64)
     log_counts = np.full(words.shape, -np.inf, np.float32)
     words[:, 0], log_counts[:, 0] = typed, 0
     for index, row in enumerate(rows):
         chances = np.sqrt(row * np.sqrt(row))
-        scale, found, due = F32(RIVALS) / chances.sum(), 0, offsets[index]
+        scale, found, due = F32(NEGATIVE_SAMPLES) / chances.sum(), 0, offsets[index]
         chances[typed[index]] = 0
         for word in range(len(row)):
             chance = min(F32(1), chances[word] * scale)
             due += chance
-            if due >= 1 and found < RIVALS:
+            if due >= 1 and found < NEGATIVE_SAMPLES:
                 found, due = found + 1, due - 1
                 words[index, found], log_counts[index, found] = word, -np.log(chance)
     return words, log_counts
 
 
-def maximise(sample: Sample, priors: np.ndarray) -> np.ndarray:
+def maximise(sample: TuningSample, priors: np.ndarray) -> np.ndarray:
     def objective(weights: np.ndarray) -> float:
         likelihood = np.log(sample.probabilities(weights)[:, 0] + 1e-30).sum(dtype=np.float64)
-        return likelihood - STIFFNESS / 2 * np.square(weights - priors).sum()
+        return likelihood - L2_PENALTY / 2 * np.square(weights - priors).sum()
 
     weights = priors.astype(np.float64)
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         step, before = _newton_step(sample, weights, priors), objective(weights)
-        while (gain := objective(weights + step) - before) < -LEAST_GAIN:
+        while (gain := objective(weights + step) - before) < -MIN_GAIN:
             step /= 2
         weights += step
-        if gain < LEAST_GAIN:
+        if gain < MIN_GAIN:
             break
     return weights.astype(np.float32)
 
 
-def _newton_step(sample: Sample, weights: np.ndarray, priors: np.ndarray) -> np.ndarray:
+def _newton_step(sample: TuningSample, weights: np.ndarray, priors: np.ndarray) -> np.ndarray:
     probabilities = sample.probabilities(weights)
     centred = sample.features - probabilities[:, None, :] @ sample.features
-    gradient = centred[:, 0].sum(axis=0, dtype=np.float64) - STIFFNESS * (weights - priors)
+    gradient = centred[:, 0].sum(axis=0, dtype=np.float64) - L2_PENALTY * (weights - priors)
     centred *= np.sqrt(probabilities)[:, :, None]
     flat = centred.reshape(-1, len(weights))
-    return np.linalg.solve(flat.T @ flat + STIFFNESS * np.eye(len(weights)), gradient)
+    return np.linalg.solve(flat.T @ flat + L2_PENALTY * np.eye(len(weights)), gradient)

@@ -1,4 +1,4 @@
-"""The training documents behind a topic model: adding more, and asking which it is drawing on."""
+"""The training documents behind a topic model: adding more, and listing those that it is using."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ def with_documents(model: Model, text: TokenText) -> Model:
 
 
 def leaned_on(model: Model, context: Context, count: int = 5) -> list[Influence]:
-    """The documents or topics with most say at the end of the context. Empty for a model without topics."""
+    """The documents or topics with most weight at the end of the context. Empty if the model has none."""
     found = []
     for part, index, names, weight in _topic_sets(model):
         relevance = Relevance(index, context.over(part.vocabulary))

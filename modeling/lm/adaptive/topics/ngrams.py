@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field
 
 from corpora.tokens import owners, starts_of
-from modeling.lm.adaptive.arithmetic import kernel, normalise
+from modeling.lm.adaptive.arithmetic import kernel
 from modeling.lm.adaptive.sparse import Sparse, count_pairs
 from modeling.lm.adaptive.topics.relevance import NO_LABELS, Relevance, TopicIndex, assign_topics
 from modeling.lm.contexts import Context, Stream
@@ -109,7 +109,8 @@ class _TopicCursor:
             factors[rows] = self.unigram_factors
             for keys, table in zip(self.keys, self.model.tables, strict=True):
                 _set_factors(keys[positions[rows]], tuple(table), self.weights, factors[rows])
-        _scale(out, factors)
+        out *= factors
+        out /= out.sum(axis=1, keepdims=True)
 
     def _weigh_topics(self) -> None:
         index, focus, relevance = self.model.index, self.model.focus, self.relevance
@@ -141,12 +142,3 @@ def _set_factors(keys: np.ndarray, table: tuple, weights: np.ndarray, factors: n
             if entry + np.uint64(1) == end or words[entry + np.uint64(1)] != words[entry]:
                 factors[index, words[entry]] = weighted / (plain * mean)
                 weighted = plain = 0.0
-
-
-@kernel
-def _scale(rows: np.ndarray, factors: np.ndarray) -> None:
-    for index in range(len(rows)):
-        row, factor = rows[index], factors[index]
-        for word in range(len(row)):
-            row[word] *= factor[word]
-        normalise(row)

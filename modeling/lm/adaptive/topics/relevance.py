@@ -1,7 +1,7 @@
 """Which topics resemble the document so far.
 
 The papers leave the score open. Ours is a tf-idf cosine between each topic and the keywords typed so far,
-which fade with distance. The best topics are kept, and their scores are squared to favour the very best.
+which decay with distance. The best topics are kept, and their scores are squared to favour the very best.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from modeling.lm.contexts import Context
 from modeling.lm.runs import runs
 from modeling.lm.vocabulary import FIRST_WORD
 
-FADE = 0.5 ** (1 / 100)  # A keyword counts half after 100 words.
+DECAY = 0.5 ** (1 / 100)  # A keyword counts half after 100 words.
 TOPICS_KEPT = 250
 # Topics are ranked again once this share of the keywords' weight is new: at once in a short text.
 NEW_SHARE = 0.1
@@ -97,7 +97,7 @@ def _ranking_points(weights: np.ndarray) -> np.ndarray:
     points = np.zeros(len(weights) + 1, np.int64)
     total = new = 0.0
     for position, weight in enumerate(weights):
-        total, new = total * FADE + weight, new * FADE + weight
+        total, new = total * DECAY + weight, new * DECAY + weight
         points[position + 1] = points[position]
         if new > NEW_SHARE * total:
             points[position + 1], new = position + 1, 0.0
@@ -113,14 +113,14 @@ def _read_words(
     values: np.ndarray,
     similarity: np.ndarray,
 ) -> None:
-    fade = 1.0
-    similarity *= np.float32(FADE ** len(ids))
+    decay = 1.0
+    similarity *= np.float32(DECAY ** len(ids))
     for word in ids[::-1]:
-        weight = np.float32(fade * idf[word])
+        weight = np.float32(decay * idf[word])
         for entry in range(starts[word], starts[word + 1]):
             similarity[topics[entry]] += weight * values[entry]
-        fade *= FADE
-        if fade < 1e-7:
+        decay *= DECAY
+        if decay < 1e-7:
             break
 
 

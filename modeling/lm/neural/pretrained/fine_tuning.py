@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from modeling.lm.contexts import Context
 from modeling.lm.neural.hardware import best_device, has_bfloat16, training_precision
 from modeling.lm.neural.pretrained.adapters import Adapters
-from modeling.lm.neural.pretrained.script import Script
+from modeling.lm.neural.pretrained.prompts import PromptEncoder
 from modeling.lm.neural.pretrained.settings import FineTuning
 from modeling.lm.neural.pretrained.transformer import stride_of
 from modeling.lm.neural.weights import Checkpoint
@@ -20,12 +20,12 @@ from modeling.lm.training import Training
 
 STEP_TOKENS = 448
 WARM_UP_STEPS = 5
-PADDING = -100  # What `cross_entropy` leaves out.
+PADDING = -100  # The `ignore_index` of `cross_entropy`.
 
 
 def fine_tune(
     network: Any,
-    script: Script,
+    prompts: PromptEncoder,
     contexts: Iterable[Context],
     settings: FineTuning,
     training: Training,
@@ -36,7 +36,7 @@ def fine_tune(
     network.to(device, torch.bfloat16 if has_bfloat16(device) else torch.float32)
     adapters = Adapters(network, settings.rank, training.seed).to(device)
     optimiser = torch.optim.AdamW(adapters.parameters(), weight_decay=0, fused=True)
-    batches = _batches(script, contexts, stride_of(network, script))
+    batches = _batches(prompts, contexts, stride_of(network, prompts))
     random = np.random.default_rng(training.seed)
     order = np.concatenate([random.permutation(len(batches)) for _ in range(settings.epochs)])
     saved = checkpoint.restore(adapters, [optimiser])
@@ -45,7 +45,7 @@ def fine_tune(
             pace = min((step + 1) / WARM_UP_STEPS, 1 - step / len(order))
             optimiser.param_groups[0]["lr"] = settings.learning_rate * pace
             with training_precision(device):
-                loss = _loss(network, batches[order[step]].to(device), len(script.heading))
+                loss = _loss(network, batches[order[step]].to(device), len(prompts.heading))
             loss.backward()
             torch.nn.utils.clip_grad_norm_(adapters.parameters(), 1, foreach=True)
             optimiser.step()
@@ -56,14 +56,14 @@ def fine_tune(
     return {name: weights.bfloat16() for name, weights in adapters.state_dict().items()}
 
 
-def _batches(script: Script, contexts: Iterable[Context], longest: int) -> list[Tensor]:
+def _batches(prompts: PromptEncoder, contexts: Iterable[Context], longest: int) -> list[Tensor]:
     """Documents, or pieces of long ones, each after the heading and padded with others of like length."""
     pieces = []
     for context in contexts:
-        tokens, lengths = script.render(context)
-        tokens = tokens[: lengths[-2] + len(script.line_break)]  # Nobody speaks after the last line.
+        tokens, lengths = prompts.render(context)
+        tokens = tokens[: lengths[-2] + len(prompts.line_break)]  # Nobody speaks after the last line.
         for piece in np.array_split(tokens, -(-len(tokens) // longest)):
-            pieces.append(torch.tensor([*script.heading, *piece.tolist()]))
+            pieces.append(torch.tensor([*prompts.heading, *piece.tolist()]))
     pieces.sort(key=len)
     batches = []
     while pieces:

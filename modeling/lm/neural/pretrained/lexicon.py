@@ -1,7 +1,7 @@
 """From the probabilities of sub-words to those of words.
 
 A word can be written in a few ways, here called paths. The network gives the probability of each path's first
-token, and of its second where that was looked at. Whatever is left open is shared by frequency.
+token, and sometimes of its second. Words that these do not tell apart share by frequency.
 """
 
 import re
@@ -11,19 +11,19 @@ from typing import Self
 
 import numpy as np
 
-from modeling.lm.neural.pretrained.script import Script
+from modeling.lm.neural.pretrained.prompts import PromptEncoder
 from modeling.lm.vocabulary import END, FIRST_WORD, UNKNOWN, Vocabulary
 
 # How a word's frequency is counted for its other spellings: if they are as short as its best, and if not.
 AS_SHORT, LONGER = 0.3, 0.02
-# What a token does: the last three come after a finished word.
+# A token's role. Any but CONTINUES shows that the word before it is finished.
 CONTINUES, OPENS_WORD, ENDS_UTTERANCE, PUNCTUATES = range(4)
 NO_TOKEN = -1
 SMALLEST = 1e-20  # Keeps every word's probability above 0 in float32.
 
 
 @dataclass(eq=False)
-class Lexicon:
+class SubwordLexicon:
     """The first four arrays are by path, in the order of `firsts`."""
 
     words: np.ndarray
@@ -33,24 +33,26 @@ class Lexicon:
     roles: np.ndarray  # By token.
 
     @classmethod
-    def build(cls, script: Script, vocabulary: Vocabulary, frequencies: np.ndarray, token_count: int) -> Self:
+    def build(
+        cls, prompts: PromptEncoder, vocabulary: Vocabulary, frequencies: np.ndarray, token_count: int
+    ) -> Self:
         paths = [
             (tokens[0], (*tokens, NO_TOKEN)[1], word, _weight(tokens, options[0]))
-            for word, options in enumerate(script.spellings(vocabulary.spelt_words), start=FIRST_WORD)
+            for word, options in enumerate(prompts.spellings(vocabulary.spelt_words), start=FIRST_WORD)
             for tokens in options
         ]
         table = np.array(sorted(paths)).reshape(-1, 4)
         firsts, seconds, words = np.ascontiguousarray(table[:, :3].T, np.int32)
-        roles = np.array([_role(piece) for piece in script.pieces(token_count)], np.int8)
+        roles = np.array([_role(piece) for piece in prompts.pieces(token_count)], np.int8)
         return cls(words, firsts, seconds, frequencies[words] * table[:, 3], roles)
 
     @cached_property
-    def doubts(self) -> np.ndarray:
+    def ambiguity(self) -> np.ndarray:
         """By token: how much of its probability belongs to words other than its likeliest."""
         _, pairs = np.unique(self.firsts.astype(np.int64) << 32 | self.words, return_inverse=True)
-        doubts = np.ones(len(self.roles), np.float32)
-        np.minimum.at(doubts, self.firsts, 1 - np.bincount(pairs, self._first_shares)[pairs])
-        return doubts * (np.diff(self._starts) > 0)
+        ambiguity = np.ones(len(self.roles), np.float32)
+        np.minimum.at(ambiguity, self.firsts, 1 - np.bincount(pairs, self._first_shares)[pairs])
+        return ambiguity * (np.diff(self._starts) > 0)
 
     def row(self, first: np.ndarray, branches: dict[int, np.ndarray], size: int) -> np.ndarray:
         """`first` is the next token's distribution; `branches` holds the one that follows some tokens."""

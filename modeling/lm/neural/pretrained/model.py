@@ -10,7 +10,7 @@ import numpy as np
 from modeling.lm.contexts import Context
 from modeling.lm.model import Cursor, Model
 from modeling.lm.neural.extra import require_extra
-from modeling.lm.neural.pretrained.lexicon import Lexicon
+from modeling.lm.neural.pretrained.lexicon import SubwordLexicon
 from modeling.lm.neural.rows import RowCursor
 from modeling.lm.vocabulary import Vocabulary
 from turnloom_core.foundation.errors import UserError
@@ -27,7 +27,7 @@ class TransformerModel(Model):
     source: str  # A name on the hub, or a folder.
     commit: str | None  # None for a folder.
     branches: int
-    lexicon: Lexicon
+    lexicon: SubwordLexicon
     adapters: np.ndarray | None  # The bytes of a safetensors file.
     checksum: int | None = None  # Of a folder's weights, which no commit pins.
 
@@ -57,7 +57,7 @@ class TransformerModel(Model):
         require_extra()
         from modeling.lm.neural.pretrained.adapters import merge
         from modeling.lm.neural.pretrained.loading import checksum_of, open_folder
-        from modeling.lm.neural.pretrained.script import Script
+        from modeling.lm.neural.pretrained.prompts import PromptEncoder
         from modeling.lm.neural.pretrained.transformer import Transformer
         from modeling.lm.neural.weights import unpack
 
@@ -68,4 +68,4 @@ class TransformerModel(Model):
             )
         if self.adapters is not None:
             merge(unpack(self.adapters), network)
-        return Transformer(network, Script(tokeniser))
+        return Transformer(network, PromptEncoder(tokeniser))

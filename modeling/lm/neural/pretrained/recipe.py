@@ -9,9 +9,9 @@ from corpora.tokens import TokenText, fold
 from modeling.lm.contexts import Stream
 from modeling.lm.held_out import sample_of, with_dev
 from modeling.lm.neural.extra import require_extra
-from modeling.lm.neural.pretrained.lexicon import Lexicon
+from modeling.lm.neural.pretrained.lexicon import SubwordLexicon
 from modeling.lm.neural.pretrained.model import TransformerModel
-from modeling.lm.neural.pretrained.script import Script
+from modeling.lm.neural.pretrained.prompts import PromptEncoder
 from modeling.lm.neural.pretrained.settings import FineTuning
 from modeling.lm.recipes import Recipe, local_path
 from modeling.lm.training import Training
@@ -26,12 +26,12 @@ class TransformerRecipe(Recipe):
     revision: str | None = None
     folder: str | None = None  # In place of `name`.
     english_words: int = Field(60_000, ge=0)  # The commonest, which join the training text's words.
-    branches: int = Field(8, ge=0, le=64)  # First tokens that the second pass may look past.
+    branches: int = Field(8, ge=0, le=64)  # The most first tokens whose continuations are scored.
     fine_tuning: FineTuning = FineTuning()
 
     @field_validator("folder")
     @classmethod
-    def _from_a_recipe_file(cls, folder: str | None, info: ValidationInfo) -> str | None:
+    def _resolve_folder(cls, folder: str | None, info: ValidationInfo) -> str | None:
         return folder and str(local_path(folder, info).resolve())
 
     def train(self, training: Training) -> TransformerModel:
@@ -42,14 +42,14 @@ class TransformerRecipe(Recipe):
         training.progress(0, 1, f"Opening {self.folder or self.name}")
         folder = Path(self.folder) if self.folder else fetch(self.name, self.revision)
         tokeniser, network = open_folder(folder)
-        script, checksum = Script(tokeniser), checksum_of(network) if self.folder else None
-        Transformer(network, script).check()
+        prompts, checksum = PromptEncoder(tokeniser), checksum_of(network) if self.folder else None
+        Transformer(network, prompts).check()
         vocabulary = training.vocabulary or self._vocabulary(training.pooled)
         frequencies = _frequencies(vocabulary, training.sources[0])
-        lexicon = Lexicon.build(script, vocabulary, frequencies, network.config.vocab_size)
+        lexicon = SubwordLexicon.build(prompts, vocabulary, frequencies, network.config.vocab_size)
         del network  # Fine-tuning opens its own, and the two need not be in memory together.
         source, commit = (self.folder, None) if self.folder else (self.name, folder.name)
-        adapters = self._adapters(folder, script, training)
+        adapters = self._adapters(folder, prompts, training)
         return TransformerModel(vocabulary, source, commit, self.branches, lexicon, adapters, checksum)
 
     def _vocabulary(self, text: TokenText) -> Vocabulary:
@@ -57,7 +57,7 @@ class TransformerRecipe(Recipe):
         added = [word for word in english_words()[: self.english_words] if word not in own]
         return Vocabulary.of(text.vocabulary + added)
 
-    def _adapters(self, folder: Path, script: Script, training: Training) -> np.ndarray | None:
+    def _adapters(self, folder: Path, prompts: PromptEncoder, training: Training) -> np.ndarray | None:
         from modeling.lm.neural.pretrained.fine_tuning import fine_tune
         from modeling.lm.neural.pretrained.loading import open_folder
         from modeling.lm.neural.weights import pack
@@ -71,7 +71,7 @@ class TransformerRecipe(Recipe):
         return training.remember(
             key,
             lambda: pack(
-                fine_tune(open_folder(folder)[1], script, contexts, self.fine_tuning, training, key)
+                fine_tune(open_folder(folder)[1], prompts, contexts, self.fine_tuning, training, key)
             ),
         )
 

@@ -10,9 +10,9 @@ from transformers import DynamicCache
 
 from modeling.lm.contexts import Context
 from modeling.lm.neural.hardware import best_device
-from modeling.lm.neural.pretrained.lexicon import Lexicon
-from modeling.lm.neural.pretrained.script import Script
-from modeling.lm.neural.recent import Recent
+from modeling.lm.neural.prefix_cache import PrefixCache
+from modeling.lm.neural.pretrained.lexicon import SubwordLexicon
+from modeling.lm.neural.pretrained.prompts import PromptEncoder
 from modeling.lm.runs import runs
 from turnloom_core.foundation.errors import UserError
 
@@ -21,43 +21,45 @@ from turnloom_core.foundation.errors import UserError
 STRIDE = 256
 POSITIONS_AT_ONCE = 48
 CONVERSATIONS = 8
-# A token is looked past when at least this much probability hangs on what follows it.
-LEAST_DOUBT = 0.001
+# The second pass scores what follows a token only if at least this much probability depends on it.
+MIN_AMBIGUITY = 0.001
 
-Memory = list[tuple[Tensor, Tensor]]  # Keys and values, by layer.
+KeyValues = list[tuple[Tensor, Tensor]]  # Keys and values, by layer.
 
 
-def stride_of(network: Any, script: Script) -> int:
+def stride_of(network: Any, prompts: PromptEncoder) -> int:
     limit = getattr(network.config, "max_position_embeddings", None) or 4 * STRIDE
-    return min(STRIDE, (limit - len(script.heading) - 1) // 2)
+    return min(STRIDE, (limit - len(prompts.heading) - 1) // 2)
 
 
 class Transformer:
-    def __init__(self, network: Any, script: Script) -> None:
-        self.device, self.script, self.stride = best_device(), script, stride_of(network, script)
+    def __init__(self, network: Any, prompts: PromptEncoder) -> None:
+        self.device, self.prompts, self.stride = best_device(), prompts, stride_of(network, prompts)
         self.network = network.to(self.device)
         if self.device.type == "cpu" and torch.backends.mkldnn.is_available():
             _pack_linear_layers(network)
-        self.recent: Recent[Memory] = Recent(CONVERSATIONS)
+        self.recent: PrefixCache[KeyValues] = PrefixCache(CONVERSATIONS)
 
     def rows(
-        self, context: Context, wanted: np.ndarray, lexicon: Lexicon, branches: int
+        self, context: Context, wanted: np.ndarray, lexicon: SubwordLexicon, branches: int
     ) -> Iterator[np.ndarray]:
-        tokens, lengths = self.script.render(context)
-        heading, ends = self.script.heading, lengths[wanted]
+        tokens, lengths = self.prompts.render(context)
+        heading, ends = self.prompts.heading, lengths[wanted]
         for start, window in runs(np.maximum(ends // self.stride - 1, 0) * self.stride):
             for first in range(window.start, window.stop, POSITIONS_AT_ONCE):
                 some = ends[first : min(first + POSITIONS_AT_ONCE, window.stop)]
                 text, places = np.append(heading, tokens[start : some[-1]]), some - start + len(heading) - 1
-                for next_token, after in self._distributions(text, places, lexicon.doubts, branches):
+                for next_token, after in self._distributions(text, places, lexicon.ambiguity, branches):
                     yield lexicon.row(next_token, after, len(context.vocabulary))
 
     def check(self) -> None:
         """Refuse an architecture that cannot score several next tokens in one pass."""
-        text = np.array(self.script.heading)
+        text = np.array(self.prompts.heading)
         try:
-            plain, memory = self._read(text, np.array([2]))
-            agrees = torch.allclose(self._branch(memory, np.array([0, 1]), text[1:3])[1], plain[0], atol=1e-3)
+            plain, key_values = self._read(text, np.array([2]))
+            agrees = torch.allclose(
+                self._branch(key_values, np.array([0, 1]), text[1:3])[1], plain[0], atol=1e-3
+            )
         except (TypeError, ValueError, RuntimeError, AttributeError, IndexError):
             agrees = False
         if not agrees:
@@ -67,35 +69,35 @@ class Transformer:
             )
 
     def _distributions(
-        self, text: np.ndarray, places: np.ndarray, doubts: np.ndarray, branches: int
+        self, text: np.ndarray, places: np.ndarray, ambiguity: np.ndarray, branches: int
     ) -> Iterator[tuple[np.ndarray, dict[int, np.ndarray]]]:
-        """After each place: the next token's distribution, and the one after each of the most doubtful."""
-        firsts, memory = self._read(text, places)
-        at_stake, tokens = (firsts * torch.from_numpy(doubts)).topk(min(branches, len(doubts)))
-        chosen = at_stake >= LEAST_DOUBT
+        """After each place: the next token's distribution, and the one after each of the most ambiguous."""
+        firsts, key_values = self._read(text, places)
+        at_stake, tokens = (firsts * torch.from_numpy(ambiguity)).topk(min(branches, len(ambiguity)))
+        chosen = at_stake >= MIN_AMBIGUITY
         owners, tokens = chosen.nonzero()[:, 0].numpy(), tokens[chosen].numpy()
-        seconds = self._branch(memory, places[owners], tokens).numpy() if len(tokens) else []
+        seconds = self._branch(key_values, places[owners], tokens).numpy() if len(tokens) else []
         for owner, first in enumerate(firsts.numpy()):
             yield first, {tokens[branch]: seconds[branch] for branch in np.flatnonzero(owners == owner)}
 
-    def _read(self, text: np.ndarray, places: np.ndarray) -> tuple[Tensor, Memory]:
+    def _read(self, text: np.ndarray, places: np.ndarray) -> tuple[Tensor, KeyValues]:
         matches = self.recent.matches(text[: places[0]])
-        known, _, memory = max(matches, key=lambda match: match[0], default=(0, 0, []))
-        cache = DynamicCache((keys[:, :, :known], values[:, :, :known]) for keys, values in memory)
+        known, _, key_values = max(matches, key=lambda match: match[0], default=(0, 0, []))
+        cache = DynamicCache((keys[:, :, :known], values[:, :, :known]) for keys, values in key_values)
         firsts = self._pass(text[known:], cache, logits_to_keep=self._tensor(places - known))
-        memory = [(layer.keys, layer.values) for layer in cache.layers]
-        self.recent.keep(text, memory)
-        return firsts, memory
+        key_values = [(layer.keys, layer.values) for layer in cache.layers]
+        self.recent.keep(text, key_values)
+        return firsts, key_values
 
-    def _branch(self, memory: Memory, places: np.ndarray, tokens: np.ndarray) -> Tensor:
+    def _branch(self, key_values: KeyValues, places: np.ndarray, tokens: np.ndarray) -> Tensor:
         """The distribution after each token, were it to follow its place. No token sees another."""
         sees = np.hstack(
-            [np.arange(memory[0][0].shape[2]) <= places[:, None], np.eye(len(tokens), dtype=bool)]
+            [np.arange(key_values[0][0].shape[2]) <= places[:, None], np.eye(len(tokens), dtype=bool)]
         )
         mask = np.where(sees, 0, np.finfo(np.float32).min).astype(np.float32)
         return self._pass(
             tokens,
-            DynamicCache(memory),
+            DynamicCache(key_values),
             attention_mask=self._tensor(mask)[None, None],
             position_ids=self._tensor(places + 1)[None],
         )
@@ -110,7 +112,11 @@ class Transformer:
 
 
 class _PackedLinear(nn.Module):
-    """A linear layer with its weights laid out for oneDNN, which can halve its time."""
+    """A linear layer with its weights laid out for oneDNN, through private operators of PyTorch.
+
+    SmolLM2-135M's linear layers take 30 ms in place of 65 ms for 8 tokens on one core, and a person waits
+    for them at every word. PyTorch's public way, `torch.compile`, needs a C++ compiler where it runs.
+    """
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()

@@ -15,7 +15,7 @@ UNROLL = 48  # Words that gradients flow back through.
 
 
 @dataclass(frozen=True)
-class Step:
+class Minibatch:
     """A stretch of a batch. `inputs` is [time, sequence]; the others cover its `real` cells only."""
 
     inputs: Tensor
@@ -49,7 +49,7 @@ class Sequences:
             order = order[size:]
         return [groups[index] for index in random.permutation(len(groups))]
 
-    def steps(self, batch: np.ndarray, device: torch.device) -> Iterator[Step]:
+    def steps(self, batch: np.ndarray, device: torch.device) -> Iterator[Minibatch]:
         lengths = self.lengths[batch]
         for times in np.array_split(np.arange(lengths.max()), -(-lengths.max() // UNROLL)):
             real = times[:, None] < lengths
@@ -60,4 +60,4 @@ class Sequences:
                 self.histories[places[real]],
                 self.targets[places[real]],
             )
-            yield Step(*(torch.from_numpy(array.astype(np.int64)).to(device) for array in arrays))
+            yield Minibatch(*(torch.from_numpy(array.astype(np.int64)).to(device) for array in arrays))

@@ -10,7 +10,7 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
-class Reading:
+class InputEncoder:
     words: int  # The size of the network's vocabulary.
     by_utterance: bool
     marks_speakers: bool  # Then a change of speaker is read as the id `words`, in place of END.

@@ -48,9 +48,9 @@ class SampledSoftmax:
         self, outputs: Tensor, histories: Tensor, targets: Tensor, random: torch.Generator
     ) -> Tensor:
         drawn = torch.multinomial(self.noise, self.samples, replacement=True, generator=random)
-        rivals = torch.cat([self.common, drawn])
-        scores = self.network.scores(outputs, histories, rivals) - self.log_expected[rivals]
-        others = scores.masked_fill(rivals == targets[:, None], -1e4).logsumexp(1)
+        negatives = torch.cat([self.common, drawn])
+        scores = self.network.scores(outputs, histories, negatives) - self.log_expected[negatives]
+        others = scores.masked_fill(negatives == targets[:, None], -1e4).logsumexp(1)
         return softplus(others - self.network.target_scores(outputs, histories, targets)).sum()
 
 

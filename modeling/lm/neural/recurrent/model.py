@@ -10,13 +10,13 @@ import numpy as np
 from modeling.lm.contexts import Context
 from modeling.lm.model import Cursor, Model
 from modeling.lm.neural.extra import require_extra
-from modeling.lm.neural.recurrent.inputs import Reading
+from modeling.lm.neural.recurrent.inputs import InputEncoder
 from modeling.lm.neural.recurrent.settings import NetworkSettings
 from modeling.lm.neural.rows import RowCursor
 from modeling.lm.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
-    from modeling.lm.neural.recurrent.reader import Reader
+    from modeling.lm.neural.recurrent.inference import NetworkRunner
 
 
 @dataclass(eq=False, repr=False)
@@ -45,16 +45,16 @@ class RecurrentModel(Model):
         }
 
     def _rows(self, context: Context, wanted: np.ndarray) -> Iterator[np.ndarray]:
-        network = self._reader.network
-        reading = Reading(network.words, network.settings.reads == "utterance", self.marks_speakers)
-        inputs = reading.inputs(self.outputs[context.known_ids()], context.speakers, np.zeros(1, int))
-        histories = reading.histories(inputs, network.settings.maxent_order)
-        for block in self._reader.distributions(inputs, histories, wanted):
+        network = self._runner.network
+        encoder = InputEncoder(network.words, network.settings.reads == "utterance", self.marks_speakers)
+        inputs = encoder.inputs(self.outputs[context.known_ids()], context.speakers, np.zeros(1, int))
+        histories = encoder.histories(inputs, network.settings.maxent_order)
+        for block in self._runner.distributions(inputs, histories, wanted):
             yield from (row.take(self.outputs) * self.shares for row in block)
 
     @cached_property
-    def _reader(self) -> "Reader":
+    def _runner(self) -> "NetworkRunner":
         require_extra()
-        from modeling.lm.neural.recurrent.reader import Reader
+        from modeling.lm.neural.recurrent.inference import NetworkRunner
 
-        return Reader(int(self.outputs.max()) + 1, NetworkSettings(**self.settings), self.weights)
+        return NetworkRunner(int(self.outputs.max()) + 1, NetworkSettings(**self.settings), self.weights)

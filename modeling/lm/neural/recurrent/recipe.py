@@ -9,7 +9,7 @@ from corpora.tokens import TokenText
 from modeling.lm.contexts import Stream
 from modeling.lm.held_out import sample_of, with_dev
 from modeling.lm.neural.extra import require_extra
-from modeling.lm.neural.recurrent.inputs import Reading
+from modeling.lm.neural.recurrent.inputs import InputEncoder
 from modeling.lm.neural.recurrent.model import RecurrentModel
 from modeling.lm.neural.recurrent.settings import NetworkSettings
 from modeling.lm.recipes import Recipe
@@ -17,14 +17,14 @@ from modeling.lm.training import Training
 from modeling.lm.vocabulary import END, FIRST_WORD, UNKNOWN, Vocabulary
 
 # Enough to tell one epoch from the next; the full softmax over more would rival the training.
-MOST_DEV_WORDS = 30_000
+MAX_DEV_WORDS = 30_000
 
 
 class RecurrentRecipe(Recipe, NetworkSettings):
     on_gpu: dict[str, Any] = {}  # Settings that replace the others where there is a GPU.
 
     @model_validator(mode="after")
-    def _gpu_settings_hold(self) -> Self:
+    def _check_gpu_settings(self) -> Self:
         self._settings(on_gpu=True)
         return self
 
@@ -38,7 +38,7 @@ class RecurrentRecipe(Recipe, NetworkSettings):
 
         settings = self._settings(on_gpu=best_device().type == "cuda")
         trial = with_dev(training)
-        known = _commoner_words(trial.pooled, training.vocabulary, settings.most_words)
+        known = _network_vocabulary(trial.pooled, training.vocabulary, settings.most_words)
         # Wrappers train their parts without the held-out text and again with it. One network serves both.
         texts = trial.pooled, trial.dev or trial.pooled
         key = ("network", settings, *(text.fingerprint for text in texts), tuple(known.words), training.seed)
@@ -49,7 +49,7 @@ class RecurrentRecipe(Recipe, NetworkSettings):
         return RecurrentModel(vocabulary, outputs, shares, settings.model_dump(), *trained)
 
 
-def _commoner_words(text: TokenText, allowed: Vocabulary | None, most: int) -> Vocabulary:
+def _network_vocabulary(text: TokenText, allowed: Vocabulary | None, most: int) -> Vocabulary:
     """Words seen once are read as UNKNOWN, which is how the network learns what to do with a new word."""
     counts = text.frequencies()
     ranked = [text.vocabulary[word] for word in np.argsort(-counts, kind="stable")[: (counts > 1).sum()]]
@@ -85,15 +85,15 @@ def _train_network(
     from modeling.lm.neural.recurrent.training import Trainer
     from modeling.lm.neural.weights import Checkpoint, pack
 
-    streams = Stream(text, known), Stream(sample_of(dev, MOST_DEV_WORDS, training.seed), known)
-    reading = Reading(len(known), settings.reads == "utterance", _marks_speakers(streams[0]))
+    streams = Stream(text, known), Stream(sample_of(dev, MAX_DEV_WORDS, training.seed), known)
+    encoder = InputEncoder(len(known), settings.reads == "utterance", _marks_speakers(streams[0]))
 
     def sequences(stream: Stream) -> Sequences:
-        inputs = reading.inputs(stream.ids, stream.speakers, np.unique(stream.document_starts)[:-1])
-        return Sequences(inputs, reading.histories(inputs, settings.maxent_order), stream.ids)
+        inputs = encoder.inputs(stream.ids, stream.speakers, np.unique(stream.document_starts)[:-1])
+        return Sequences(inputs, encoder.histories(inputs, settings.maxent_order), stream.ids)
 
     trainer = Trainer(
         Network(len(known), settings), sequences(streams[0]), sequences(streams[1]), training.seed
     )
     weights = trainer.run(Checkpoint(training.checkpoints, key), training.progress)
-    return reading.marks_speakers, pack(weights), trainer.position.dev_perplexities
+    return encoder.marks_speakers, pack(weights), trainer.position.dev_perplexities

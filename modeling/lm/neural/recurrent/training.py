@@ -16,13 +16,13 @@ from modeling.lm.training import Progress
 from modeling.lm.vocabulary import UNKNOWN
 from turnloom_core.foundation.errors import UserError
 
-GRADIENT_LIMIT = 0.5  # For each word of a step.
-FEWEST_STEPS, SMALLEST_STEP = 200, 256  # An epoch, and in words.
+GRADIENT_LIMIT = 0.5  # The gradient's norm is clipped to this, times the words in a step.
+MIN_STEPS, MIN_STEP_WORDS = 200, 256  # Steps in an epoch, and words in a step.
 MAXENT_RATE = 0.1
 
 
 @dataclass
-class Position:
+class TrainerState:
     epoch: int = 0
     batch: int = 0
     words: int = 0
@@ -36,7 +36,7 @@ class Position:
 class Trainer:
     def __init__(self, network: Network, train: Sequences, dev: Sequences, seed: int) -> None:
         self.settings, self.train, self.dev, self.seed = network.settings, train, dev, seed
-        self.step_words = min(self.settings.batch_words, max(SMALLEST_STEP, len(train) // FEWEST_STEPS))
+        self.step_words = min(self.settings.batch_words, max(MIN_STEP_WORDS, len(train) // MIN_STEPS))
         self.device = best_device()
         # A generator of its own, because the global one is shared with other threads.
         self.random = torch.Generator(self.device).manual_seed(seed)
@@ -46,13 +46,13 @@ class Trainer:
         self.network.initialise(unigram, self.random)
         self.loss = LOSSES[self.settings.loss](network, unigram)
         self.optimisers = _optimisers(network)
-        self.position = Position()
+        self.position = TrainerState()
         self.best: dict[str, Tensor] = {}
 
     def run(self, checkpoint: Checkpoint, progress: Progress) -> dict[str, Tensor]:
         """The weights after the epoch with the best dev perplexity."""
         if saved := checkpoint.restore(self.network, self.optimisers):
-            self.best, self.position = saved[0], Position(**saved[1])
+            self.best, self.position = saved[0], TrainerState(**saved[1])
         position, settings = self.position, self.settings
         while position.epoch < settings.epochs and position.epochs_since_best < settings.patience:
             shuffle = np.random.default_rng([self.seed, position.epoch])

@@ -16,9 +16,8 @@ from modeling.lm.ngram.estimation.counts import (
     Level,
     NgramCounts,
     check_size,
+    chunks_of_groups,
     pair_keys,
-    renumbering,
-    whole_groups,
 )
 from modeling.lm.vocabulary import END, START, Vocabulary
 
@@ -37,7 +36,7 @@ class _Shard:
     first: int
 
     def extend(self, last_words: np.ndarray, numbers: np.ndarray, word_bits: int) -> Level:
-        """Add a word to each n-gram. At a position, the arguments give its last word and its number."""
+        """Add a word to each n-gram. The arrays give, by position, the n-gram's last word and its number."""
         unfinished = last_words.take(self.positions) != END
         positions = self.positions[unfinished]
         keys = self.ranks[unfinished].astype(np.int64)
@@ -47,7 +46,7 @@ class _Shard:
         opens = np.ones(len(keys), bool)
         np.not_equal(keys[1:], keys[:-1], out=opens[1:])
         self.positions, self.ranks = self.positions[: len(keys)], self.ranks[: len(keys)]
-        self.positions[:], self.ranks[:] = positions.take(moves), renumbering(opens)
+        self.positions[:], self.ranks[:] = positions.take(moves), np.cumsum(opens, dtype=np.int32) - 1
         openers = np.flatnonzero(opens)
         distinct = keys.take(openers)
         return Level(
@@ -90,7 +89,9 @@ def _by_first_word(padded: np.ndarray, vocabulary_size: int) -> tuple[Level, lis
     positions = keys.astype(np.int32)
     keys >>= 32
     words = keys.astype(np.int32)
-    return Level.of_unigrams(counts), [_shard(positions[part], words[part]) for part in whole_groups(words)]
+    return Level.of_unigrams(counts), [
+        _shard(positions[part], words[part]) for part in chunks_of_groups(words)
+    ]
 
 
 def _shard(positions: np.ndarray, words: np.ndarray) -> _Shard:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from modeling.lm.ngram.estimation.counts import NgramCounts
-from modeling.lm.ngram.estimation.smoothing import Siblings, Smoother, backoff_weights, counts_of_counts
+from modeling.lm.ngram.estimation.smoothing import ContextGroup, Smoother, backoff_weights, counts_of_counts
 from modeling.lm.vocabulary import START
 
 LARGEST_DISCOUNTED = 5
@@ -28,17 +28,17 @@ class KatzSmoothing:
         seen = counts.levels[order - 1].counts
         ratios = _ratios(seen)
 
-        def smooth(siblings: Siblings) -> tuple[np.ndarray, np.ndarray]:
-            own, lower = seen[siblings.part].astype(np.float64), siblings.lower
-            totals = siblings.sum(own)
-            own *= ratios.take(seen[siblings.part], mode="clip")
-            if siblings.kept is not None:
-                own, lower = own * siblings.kept, lower * siblings.kept
-            discounted = siblings.sum(own)
+        def smooth(group: ContextGroup) -> tuple[np.ndarray, np.ndarray]:
+            own, lower = seen[group.part].astype(np.float64), group.lower
+            totals = group.sum(own)
+            own *= ratios.take(seen[group.part], mode="clip")
+            if group.kept is not None:
+                own, lower = own * group.kept, lower * group.kept
+            discounted = group.sum(own)
             # A context whose counts are all too large to discount would leave nothing for other words.
             totals += discounted == totals
-            factors, weights = backoff_weights(discounted / totals, siblings.sum(lower))
-            return own * (factors / totals).take(siblings.contexts), weights
+            factors, weights = backoff_weights(discounted / totals, group.sum(lower))
+            return own * (factors / totals).take(group.contexts), weights
 
         return smooth
 

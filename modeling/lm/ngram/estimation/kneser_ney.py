@@ -3,7 +3,7 @@
 import numpy as np
 
 from modeling.lm.ngram.estimation.counts import NgramCounts
-from modeling.lm.ngram.estimation.smoothing import Siblings, Smoother, counts_of_counts
+from modeling.lm.ngram.estimation.smoothing import ContextGroup, Smoother, counts_of_counts
 from modeling.lm.vocabulary import START
 
 # For counts of 0, 1, 2 and more, when a text is too small or repetitive to estimate its own.
@@ -24,15 +24,15 @@ class KneserNeySmoothing:
         adjusted = _adjusted_counts(counts, order)
         discounts = _discounts(adjusted)
 
-        def smooth(siblings: Siblings) -> tuple[np.ndarray, np.ndarray]:
-            own = adjusted[siblings.part].astype(np.float64)
-            totals = siblings.sum(own)
-            own -= discounts.take(adjusted[siblings.part], mode="clip")
-            if siblings.kept is not None:
-                own *= siblings.kept
-            own /= totals.take(siblings.contexts)
-            weights = 1 - siblings.sum(own)
-            own += weights.take(siblings.contexts) * siblings.lower
+        def smooth(group: ContextGroup) -> tuple[np.ndarray, np.ndarray]:
+            own = adjusted[group.part].astype(np.float64)
+            totals = group.sum(own)
+            own -= discounts.take(adjusted[group.part], mode="clip")
+            if group.kept is not None:
+                own *= group.kept
+            own /= totals.take(group.contexts)
+            weights = 1 - group.sum(own)
+            own += weights.take(group.contexts) * group.lower
             return own, weights
 
         return smooth

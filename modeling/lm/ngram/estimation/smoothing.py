@@ -6,11 +6,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from corpora.arrays.threads import in_parallel
-from modeling.lm.ngram.estimation.counts import Level, NgramCounts, whole_groups
+from modeling.lm.ngram.estimation.counts import Level, NgramCounts, chunks_of_groups
 from modeling.lm.ngram.model import NgramModel
 
 
-class Siblings(NamedTuple):
+class ContextGroup(NamedTuple):
     """A run of n-grams that holds every continuation of its contexts."""
 
     part: slice  # Where the run lies in its level.
@@ -24,7 +24,7 @@ class Siblings(NamedTuple):
 
 
 # Gives each n-gram's probability and each context's backoff weight.
-Smoother = Callable[[Siblings], tuple[np.ndarray, np.ndarray]]
+Smoother = Callable[[ContextGroup], tuple[np.ndarray, np.ndarray]]
 
 
 class Smoothing(Protocol):
@@ -63,11 +63,11 @@ def _fill_level(
         first = int(level.parents[part.start])
         contexts = np.subtract(level.parents[part], first, dtype=np.intp)
         kept = level.counts[part] > cutoff if cutoff else None
-        probs[part], weights = smoother(Siblings(part, contexts, kept, lower.take(level.suffixes[part])))
+        probs[part], weights = smoother(ContextGroup(part, contexts, kept, lower.take(level.suffixes[part])))
         backoffs[first : first + len(weights)] = weights
         child_counts[first : first + len(weights)] = np.bincount(contexts)
 
-    in_parallel(fill, whole_groups(level.parents))
+    in_parallel(fill, chunks_of_groups(level.parents))
     if probs is not stored:
         stored[:] = probs
     return probs

@@ -13,7 +13,7 @@ from numba import njit
 from corpora.arrays.files import reading
 from corpora.arrays.threads import in_parallel
 from corpora.encodings import decode
-from modeling.lm.ngram.assembly import Entries, assemble
+from modeling.lm.ngram.assembly import NgramList, assemble
 from modeling.lm.ngram.kernels.word_table import (
     MISSING,
     NEWLINE,
@@ -28,7 +28,7 @@ from modeling.lm.vocabulary import END, MARKERS, START, Vocabulary
 from turnloom_core.foundation.errors import UserError
 
 BYTES_AT_ONCE = 1 << 21
-LONGEST_ORDER = 20
+MAX_ORDER = 20
 FAULTS = {
     -1: "does not start with a log probability",
     -2: "has too few words",
@@ -51,7 +51,7 @@ def read_arpa(path: str | Path) -> NgramModel:
     for order, (size, level) in enumerate(zip(sizes, levels, strict=True), start=1):
         if size != len(level.probs):
             raise UserError(f"{path} announces {size:,} {order}-grams but lists {len(level.probs):,}.")
-    unigrams = Entries.implied(np.arange(len(vocabulary))[:, None])
+    unigrams = NgramList.implied(np.arange(len(vocabulary))[:, None])
     unigrams.probs[:] = 0
     words = levels[0].ngrams[::-1, 0]
     unigrams.probs[words], unigrams.backoffs[words] = levels[0].probs[::-1], levels[0].backoffs[::-1]
@@ -104,8 +104,8 @@ class _ArpaFile:
             raise UserError(
                 f"{self.path} must announce and then list its 1-grams, 2-grams and so on in order."
             )
-        if len(orders) > LONGEST_ORDER:
-            raise UserError(f"{self.path} is of order {len(orders)}; the highest is {LONGEST_ORDER}.")
+        if len(orders) > MAX_ORDER:
+            raise UserError(f"{self.path} is of order {len(orders)}; the highest is {MAX_ORDER}.")
         sections = [slice(this.end(), following.start()) for this, following in pairwise(headings)]
         return [size for _, size in announced], sections
 
@@ -114,15 +114,15 @@ class _ArpaFile:
 
     def vocabulary(self, section: slice) -> Vocabulary:
         rows = map(bytes.split, self.data[section].splitlines())
-        return Vocabulary.keeping_all(row[1].decode() for row in rows if len(row) > 1)
+        return Vocabulary.with_placeholders(row[1].decode() for row in rows if len(row) > 1)
 
-    def entries(self, table: WordTable, order: int, section: slice) -> Entries:
+    def entries(self, table: WordTable, order: int, section: slice) -> NgramList:
         marks = range(section.start, section.stop, BYTES_AT_ONCE)
         cuts = [self.data.rfind(b"\n", 0, at) + 1 for at in (section.start, *marks, section.stop)]
         parts = in_parallel(lambda span: self._parse(table, order, *span), list(pairwise(cuts)))
-        return Entries(*map(np.concatenate, zip(*parts, strict=True)))
+        return NgramList(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _parse(self, table: WordTable, order: int, first: int, end: int) -> Entries:
+    def _parse(self, table: WordTable, order: int, first: int, end: int) -> NgramList:
         lines = self.data.count(b"\n", first, end)
         ngrams, logs = np.empty((lines, order), np.int32), np.zeros((2, lines))
         found, at = _parse_lines(table, np.frombuffer(self.data, np.uint8)[first:end], ngrams, logs)
@@ -130,7 +130,7 @@ class _ArpaFile:
             line = self.data.count(b"\n", 0, first + at) + 1
             raise UserError(f"{self.path}, line {line}: this {order}-gram {FAULTS[found]}.")
         probs, backoffs = (10 ** np.minimum(logs[:, :found], 30)).astype(np.float32)
-        return Entries(ngrams[:found], probs, backoffs)
+        return NgramList(ngrams[:found], probs, backoffs)
 
 
 @njit(cache=True, nogil=True)

@@ -77,9 +77,9 @@ class _LineWriter:
             words[:, place] = column
         fields, lengths = self.fields.take(words), self.lengths.take(words)
         halves = fields.view("<u8")
-        halves[:, 0], halves[:, 1], lengths[:, 0] = _spelt(np.minimum(probs, 0), NEWLINE)
+        halves[:, 0], halves[:, 1], lengths[:, 0] = _number_fields(np.minimum(probs, 0), NEWLINE)
         if len(backoffs):
-            halves[:, -2], halves[:, -1], lengths[:, -1] = _spelt(backoffs, TAB)
+            halves[:, -2], halves[:, -1], lengths[:, -1] = _number_fields(backoffs, TAB)
         fields.view(np.uint8)[:, WIDTH] = TAB
         return self._joined(words.ravel(), fields.ravel(), lengths.ravel())
 
@@ -103,7 +103,7 @@ def _logs(values: np.ndarray) -> np.ndarray:
     return np.rint(np.log10(np.maximum(values, 1e-99, dtype=np.float64)) * 10**DECIMALS).astype(np.int32)
 
 
-def _spelt(logs: np.ndarray, separator: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _number_fields(logs: np.ndarray, separator: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The first and last eight bytes of each number's field, and its length. Zero has no decimals."""
     size = np.abs(logs)
     whole, leading = size // 10**DECIMALS, size // 10_000

@@ -27,13 +27,13 @@ ORDER = 3  # What Presage's default settings read.
 TOTAL = 1_000_000_000  # Presage sums the unigram counts in 32 bits.
 _PIECE = re.compile(f"[^{re.escape(string.punctuation)}]+")
 
-Table = tuple[np.ndarray, np.ndarray]  # N-grams, one a row, and their counts.
+NgramTable = tuple[np.ndarray, np.ndarray]  # N-grams, one a row, and their counts.
 
 
 def write_presage(model: NgramModel, path: str | Path) -> None:
     pieces = _Pieces(model)
     if not pieces.names:
-        raise UserError("The model has no word that Presage would take for one.")
+        raise UserError("The model has no word that Presage can read.")
     joint = list(_joint_probabilities(model))
     with replacing(path) as draft:
         try:
@@ -47,7 +47,7 @@ def write_presage(model: NgramModel, path: str | Path) -> None:
             raise UserError(f"Cannot write {path}: {error}.") from error
 
 
-def _joint_probabilities(model: NgramModel) -> Iterator[Table]:
+def _joint_probabilities(model: NgramModel) -> Iterator[NgramTable]:
     shares, contexts = marginals(model), np.ones(1)
     for order in range(1, min(model.order, ORDER) + 1):
         # Presage stops if an n-gram outnumbers its context.
@@ -64,7 +64,7 @@ class _Pieces:
         self.lengths = np.array([len(word) for word in split])
         self.starts = starts_of(self.lengths)
 
-    def table(self, joint: list[Table], order: int) -> Table:
+    def table(self, joint: list[NgramTable], order: int) -> NgramTable:
         """Each run of `order` pieces is counted once, under the shortest n-gram of words that covers it."""
         parts = [self._runs(*words, order) for words in joint[:order]]
         ngrams, shares = map(np.concatenate, zip(*parts, strict=True))
@@ -72,7 +72,7 @@ class _Pieces:
         firsts = np.flatnonzero(np.diff(ngrams[rows], axis=0, prepend=-1).any(axis=1))
         return ngrams[rows[firsts]], np.add.reduceat(shares[rows], firsts)
 
-    def _runs(self, ngrams: np.ndarray, shares: np.ndarray, order: int) -> Table:
+    def _runs(self, ngrams: np.ndarray, shares: np.ndarray, order: int) -> NgramTable:
         """The runs that start in an n-gram's first word and end in its last."""
         whole = (self.lengths[ngrams] > 0).all(axis=1)
         ngrams, shares = ngrams[whole], shares[whole]

@@ -5,7 +5,7 @@ from collections.abc import Container
 import numpy as np
 
 from modeling.lm.ngram.assembly import context_numbers, find_nodes, probabilities_of, set_level
-from modeling.lm.ngram.merging import outline
+from modeling.lm.ngram.merging import model_with_ngrams
 from modeling.lm.ngram.model import NgramModel
 from modeling.lm.vocabulary import FIRST_WORD, MARKERS, Vocabulary
 from turnloom_core.foundation.errors import UserError
@@ -23,7 +23,7 @@ def without_words(model: NgramModel, withheld: Container[str]) -> NgramModel:
     old_ids, new_ids = np.flatnonzero(kept).astype(np.int32), np.cumsum(kept, dtype=np.int32) - 1
     levels = map(model.ngrams, range(2, model.order + 1))
     vocabulary = Vocabulary([model.vocabulary.words[word] for word in old_ids.tolist()])
-    smaller = outline(vocabulary, [new_ids[ngrams[kept[ngrams].all(axis=1)]] for ngrams in levels])
+    smaller = model_with_ngrams(vocabulary, [new_ids[ngrams[kept[ngrams].all(axis=1)]] for ngrams in levels])
     set_level(smaller, smaller.ngrams(1), model.probs[old_ids])
     for order in range(2, smaller.order + 1):
         ngrams = smaller.ngrams(order)

@@ -148,7 +148,7 @@ def _score_batch(trie: Trie, ids: np.ndarray) -> np.ndarray:
 def _search_together(trie: Trie, ids: np.ndarray, places: np.ndarray, contexts: np.ndarray) -> np.ndarray:
     """For each context, the only child that can be the word at its place; 0 if it has no children.
 
-    The binary searches take one step in turn and ask ahead for the next, so their waits for memory overlap.
+    The binary searches are interleaved and prefetch their next step, so their waits for memory overlap.
     """
     words, children, unfinished = trie.words, trie.children, 0
     bases = np.empty(len(places), np.uint32)

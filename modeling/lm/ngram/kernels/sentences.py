@@ -14,7 +14,7 @@ from modeling.lm.ngram.kernels.word_table import NEWLINE, WordTable, first_slot,
 from modeling.lm.ngram.model import Trie
 from modeling.lm.vocabulary import END, FIRST_WORD, UNKNOWN
 
-SENTENCES_AT_ONCE = 2048  # Fewer are scored sooner than a thread starts.
+SENTENCES_AT_ONCE = 2048  # A smaller batch is not worth starting a thread for.
 
 
 def score_sentences(trie: Trie, table: WordTable, sentences: Sequence[str]) -> np.ndarray:

@@ -40,7 +40,7 @@ def read_word(text: np.ndarray, start: int) -> tuple[np.uint64, int]:
         key = ((key << np.uint64(8)) | (key >> np.uint64(56))) ^ np.uint64(text[end])
         end += np.uint64(1)
     length = int(np.int64(end)) - start
-    # The top byte is a short word's length, and one that no short word has for a longer word.
+    # The top byte holds the length of a short word, or marks the word as long.
     return key | (np.uint64(min(length, LONGEST_EXACT + 1)) << np.uint64(56)), start + length
 
 

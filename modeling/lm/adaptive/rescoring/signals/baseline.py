@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from modeling.lm.adaptive.arithmetic import F32, TINY, kernel, log
-from modeling.lm.adaptive.rescoring.signals.signal import Domain, Reader, Signal, spread, word_shares
+from modeling.lm.adaptive.rescoring.signals.signal import Domain, Scorer, Signal, spread, word_shares
 from modeling.lm.contexts import Context
 from modeling.lm.vocabulary import START, UNKNOWN
 
@@ -26,7 +26,7 @@ class Baseline(Signal):
         priors = {"base": base_weight, **{f"frequency in {domain.name}": each for domain in domains}}
         return cls(priors, np.log(shares))
 
-    def reader(self, context: Context, wanted: np.ndarray, weights: np.ndarray) -> Reader:
+    def scorer(self, context: Context, wanted: np.ndarray, weights: np.ndarray) -> Scorer:
         known = weights[1:] @ self.log_shares
         constant = np.append(known, np.full(len(context.new_words), known[UNKNOWN]))
         # UNKNOWN stands for all unknown words together, which is far too much for each of many added ones.
@@ -47,7 +47,7 @@ def unknown_score(base: np.ndarray) -> np.float32:
 def _add(
     base: np.ndarray, weight: float, constant: np.ndarray, known: int, ceiling: float, scores: np.ndarray
 ) -> None:
-    """Of the `known` words, those that the base lacks came with added documents."""
+    """A vocabulary word that the base gives no probability came from a document added after training."""
     for index in range(len(base)):
         row, total, unknown = base[index], scores[index], unknown_score(base[index])
         added = min(unknown, F32(ceiling))

@@ -7,12 +7,12 @@ import numpy as np
 
 from modeling.lm.adaptive.arithmetic import F32, TINY, kernel, log
 from modeling.lm.adaptive.rescoring.signals.baseline import unknown_score
-from modeling.lm.adaptive.rescoring.signals.signal import Domain, Reader, Signal, spread, word_shares
+from modeling.lm.adaptive.rescoring.signals.signal import Domain, Scorer, Signal, spread, word_shares
 from modeling.lm.contexts import Context
 from modeling.lm.vocabulary import END, UNKNOWN
 
 HALF_LIVES = (5.0, 30.0, 150.0, 1000.0)
-FADES = 0.5 ** (1 / np.array(HALF_LIVES))
+DECAYS = 0.5 ** (1 / np.array(HALF_LIVES))
 PRIORS = {
     **dict(
         zip((f"used in the last {life:.0f} words" for life in HALF_LIVES), (0.3, 0.2, 0.5, 0.2), strict=True)
@@ -28,7 +28,7 @@ SPEAKER, NEW, LAST, LAST_BUT_ONE, BIGRAM, TRIGRAM = range(len(HALF_LIVES), len(P
 # A count is compared with what this many half-lives of ordinary text would hold.
 CHANCE = 10
 # Bounds the work at a position, however long the document.
-EARLIER_USES = 200
+MAX_EARLIER_USES = 200
 
 
 @dataclass(eq=False)
@@ -40,14 +40,14 @@ class Recency(Signal):
         shares = [word_shares(domain.stream.ids, len(domain.stream.vocabulary)) for domain in domains]
         return [cls(PRIORS, np.mean(shares, axis=0))]
 
-    def reader(self, context: Context, wanted: np.ndarray, weights: np.ndarray) -> Reader:
-        return _Memory(context, self.shares, weights).add
+    def scorer(self, context: Context, wanted: np.ndarray, weights: np.ndarray) -> Scorer:
+        return _RecencyScorer(context, self.shares, weights).add
 
     def over(self, places: np.ndarray, size: int) -> Self:
         return replace(self, shares=spread(self.shares, places, size))
 
 
-class _Memory:
+class _RecencyScorer:
     """Words are renumbered in order of first use, so that those used so far lie together."""
 
     def __init__(self, context: Context, shares: np.ndarray, weights: np.ndarray) -> None:
@@ -98,25 +98,25 @@ def _add_uses(
         total = bonus[: used[position]].copy()
         for life in range(len(HALF_LIVES)):
             if weights[life]:
-                _fade_in(slots[read:position], FADES[life], counts[life, : len(total)])
-                _add_surprise(counts[life], rarity, HALF_LIVES[life], weights[life], total)
+                _decay_and_count(slots[read:position], DECAYS[life], counts[life, : len(total)])
+                _add_log_ratio(counts[life], rarity, HALF_LIVES[life], weights[life], total)
         if weights[SPEAKER]:
             _count_speaker(slots, speakers, read, position, speaker_counts)
-            _add_surprise(speaker_counts, rarity, HALF_LIVES[2], weights[SPEAKER], total)
+            _add_log_ratio(speaker_counts, rarity, HALF_LIVES[2], weights[SPEAKER], total)
         for slot in range(len(total)):
             scores[index, words[slot]] += total[slot]
         read = position
 
 
 @kernel
-def _fade_in(slots: np.ndarray, fade: float, counts: np.ndarray) -> None:
-    kept = F32(max(1e-12, fade ** len(slots)))
+def _decay_and_count(slots: np.ndarray, decay: float, counts: np.ndarray) -> None:
+    kept = F32(max(1e-12, decay ** len(slots)))
     for slot in range(len(counts)):
-        counts[slot] = counts[slot] * kept + TINY  # Never so small that the processor slows down.
+        counts[slot] = counts[slot] * kept + TINY  # TINY avoids subnormal floats, which are slow.
     weight = 1.0
     for slot in slots[::-1]:
         counts[slot] += weight
-        weight *= fade
+        weight *= decay
         if weight < 1e-12:
             break
 
@@ -137,7 +137,7 @@ def _count_speaker(
 
 
 @kernel
-def _add_surprise(
+def _add_log_ratio(
     counts: np.ndarray, rarity: np.ndarray, span: float, weight: float, total: np.ndarray
 ) -> None:
     for slot in range(len(total)):
@@ -154,14 +154,14 @@ def _add_phrases(
     scores: np.ndarray,
 ) -> None:
     """Repeats, and the words that followed the last one or two earlier in the document."""
-    followers = np.empty(EARLIER_USES, np.int32)
+    followers = np.empty(MAX_EARLIER_USES, np.int32)
     ids, slots, previous_use = text
     for index, position in enumerate(positions):
         for back, feature in ((1, LAST), (2, LAST_BUT_ONE)):
             if back <= position and ids[position - back] != END:
                 scores[index, ids[position - back]] += weights[feature]
         found, use = 0, previous_use[position - 1] if position else -1
-        while use >= 0 and found < EARLIER_USES:
+        while use >= 0 and found < MAX_EARLIER_USES:
             followers[found] = use + 1
             counts[0, slots[use + 1]] += 1
             counts[1, slots[use + 1]] += use > 0 and ids[use - 1] == ids[position - 2]

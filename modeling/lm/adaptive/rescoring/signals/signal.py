@@ -1,4 +1,4 @@
-"""What every signal has."""
+"""The interface of a signal: a group of features in the log-linear model."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -13,7 +13,7 @@ from modeling.lm.training import Training
 from modeling.lm.vocabulary import START, Vocabulary
 
 # Given ascending positions and the base model's rows there, adds to rows of log scores.
-Reader = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
+Scorer = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +39,12 @@ def domains_of(training: Training, vocabulary: Vocabulary) -> list[Domain]:
 class Signal(ABC):
     """Some features of every word at every position. `file_format.SIGNALS` lists the subclasses."""
 
-    # Each feature's name, and its weight before tuning: about what conversation and news both choose.
+    # Each feature's name, and its weight before tuning, near those tuned on conversation and on news.
     priors: dict[str, float]
 
     @abstractmethod
-    def reader(self, context: Context, wanted: np.ndarray, weights: np.ndarray) -> Reader:
-        """Begin a document. The reader adds the sum of the features, each times its weight."""
+    def scorer(self, context: Context, wanted: np.ndarray, weights: np.ndarray) -> Scorer:
+        """Begin a document. The scorer adds the sum of the features, each times its weight."""
 
     @abstractmethod
     def over(self, places: np.ndarray, size: int) -> Self:
@@ -57,7 +57,7 @@ class Signal(ABC):
 
 def spread(values: np.ndarray, places: np.ndarray, size: int) -> np.ndarray:
     """Values by word (the last axis) for a larger vocabulary, whose added words were never seen."""
-    old = np.full(size, START)  # No text holds it, whereas UNKNOWN is common under a limited vocabulary.
+    old = np.full(size, START)  # Added words copy START, which no text holds. UNKNOWN can be common.
     old[places] = np.arange(len(places))
     return np.ascontiguousarray(values[..., old])
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from corpora.tokens import owners
 from modeling.lm.adaptive.arithmetic import F32, kernel
-from modeling.lm.adaptive.rescoring.signals.signal import Domain, Reader, Signal, word_shares
+from modeling.lm.adaptive.rescoring.signals.signal import Domain, Scorer, Signal, word_shares
 from modeling.lm.adaptive.sparse import Sparse, count_pairs, entries, from_entries
 from modeling.lm.contexts import Context, Stream
 
@@ -29,7 +29,7 @@ class SkipPairs(Signal):
             for domain in domains
         ]
 
-    def reader(self, context: Context, wanted: np.ndarray, weights: np.ndarray) -> Reader:
+    def scorer(self, context: Context, wanted: np.ndarray, weights: np.ndarray) -> Scorer:
         ids = context.known_ids()
         return lambda positions, base, scores: _add(ids, positions, weights, *self.table, scores)
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from corpora.tokens import TokenText, owners
 from modeling.lm.adaptive.arithmetic import F32, kernel, log
-from modeling.lm.adaptive.rescoring.signals.signal import Domain, Reader, Signal
+from modeling.lm.adaptive.rescoring.signals.signal import Domain, Scorer, Signal
 from modeling.lm.adaptive.sparse import Sparse, count_pairs, entries, from_entries
 from modeling.lm.adaptive.topics.relevance import NO_LABELS, Relevance, TopicIndex, assign_topics
 from modeling.lm.contexts import Context, Stream
 
 # A word's count in the chosen topics is compared with the count that chance would give, plus this much, so
 # that one use of a rare word proves little.
-DOUBT = 0.1
+PSEUDO_COUNT = 0.1
 STRENGTH = 4.0
 
 
@@ -46,7 +46,7 @@ class Topics(Signal):
     def notes(self) -> list[str]:
         return [NO_LABELS] if self.lacks_labels else []
 
-    def reader(self, context: Context, wanted: np.ndarray, weights: np.ndarray) -> Reader:
+    def scorer(self, context: Context, wanted: np.ndarray, weights: np.ndarray) -> Scorer:
         index = self.index
         relevance = Relevance(index, context)
         lift = np.zeros(self.vocabulary_size, np.float32)
@@ -56,7 +56,7 @@ class Topics(Signal):
                 if changed:
                     counts = index.topic_counts(relevance.topics, relevance.weights)
                     _lift(counts, index.shares, weights[0], lift)
-                _add_to_each(lift, scores[rows])
+                scores[rows, : len(lift)] += lift
 
         return add
 
@@ -88,13 +88,5 @@ def _lift(counts: np.ndarray, shares: np.ndarray, weight: float, lift: np.ndarra
         total += counts[word]
     for word in range(len(counts)):
         # A word that these topics' domain lacks is at chance, which is 0.
-        ratio = (counts[word] + F32(DOUBT)) / (total * shares[word] + F32(DOUBT))
+        ratio = (counts[word] + F32(PSEUDO_COUNT)) / (total * shares[word] + F32(PSEUDO_COUNT))
         lift[word] = F32(weight) * log((F32(1) + F32(STRENGTH) * ratio) / F32(1 + STRENGTH))
-
-
-@kernel
-def _add_to_each(values: np.ndarray, scores: np.ndarray) -> None:
-    for index in range(len(scores)):
-        row = scores[index]
-        for word in range(len(values)):
-            row[word] += values[word]

@@ -1,4 +1,4 @@
-"""Which class of word is due, by n-gram models over classes found in the text."""
+"""How likely each class of word is to come next, by n-gram models over classes found in the text."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -7,7 +7,7 @@ import numpy as np
 
 from modeling.lm.adaptive.arithmetic import F32, TINY, kernel, log
 from modeling.lm.adaptive.rescoring.clustering import FIRST_CLASS, RARE, cluster
-from modeling.lm.adaptive.rescoring.signals.signal import Domain, Reader, Signal, spread, word_shares
+from modeling.lm.adaptive.rescoring.signals.signal import Domain, Scorer, Signal, spread, word_shares
 from modeling.lm.contexts import Context
 from modeling.lm.ngram.estimation.counting import count_ids
 from modeling.lm.ngram.model import NgramModel
@@ -45,14 +45,14 @@ class WordClasses(Signal):
         distinct, kinds = np.unique(classes, axis=1, return_inverse=True)
         return [cls(priors, kinds.astype(np.uint16), distinct.astype(np.uint16, order="C"), models, shares)]
 
-    def reader(self, context: Context, wanted: np.ndarray, weights: np.ndarray) -> Reader:
-        return _ClassReader(self, context, wanted, weights.reshape(len(self.models), -1)).add
+    def scorer(self, context: Context, wanted: np.ndarray, weights: np.ndarray) -> Scorer:
+        return _ClassScorer(self, context, wanted, weights.reshape(len(self.models), -1)).add
 
     def over(self, places: np.ndarray, size: int) -> Self:
         return replace(self, kinds=spread(self.kinds, places, size))
 
 
-class _ClassReader:
+class _ClassScorer:
     def __init__(
         self, signal: WordClasses, context: Context, wanted: np.ndarray, weights: np.ndarray
     ) -> None:

@@ -13,12 +13,12 @@ from modeling.lm.vocabulary import END
 HEADING = "A conversation between two friends.\n\n"
 # Text is encoded after this, because some tokenisers treat the start of a text differently.
 ANCHOR = "A:"
-MOST_TOKENS = 12  # Of a word. The rest of a longer one is not read.
+MAX_TOKENS = 12  # Of a word. The rest of a longer one is not read.
 
 Tokens = tuple[int, ...]
 
 
-class Script:
+class PromptEncoder:
     def __init__(self, tokeniser: Any) -> None:
         self.tokeniser = tokeniser
         self.anchor = tokeniser.encode(ANCHOR, add_special_tokens=False)
@@ -30,7 +30,7 @@ class Script:
 
     def encode(self, texts: Sequence[str]) -> list[Tokens]:
         encoded = self.tokeniser([ANCHOR + text for text in texts], add_special_tokens=False)["input_ids"]
-        return [tuple(ids[len(self.anchor) :][:MOST_TOKENS]) for ids in encoded]
+        return [tuple(ids[len(self.anchor) :][:MAX_TOKENS]) for ids in encoded]
 
     def pieces(self, count: int) -> list[str]:
         """What each of the first `count` tokens adds to a text."""

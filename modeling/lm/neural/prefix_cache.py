@@ -1,4 +1,7 @@
-"""What a network made of the texts it read last, so that a text one word longer costs one word."""
+"""A network's states after recent texts, so that a text one word longer costs only that word.
+
+The longest shared prefix is looked up, not an equal key, which is why cachetools is not used.
+"""
 
 from collections import deque
 from threading import Lock
@@ -9,7 +12,7 @@ import numpy as np
 T = TypeVar("T")
 
 
-class Recent(Generic[T]):
+class PrefixCache(Generic[T]):
     """States are never changed once they are kept, so conversations can share one."""
 
     def __init__(self, size: int) -> None:
@@ -17,7 +20,7 @@ class Recent(Generic[T]):
         self.lock = Lock()
 
     def keep(self, ids: np.ndarray, state: T) -> None:
-        """This state replaces those of the text's own beginnings."""
+        """This state replaces those of the text's prefixes."""
         with self.lock:
             others = [entry for entry in self.entries if _shared(entry[0], ids) < len(entry[0])]
             self.entries.clear()

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from modeling.lm.neural.hardware import best_device
-from modeling.lm.neural.recent import Recent
+from modeling.lm.neural.prefix_cache import PrefixCache
 from modeling.lm.neural.recurrent.network import Network, State
 from modeling.lm.neural.recurrent.settings import NetworkSettings
 from modeling.lm.neural.weights import unpack
@@ -17,13 +17,13 @@ STRETCH = 256  # Words read, and rows made, at once.
 CONVERSATIONS = 64
 
 
-class Reader:
+class NetworkRunner:
     def __init__(self, words: int, settings: NetworkSettings, weights: np.ndarray) -> None:
         self.device = best_device()
         self.network = Network(words, settings)
         self.network.load_state_dict(unpack(weights))
         self.network.to(self.device).requires_grad_(False).eval()
-        self.recent: Recent[State] = Recent(CONVERSATIONS)
+        self.recent: PrefixCache[State] = PrefixCache(CONVERSATIONS)
 
     def distributions(
         self, inputs: np.ndarray, histories: np.ndarray, wanted: np.ndarray
