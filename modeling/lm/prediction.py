@@ -87,7 +87,8 @@ def next_scores(model: Model, context: Context) -> np.ndarray:
         digest.update(part.tobytes())
     key = digest.digest()
     with _lock:
-        rows = _recent_rows.setdefault(model, LRUCache(ROWS_KEPT))
+        if (rows := _recent_rows.get(model)) is None:
+            rows = _recent_rows[model] = LRUCache(ROWS_KEPT)
         row = rows.get(key)
     if row is None:
         position, row = np.array([len(context.ids)]), np.empty(context.width, np.float32)

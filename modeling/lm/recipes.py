@@ -24,9 +24,10 @@ from pydantic import (
 )
 
 from corpora.arrays.text_files import read_text
-from corpora.tokens import TokenText, as_text
+from corpora.tokens import TokenText, as_text, require_cleaned
 from modeling.lm import registry
 from modeling.lm.file_format import FORMAT
+from modeling.lm.leaks import with_hashes
 from modeling.lm.model import Model
 from modeling.lm.training import Training
 from modeling.lm.word_lists import english_words, read_word_list
@@ -141,7 +142,11 @@ def train(
 ) -> Model:
     """Train a built-in recipe, a TOML file or a dict of settings on texts or their files."""
     found = parse_recipe(recipe, Path()) if isinstance(recipe, Mapping) else load_recipe(recipe)
-    return Training([as_text(source) for source in sources], as_text(dev) if dev else None).train(found)
+    texts = [as_text(source) for source in sources]
+    for source, text in zip(sources, texts, strict=True):
+        if source is not text:
+            require_cleaned(text, source)
+    return with_hashes(Training(texts, as_text(dev) if dev else None).train(found), texts)
 
 
 def load_recipe(name_or_path: str | Path) -> Recipe:

@@ -8,7 +8,7 @@ from itertools import chain, filterfalse, repeat
 import numpy as np
 
 from corpora.documents import is_placeholder
-from corpora.tokens import alphabetical, fold, fold_all, starts_of
+from corpora.tokens import alphabetical, fold, fold_all
 
 MARKERS = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(3)
@@ -51,12 +51,6 @@ class Vocabulary:
     def folded(self) -> list[str]:
         """`words` without their case."""
         return fold_all(self.words)
-
-    @cached_property
-    def letters(self) -> tuple[np.ndarray, np.ndarray]:
-        """The code points of `folded`, one word after another, and where each word starts."""
-        points = np.frombuffer(bytearray("".join(self.folded).encode("utf-32-le")), np.uint32)
-        return points, starts_of(np.fromiter(map(len, self.words), np.int64, len(self)))
 
     @cached_property
     def index(self) -> dict[str, int]:

@@ -1,1 +1,5 @@
-"""The perfect typist: one loop that charges words, and three ways to count the words ahead of each."""
+"""Counts the keystrokes of a perfect typist.
+
+`prediction.suggest` defines the list that is shown. Making it for every letter would be too slow for a whole
+test text, so these kernels only count the words that it would put before the wanted one.
+"""

@@ -11,8 +11,6 @@ from modeling.lm.vocabulary import END
 
 WRONG_CASE = 1  # The extra keystroke that corrects the case of a chosen word.
 
-counter = njit(cache=True, nogil=True)
-
 
 class Sheet(NamedTuple):
     """What is to be typed, and what it costs, by position in the stream."""

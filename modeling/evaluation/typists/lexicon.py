@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from corpora.tokens import owners, starts_of
 from modeling.lm.model import Model
@@ -33,16 +32,24 @@ def build_lexicon(
     spellings = Vocabulary.of(_with_other_cases(list(words), [known, dictionary]))
     columns = known.ids(spellings.words).astype(np.int64)
     columns[columns < FIRST_WORD] = -1
-    hidden, ranges = _core_mask(known, core_words), _prefix_ranges(spellings.letters, known.letters)
+    prefix_starts = starts_of([len(word) for word in spellings.words])
+    distinct: dict[str, int] = {}
+    prefixes = [word[:typed] for word in spellings.folded for typed in range(len(word))]
+    numbers = np.array([distinct.setdefault(prefix, len(distinct)) for prefix in prefixes])
+
+    def ranges_in(vocabulary: Vocabulary) -> np.ndarray:
+        return np.array([(ids.start, ids.stop) for ids in map(vocabulary.starting_with, distinct)])[numbers]
+
+    hidden, ranges = _core_mask(known, core_words), ranges_in(known)
     listed = (dictionary.ids(spellings.words) >= FIRST_WORD) & (columns < 0)
     dictionary_ranks = np.zeros(len(ranges), np.int64)
     if listed.any():
         spare = ~_core_mask(dictionary, core_words)
         spare[dictionary.ids(known.words)] = False
         visible, spares = starts_of(~hidden), starts_of(spare)
-        own = dictionary.ids(spellings.words)[owners(spellings.letters[1])]
+        own = dictionary.ids(spellings.words)[owners(prefix_starts)]
         dictionary_ranks += visible[ranges[:, 1]] - visible[ranges[:, 0]]
-        dictionary_ranks += spares[own] - spares[_prefix_ranges(spellings.letters, dictionary.letters)[:, 0]]
+        dictionary_ranks += spares[own] - spares[ranges_in(dictionary)[:, 0]]
     sort_positions, outside = columns.copy(), np.flatnonzero(columns < 0)
     sort_positions[outside] = [known.place(spellings.words[entry]) for entry in outside.tolist()]
     return spellings, Lexicon(
@@ -51,9 +58,9 @@ def build_lexicon(
         _case_variants(spellings),
         _core_mask(spellings, core_words),
         listed,
-        spellings.letters[1],
+        prefix_starts,
         ranges,
-        _prefix_ranges(spellings.letters, spellings.letters),
+        ranges_in(spellings),
         dictionary_ranks,
         hidden,
     )
@@ -82,31 +89,3 @@ def _case_variants(spellings: Vocabulary) -> np.ndarray:
     starts = np.flatnonzero(np.concatenate([[True], folded[1:] != folded[:-1], [True]]))
     groups = owners(starts)
     return np.stack([starts[groups], starts[groups + 1]], axis=1)
-
-
-@njit(cache=True, nogil=True)
-def _prefix_ranges(typed: tuple[np.ndarray, np.ndarray], among: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-    """For each word of `typed` and each k, the words of `among` that share its first k letters."""
-    (letters, starts), (their_letters, their_starts) = typed, among
-    ranges = np.empty((len(letters), 2), np.int64)
-    for word in range(len(starts) - 1):
-        first, end = FIRST_WORD, len(their_starts) - 1
-        for index in range(starts[word + 1] - starts[word]):
-            ranges[starts[word] + index, 0], ranges[starts[word] + index, 1] = first, end
-            letter = np.int64(letters[starts[word] + index])
-            first = _first_from(their_letters, their_starts, first, end, index, letter)
-            end = _first_from(their_letters, their_starts, first, end, index, letter + 1)
-    return ranges
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _first_from(
-    letters: np.ndarray, starts: np.ndarray, first: int, end: int, index: int, letter: np.int64
-) -> int:
-    while first < end:
-        middle = (first + end) // 2
-        if starts[middle] + index >= starts[middle + 1] or letters[starts[middle] + index] < letter:
-            first = middle + 1
-        else:
-            end = middle
-    return first

@@ -2,6 +2,9 @@
 
 A context's words are in alphabetical order, so the count moves outwards from the word, through ever shorter
 prefixes. It skips each block of nodes whose highest probability is too low.
+
+This is kept beside the way for any model because it is four times as fast on Switchboard, and gains more
+with a larger vocabulary. From rows alone, simulation is just under 1,000 times as fast as Presage's.
 """
 
 import numpy as np

@@ -1,7 +1,10 @@
 import pytest
 
+from corpora.tokeniser import PLAIN_FILE
+from corpora.tokens import TokenText
+from modeling.lm.leaks import overlap
 from modeling.lm.prediction import predict
-from modeling.lm.recipes import built_in_recipes, load_recipe, parse_recipe, parse_toml_recipe
+from modeling.lm.recipes import built_in_recipes, load_recipe, parse_recipe, parse_toml_recipe, train
 from modeling.lm.word_lists import core_words, parse_word_list
 from tests.modeling.lm.samples import CHAT, trained
 from turnloom_core.foundation.errors import UserError
@@ -87,3 +90,13 @@ def test_a_word_list_reads_the_same_however_it_is_laid_out(typed):
 def test_the_core_list_holds_everyday_words_and_none_of_its_comments():
     assert {"i", "want", "don't"} <= set(core_words())
     assert all(word.islower() and "#" not in word for word in core_words())
+
+
+def test_train_refuses_a_file_of_raw_text_and_records_what_it_read(tmp_path):
+    (tmp_path / "raw.txt").write_text("How are you?\nFine, thanks.\n" * 50)
+    with pytest.raises(UserError, match="corpus import"):
+        train("kneser-ney", tmp_path / "raw.txt")
+    (tmp_path / "clean.txt").write_text(CHAT)
+    model = train("kneser-ney", tmp_path / "clean.txt")
+    assert overlap(TokenText.parse(CHAT), model.training_hashes).percent == 100
+    assert model.origin["tokeniser"] == PLAIN_FILE.name

@@ -17,6 +17,7 @@ from modeling.lm.runs import runs
 from modeling.lm.vocabulary import FIRST_WORD
 
 DECAY = 0.5 ** (1 / 100)  # A keyword counts half after 100 words.
+HORIZON = 2326  # An older word counts less than 1e-7, and is left out.
 TOPICS_KEPT = 250
 # Topics are ranked again once this share of the keywords' weight is new: at once in a short text.
 NEW_SHARE = 0.1
@@ -85,7 +86,10 @@ class Relevance:
         point = self.ranked_at[position]
         if point == self.read:
             return False
-        _read_words(self.ids[self.read : point], self.index.idf, *self.index.postings, self.similarity)
+        words = self.ids[max(self.read, point - HORIZON) : point][::-1]
+        weights = DECAY ** np.arange(len(words)) * self.index.idf[words]
+        self.similarity *= np.float32(DECAY ** (point - self.read))
+        self.similarity += _sum_rows(words, weights, *self.index.postings, self.index.size)
         self.read = point
         self.topics, self.weights = _best(self.similarity)
         return True
@@ -102,26 +106,6 @@ def _ranking_points(weights: np.ndarray) -> np.ndarray:
         if new > NEW_SHARE * total:
             points[position + 1], new = position + 1, 0.0
     return points
-
-
-@kernel
-def _read_words(
-    ids: np.ndarray,
-    idf: np.ndarray,
-    starts: np.ndarray,
-    topics: np.ndarray,
-    values: np.ndarray,
-    similarity: np.ndarray,
-) -> None:
-    decay = 1.0
-    similarity *= np.float32(DECAY ** len(ids))
-    for word in ids[::-1]:
-        weight = np.float32(decay * idf[word])
-        for entry in range(starts[word], starts[word + 1]):
-            similarity[topics[entry]] += weight * values[entry]
-        decay *= DECAY
-        if decay < 1e-7:
-            break
 
 
 @kernel
@@ -145,6 +129,7 @@ def _sum_rows(
     values: np.ndarray,
     width: int,
 ) -> np.ndarray:
+    """The weighted sum of some rows of a sparse table."""
     total = np.zeros(width, np.float32)
     for index, row in enumerate(rows):
         span, weight = slice(starts[row], starts[row + 1]), np.float32(weights[index])

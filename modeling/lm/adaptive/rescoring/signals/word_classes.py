@@ -16,7 +16,7 @@ from modeling.lm.vocabulary import UNKNOWN, Vocabulary
 
 # The number of classes, and the order of the model over them.
 LEVELS = {50: 4, 150: 3, 500: 3}
-# Rows of classes are short, so many are worked out at once.
+# Rows of classes are short, so many are worked out at once. Simulation is about a sixth slower without this.
 POSITIONS_AT_ONCE = 128
 
 
