@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from modeling.experiments.definition import Definition, Options, Setup
+from modeling.experiments.external import RecipeOrExternal
 from modeling.experiments.plan import Cell
 from modeling.experiments.results import Results
-from modeling.lm.recipes import Part
 from modeling.reports.breakdowns import details, mixture_weights
 from modeling.reports.comparisons import compare, matrix
 from modeling.reports.sections import Section
@@ -24,9 +24,9 @@ def _named(models: Any) -> Any:
 
 
 class RecipeOptions(Options):
-    models: Annotated[dict[Name, Part], BeforeValidator(_named), Field(min_length=1, max_length=20)] = Field(
-        ("kneser-ney", "mixed-domain", "adaptive"), validate_default=True
-    )  # type: ignore[assignment]
+    models: Annotated[
+        dict[Name, RecipeOrExternal], BeforeValidator(_named), Field(min_length=1, max_length=20)
+    ] = Field(("kneser-ney", "mixed-domain", "adaptive"), validate_default=True)  # type: ignore[assignment]
     train_on: Annotated[
         Literal["all", "own", "others"], Field(description="Its own is the tested corpus.")
     ] = "all"

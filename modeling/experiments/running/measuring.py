@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -116,7 +117,7 @@ class Bench:
         outcome = self.outcome(model)
         if outcome.evaluation.overlap is None:
             outcome.facts["notes"].append(
-                f"The training text of {self.cell.labels['model']} is unknown, and may hold the test text."
+                f"The training text of {Path(external.name).name} is unknown, and may hold the test text."
             )
         return outcome
 
