@@ -13,9 +13,9 @@ from modeling.experiments.experiment_files import Request, parse_request
 from modeling.experiments.external import External
 from modeling.experiments.launching import launch, with_companions
 from modeling.models import Measurement, Report
+from modeling.reports.content import Content
 from modeling.reports.downloads import write_folder
 from modeling.reports.publishing import content_of
-from modeling.reports.content import Content
 from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError
 
