@@ -86,8 +86,8 @@ def get_experiment(request: SignedInRequest, report_id: int) -> dict[str, Any]:
         "public_url": public_url(request, report.public_path) if report.public_key else None,
     }
     if content := publishing.content_for(report, readable_by(request.user)):
-        sections = [{"title": p.title, "finding": p.finding, "rows": p.records} for p in content.panels]
-        answer |= {"notes": content.notes, "sections": sections, "results": content.results.records}
+        tables = [{"title": p.title, "finding": p.finding, "rows": p.records} for p in content.panels]
+        answer |= {"notes": content.notes, "sections": tables, "results": content.results.records}
     return answer
 
 

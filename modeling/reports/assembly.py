@@ -27,20 +27,20 @@ def assemble(
     follow = Follow.objects.filter(report=report).first()
     if history := follow and progress_section(follow):
         sections.insert(0 if history.chart else 1, history)
-    panels = []
+    drawn = []
     for number, section in enumerate(sections, start=1):
         progress(number, len(sections), section.title)
-        panels.append(Panel.draw(number, section, report.label))
+        drawn.append(Panel.draw(number, section, report.label))
     awaited = (section.awaits_tags for section in sections if section.awaits_tags)
     untagged = None if report.command_only else next(awaited, None)
     notes = [f"Not measured: {failure}" for failure in failures[:MOST_FAILURES_LISTED]]
     notes += ["Some sections are left out, since results that they need are missing."] if left_out else []
     notes += [f"Savings by part of speech will be added once {untagged} is tagged."] if untagged else []
     notes += dict.fromkeys(note for score in results for note in score.facts["notes"])
-    everything = Panel.draw(len(panels) + 1, all_results(results), report.label)
+    everything = Panel.draw(len(drawn) + 1, all_results(results), report.label)
     method = list(_method(plan, results))
     return Content(
-        panels=panels,
+        panels=drawn,
         results=everything,
         notes=notes,
         incomplete=bool(failures),

@@ -53,23 +53,23 @@ class Typing(BaseModel):
         return [(turn.speaker == "partner", turn.text) for turn in self.history]
 
 
-def words_for(build: Build, typing: Typing) -> dict[str, Any]:
+def words_for(build: Build, request: Typing) -> dict[str, Any]:
     """The words to offer, and the letters at the end of the text that the chosen one replaces."""
     from modeling.lm.prediction import offers
 
     model, own_words = cached_model(build), build.predictor.follow.withheld_words
-    withheld = withheld_by(model, typing.allow_obscenities, () if typing.allow_obscenities else own_words)
-    words, prefix = offers(model, typing.text, typing.turns, typing.count, withheld)
+    withheld = withheld_by(model, request.allow_obscenities, () if request.allow_obscenities else own_words)
+    words, prefix = offers(model, request.text, request.turns, request.count, withheld)
     return {"words": words, "prefix": prefix}
 
 
-def documents_behind(build: Build, typing: Typing, user: User) -> list[dict[str, Any]]:
+def documents_behind(build: Build, request: Typing, user: User) -> list[dict[str, Any]]:
     """The documents that a topic model weights most. One is named and quoted only if `user` may read it."""
     from modeling.lm.adaptive.topics.documents import leaned_on
     from modeling.lm.typed_text import typed_context
 
     model = cached_model(build)
-    influences = leaned_on(model, typed_context(model, typing.text, typing.turns)[0], count=4)
+    influences = leaned_on(model, typed_context(model, request.text, request.turns)[0], count=4)
     versions = build.versions.select_related("corpus").in_bulk() if influences else {}
     readable = set(Corpus.objects.visible_to(user).filter(versions__in=list(versions)))
     found = []

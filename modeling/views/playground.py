@@ -32,8 +32,8 @@ def suggest(request: SignedInRequest, name: str) -> HttpResponse:
     if not served:
         return JsonResponse({"detail": "This model is not served at present."}, status=404)
     try:
-        typing = live.Typing.model_validate_json(request.body)
+        wanted = live.Typing.model_validate_json(request.body)
     except ValidationError as error:
         return JsonResponse({"detail": error.errors()[0]["msg"].removeprefix("Value error, ")}, status=422)
-    documents = live.documents_behind(served[0], typing, request.user)
-    return JsonResponse({**live.words_for(served[0], typing), "documents": documents})
+    documents = live.documents_behind(served[0], wanted, request.user)
+    return JsonResponse({**live.words_for(served[0], wanted), "documents": documents})

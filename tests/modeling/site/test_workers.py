@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from itertools import groupby
 
 from collection.studies import publishing as study_versions
@@ -65,3 +68,10 @@ def test_a_command_shares_a_long_experiment_with_another_process(site_env, resea
     with spare_cores.working_on(report):
         wait_for(lambda: not steps.filter(job__finished_at=None).exists())
     assert (runs.failures(report), Measurement.objects.count()) == ([], 4)
+
+
+def test_pages_and_the_list_of_jobs_load_without_numba():
+    code = "import django, sys; django.setup(); import turnloom.urls, modeling.tasks; print(*sys.modules)"
+    environment = {**os.environ, "DJANGO_SETTINGS_MODULE": "turnloom.settings"}
+    modules = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).split()
+    assert "modeling.views.forms" in modules and "numba" not in modules
