@@ -143,7 +143,6 @@ class Study(Owned):
     removed_turn_counts = CounterField(default=Counter)  # by position
     review_counts = CounterField(default=Counter)  # see `review.tallies`
     payment_totals = CounterField(default=Counter)  # see `payments.ledger.totals`
-    accepted_unread = models.PositiveIntegerField(default=0)
     items_answered = models.PositiveIntegerField(default=0)
     assignments_worked = models.PositiveIntegerField(default=0)  # with at least one answer
     people_worked = models.PositiveIntegerField(default=0)  # with at least one answer

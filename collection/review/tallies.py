@@ -92,8 +92,8 @@ def agreement(study: Study) -> Agreement:
 
 
 def sample(study: Study) -> ReviewSample:
-    counts = study.review_counts
-    return ReviewSample(counts["sample/read"], counts["sample/faulted"], study.accepted_unread)
+    unread = study.dialogues.filter(times_read=0, state=Dialogue.State.ACCEPTED, reviews_wanted=0).count()
+    return ReviewSample(study.review_counts["sample/read"], study.review_counts["sample/faulted"], unread)
 
 
 def by_reviewer(study: Study) -> dict[User, Counter[str]]:

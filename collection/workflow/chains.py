@@ -33,8 +33,6 @@ def count_corpus_removal(study: Study, dialogue: Dialogue) -> None:
 def count_dialogue(study: Study, dialogue: Dialogue, sign: int) -> None:
     """Add the dialogue to the running totals (+1), or take it out of them (-1)."""
     study.dialogue_counts[f"{dialogue.state}/{dialogue.length}"] += sign
-    if dialogue.state == State.ACCEPTED and not dialogue.reviews_wanted:
-        study.accepted_unread += sign
     if dialogue.scenario and dialogue.state in Dialogue.LIVE:
         study.scenario_counts[dialogue.scenario] += sign
 

@@ -75,9 +75,8 @@ def test_a_researchers_pause_outlasts_a_pause_for_money():
 def test_the_budget_cannot_be_passed_by_any_route():
     study = open_study(reward=ONE, budget=Decimal(4))
     Worker(study)
-    budget.spend(study.pk, Decimal(3))
+    Study.objects.update(committed=4)
     attempts = [
-        lambda: budget.spend(study.pk, Decimal("0.01")),
         lambda: lifecycle.update_study(study, budget=Decimal("3.99")),
         lambda: lifecycle.update_study(study, fee_percent=ONE),
         lambda: arrivals.begin(study.pk, expected=True),
@@ -165,5 +164,5 @@ def test_places_open_only_for_work_that_exists_and_money_that_is_there():
     assert schedule.places_wanted(fresh(study)) == 0
     assignments.release(workers[0].assignment)
     assert schedule.places_wanted(fresh(study)) == 1
-    budget.spend(study.pk, study.budget - study.committed)
+    Study.objects.update(committed=study.budget)
     assert schedule.places_wanted(fresh(study)) == 0

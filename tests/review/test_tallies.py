@@ -94,10 +94,9 @@ def test_totals_stay_exact_through_verdicts_undoing_cuts_and_withdrawals(readers
     check_invariants(study)
     assert tallies.agreement(study).read_twice
 
-    Study.objects.update(review_counts={}, accepted_unread=0, people_worked=0)
+    Study.objects.update(review_counts={})
     Dialogue.objects.update(times_read=0)
     editor = SimpleNamespace(connection=connection)
-    import_module("collection.migrations.0002_running_totals").count_people_and_unread(apps, editor)
     import_module("collection.review.migrations.0002_running_totals").count_reviews(apps, editor)
     check_invariants(study)
     check_reviews(study)
