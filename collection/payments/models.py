@@ -63,8 +63,8 @@ class Recruitment(models.Model):
     resting = models.BooleanField(default=False)
     synced_at = models.DateTimeField(null=True)
     problem = models.TextField(blank=True)
-    # The ledger's share of `Study.committed`: what it costs beyond the assignments themselves.
-    committed = models.DecimalField(max_digits=12, decimal_places=2, default=Decimal(0))
+    # How many submissions had been sent a top-up when the platform last raised the reward, and paid it again.
+    topped_up_twice = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
         return f"Recruitment for {self.study}"
@@ -199,7 +199,7 @@ class Payment(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     person = models.CharField(max_length=ID_LENGTH)
     visit = models.CharField(max_length=ID_LENGTH, blank=True)
-    assignment = models.OneToOneField(Assignment, models.PROTECT, null=True, related_name="payment")
+    assignment = models.ForeignKey(Assignment, models.PROTECT, null=True, related_name="payments")
     submission = models.ForeignKey(Submission, models.PROTECT, null=True, related_name="payments")
     amount = money()
     cost = money()  # With fees.
@@ -277,29 +277,8 @@ class Payment(models.Model):
         return self.method == Method.MAKE_UP and self.state == State.SENDING
 
 
-class Tally(models.Model):
-    """Running totals of the payments of one kind, state and method."""
-
-    study = models.ForeignKey(Study, models.CASCADE, related_name="tallies", db_index=False)
-    kind = models.CharField(max_length=10, choices=Kind)
-    state = models.CharField(max_length=10, choices=State)
-    method = models.CharField(max_length=10, choices=Method, blank=True)
-    rows = models.PositiveIntegerField(default=0)
-    amount = money()
-    cost = money()
-    reserved = money()  # What their assignments already hold of the budget.
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(name="one_tally_a_sort", fields=["study", "kind", "state", "method"])
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.kind}, {self.state}"
-
-
 class Balance(models.Model):
-    """Running totals of one person's payments."""
+    """One person's payments, summed. The page of balances would take 70 ms to group 140,000 payments."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="balances", db_index=False)
     person = models.CharField(max_length=ID_LENGTH)

@@ -35,8 +35,7 @@ class Need:
 
 def needs_among(studies: QuerySet[Study]) -> list[Need]:
     paid = studies.filter(reward__gt=0, launched_at__isnull=False)
-    loaded = paid.select_related("recruitment").prefetch_related("tallies")
-    return [need for study in loaded for need in needs_of(study)]
+    return [need for study in paid.select_related("recruitment") for need in needs_of(study)]
 
 
 def needs_of(study: Study) -> list[Need]:

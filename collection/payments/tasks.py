@@ -34,7 +34,7 @@ def poll_platforms(run: Run) -> None:
 @periodic(seconds=60)
 def record_debts(run: Run) -> None:
     """A study without a platform has no sync, and its backlog should not be left to whoever opens a page."""
-    unrecorded = Assignment.objects.filter(in_ledger=False, ended_at__isnull=False)
+    unrecorded = Assignment.objects.filter(in_ledger=False)
     for study in Study.objects.filter(pk__in=unrecorded.values("study")).exclude(recruiter__in=PLATFORMS):
         debts.record_work(study)
 

@@ -1,12 +1,16 @@
 """Recording what people have earned."""
 
+from decimal import Decimal
+
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from collection.models import Assignment, Participant, Study
 from collection.payments.ledger import entries
+from collection.payments.ledger.totals import NOTHING
 from collection.payments.models import NOT_SENT, UNPAID, Decision, Kind, Payment, State
 from collection.payments.platforms import recruitment_of
+from collection.workflow import assignments
 from collection.workflow.locking import locked
 
 RESTORED = "This comes from a restored backup, and may have been paid since. Check your own records."
@@ -22,20 +26,31 @@ def payee(participant: Participant) -> str:
 
 
 def awaited(study: Study) -> QuerySet[Assignment]:
-    """The assignments that have no row yet, and may come to have one."""
-    unrecorded = study.assignments.filter(in_ledger=False, payment=None)
-    return unrecorded.exclude(state=Assignment.State.ENDED, earned=0)
+    """The assignments that may still add to the ledger."""
+    return study.assignments.filter(in_ledger=False).exclude(state=Assignment.State.ENDED, earned=0)
+
+
+def unrecorded_amount(study: Study, assignment: Assignment) -> Decimal:
+    """What the assignment has earned so far, beyond its rows in the ledger."""
+    earned = assignment.earned if assignment.ended_at else assignments.earnings(study, assignment)
+    return max(earned - sum(payment.amount for payment in assignment.payments.all()), NOTHING)
 
 
 def record_work(study: Study) -> None:
-    """Give every ended assignment that earned something its one row."""
-    ended = study.assignments.filter(in_ledger=False, ended_at__isnull=False).order_by("pk")
-    for batch in entries.batches(list(ended.values_list("pk", flat=True))):
+    """Add a row for what each ended assignment earned.
+
+    A closed study that pays by sheet owes unfinished work too. Someone who then finishes the item that they
+    hold gets a second row for it.
+    """
+    due = study.assignments.filter(in_ledger=False).order_by("pk")
+    if study.is_on_a_platform or study.state != Study.State.CLOSED:
+        due = due.filter(ended_at__isnull=False)
+    for batch in entries.batches(list(due.values_list("pk", flat=True))):
         with locked(study.pk):
-            taken = Assignment.objects.filter(pk__in=batch)
-            unrecorded = taken.filter(earned__gt=0, payment=None).order_by("pk").select_related("participant")
-            _record(study, [_debt(study, each) for each in unrecorded])
-            taken.update(in_ledger=True)
+            rows = Assignment.objects.filter(pk__in=batch, in_ledger=False).order_by("pk")
+            loaded = rows.select_related("participant").prefetch_related("payments")
+            _record(study, [_debt(study, each) for each in loaded if unrecorded_amount(study, each)])
+            rows.exclude(ended_at=None).update(in_ledger=True)
 
 
 def _record(study: Study, debts: list[Payment]) -> None:
@@ -49,9 +64,10 @@ def _record(study: Study, debts: list[Payment]) -> None:
 def _debt(study: Study, assignment: Assignment) -> Payment:
     person = payee(assignment.participant)
     visit = assignment.external_id if study.is_on_a_platform else ""
-    key = work_key(visit, person) if visit else f"work:{assignment.pk}"
+    key = work_key(visit, person) if visit else f"work:{assignment.pk}:{len(assignment.payments.all())}"
+    amount = unrecorded_amount(study, assignment)
     debt = entries.new_payment(
-        study, key, Kind.WORK, assignment.earned, person=person, visit=visit, assignment=assignment
+        study, key, Kind.WORK, amount, person=person, visit=visit, assignment=assignment
     )
     restored_at = recruitment_of(study).restored_at
     if restored_at and assignment.started_at < restored_at and not study.is_on_a_platform:

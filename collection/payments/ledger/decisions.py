@@ -38,9 +38,9 @@ def may_mark_paid(payment: Payment) -> bool:
     if payment.is_bonus_in_flight:
         return payment.state == State.UNKNOWN
     if payment.submission:
-        # Someone who timed out can still submit. Only a bonus that the platform shows can have paid them.
-        timed_out = payment.submission.status == VisitStatus.TIMED_OUT and not payment.may_be_among_bonuses
-        pending = timed_out or payment.submission.status in UNDECIDED
+        # If a bonus paid it, `late_submissions` keeps the platform from approving it as well.
+        may_be_approved = payment.submission.status in (VisitStatus.TIMED_OUT, *UNDECIDED)
+        pending = may_be_approved and not payment.may_be_among_bonuses
     else:  # Unlisted work is held or fails only once its author is known to have left.
         pending = payment.study.is_on_a_platform and payment.state == State.OWED
     return payment.state in NOT_SENT and not (payment.kind == Kind.WORK and pending)

@@ -66,7 +66,7 @@ def unreconciled_payments(study: Study) -> QuerySet[Payment]:
 def count_unlisted(study: Study) -> int:
     """Unpaid work for which the platform lists no submission. The submission of any other is unreconciled."""
     listed = unreconciled_payments(study).filter(kind=Kind.WORK, state__in=UNPAID)
-    return Totals(study).rows(UNPAID, kind=Kind.WORK) - listed.count()
+    return Totals(study).total("rows", UNPAID, kind=Kind.WORK) - listed.count()
 
 
 def differences(study: Study) -> list[Difference]:

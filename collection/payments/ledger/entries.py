@@ -1,40 +1,21 @@
 """Adding and changing payments. The running totals move in the same transaction, under the study's lock."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from collection.models import Study
-from collection.payments.models import (
-    NEEDS_A_PERSON,
-    UNPAID,
-    Balance,
-    Kind,
-    Payment,
-    State,
-    Submission,
-    Tally,
-)
+from collection.payments.ledger.totals import count_totals, money_sum
+from collection.payments.models import NEEDS_A_PERSON, UNPAID, Balance, Kind, Payment, State, Submission
 from collection.workflow.locking import locked
+from collection.workflow.totals import recounting
 
 T = TypeVar("T")
 BATCH = 500
-
-
-class Entry(NamedTuple):
-    """What the totals count of a payment, named as its columns are."""
-
-    person: str
-    kind: str
-    state: str
-    method: str
-    amount: Decimal
-    cost: Decimal
-    assignment__cost: Decimal | None
 
 
 def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
@@ -52,19 +33,18 @@ def priced(study: Study, amount: Decimal) -> dict[str, Decimal]:
 
 
 def add(study_id: int, payments: Sequence[Payment]) -> None:
-    with locked(study_id):
-        ids = [payment.pk for payment in Payment.objects.bulk_create(payments, batch_size=BATCH)]
-        _count(study_id, ids, before=Counter())
+    for batch in batches(payments):
+        with _summing(study_id, Payment.objects.filter(study=study_id, key__in=[each.key for each in batch])):
+            Payment.objects.bulk_create(batch)
 
 
 def change(study_id: int, rows: QuerySet[Payment], **fields: object) -> int:
     """Like `rows.update`."""
     with locked(study_id):
         ids = list(rows.values_list("pk", flat=True))
-        before = _entries(ids)
         for batch in batches(ids):
-            Payment.objects.filter(pk__in=batch).update(**fields)
-        _count(study_id, ids, before)
+            with _summing(study_id, payments := Payment.objects.filter(pk__in=batch)):
+                payments.update(**fields)
     return len(ids)
 
 
@@ -89,59 +69,29 @@ def move(payment: Payment, state: str, **fields: object) -> bool:
 
 def recount(study: Study) -> None:
     """Build the totals from nothing, for rows that were loaded straight into the table."""
-    with locked(study.pk):
-        study.tallies.all().delete()
-        study.balances.all().delete()
-        _count(study.pk, list(study.payments.values_list("pk", flat=True)), before=Counter())
+    with locked(study.pk) as fresh:
+        fresh.payment_totals = count_totals(study.payments.all())
+        _update_balances(study.pk, study.payments.all())
 
 
-def _entries(ids: Sequence[int]) -> Counter[Entry]:
-    rows = (Payment.objects.filter(pk__in=batch).values_list(*Entry._fields) for batch in batches(ids))
-    return Counter(Entry(*row) for batch in rows for row in batch)
+@contextmanager
+def _summing(study_id: int, payments: QuerySet[Payment]) -> Iterator[None]:
+    """Keep the totals and balances in step with whatever the block does to these payments."""
+    with locked(study_id) as study, recounting(study.payment_totals, lambda: count_totals(payments)):
+        yield
+        _update_balances(study_id, payments)
+        Submission.objects.filter(pk__in=payments.values("submission")).update(reconciled=False)
 
 
-def _count(study_id: int, ids: Sequence[int], before: Counter[Entry]) -> None:
-    for batch in batches(ids):
-        changed = Payment.objects.filter(pk__in=batch).values("submission")
-        Submission.objects.filter(pk__in=changed).update(reconciled=False)
-    gains = _entries(ids)
-    gains.subtract(before)
-    if any(gains.values()):
-        _count_by_sort(study_id, gains)
-        _count_by_person(study_id, gains)
-
-
-def _count_by_sort(study_id: int, gains: Counter[Entry]) -> None:
-    tallies = {(each.kind, each.state, each.method): each for each in Tally.objects.filter(study=study_id)}
-    for entry, rows in gains.items():
-        sort = (entry.kind, entry.state, entry.method)
-        if sort not in tallies:
-            tallies[sort] = Tally(study_id=study_id, kind=entry.kind, state=entry.state, method=entry.method)
-        tallies[sort].rows += rows
-        tallies[sort].amount += rows * entry.amount
-        tallies[sort].cost += rows * entry.cost
-        tallies[sort].reserved += rows * (entry.assignment__cost or 0)
-    _save(Tally, list(tallies.values()), "rows", "amount", "cost", "reserved")
-
-
-def _count_by_person(study_id: int, gains: Counter[Entry]) -> None:
-    people = list({entry.person for entry in gains})
-    stored = (
-        Balance.objects.filter(study=study_id, person__in=batch).order_by() for batch in batches(people)
-    )
-    balances = {each.person: each for batch in stored for each in batch}
-    for entry, rows in gains.items():
-        if entry.person not in balances:
-            balances[entry.person] = Balance(study_id=study_id, person=entry.person)
-        balance = balances[entry.person]
-        balance.rows += rows
-        balance.waiting += rows * (entry.state in NEEDS_A_PERSON)
-        balance.unpaid += rows * entry.amount * (entry.state in UNPAID)
-        balance.paid += rows * entry.amount * (entry.state == State.CONFIRMED)
-    _save(Balance, list(balances.values()), "rows", "waiting", "unpaid", "paid")
-
-
-def _save(model: type[Model], rows: Sequence[Model], *totals: str) -> None:
-    model._default_manager.bulk_create(
-        rows, batch_size=BATCH, update_conflicts=True, unique_fields=["id"], update_fields=totals
+def _update_balances(study_id: int, changed: QuerySet[Payment]) -> None:
+    sums = {
+        "rows": Count("pk"),
+        "waiting": Count("pk", filter=Q(state__in=NEEDS_A_PERSON)),
+        "unpaid": money_sum("amount", Q(state__in=UNPAID)),
+        "paid": money_sum("amount", Q(state=State.CONFIRMED)),
+    }
+    payments = Payment.objects.filter(study=study_id, person__in=changed.values("person"))
+    balances = [Balance(study_id=study_id, **each) for each in payments.values("person").annotate(**sums)]
+    Balance.objects.bulk_create(
+        balances, BATCH, update_conflicts=True, unique_fields=["study", "person"], update_fields=list(sums)
     )

@@ -9,28 +9,30 @@ from collection.models.studies import CENT
 from collection.payments.ledger import debts
 from collection.payments.ledger.differences import unreconciled_payments
 from collection.payments.ledger.totals import NOTHING, Totals, money_sum
-from collection.payments.models import HANDED_IN_TOO_LATE, NOT_SENT, Kind, Recruitment, State
+from collection.payments.models import HANDED_IN_TOO_LATE, NOT_SENT, Kind, Payment, Recruitment, State
 from collection.payments.platforms import recruitment_of
 from collection.recruiters.base import MAY_BE_AT_WORK, VisitStatus
-from collection.workflow import budget
 from collection.workflow.locking import locked
 from turnloom_core.foundation.errors import UserError
 
 
 def balance_budget(study: Study) -> None:
-    """Charge the budget for bonuses and whole rewards for part work, and give back what was rejected."""
+    """Make `Study.committed` follow the ledger, with its bonuses, rejections and whole rewards for parts."""
     with locked(study.pk) as fresh:
-        recruitment = _as_stored(fresh)
-        # A debt stands whether or not the budget has room; `headroom` then keeps further places shut.
-        if change := min(uncharged(fresh), fresh.budget - fresh.committed):
-            budget.spend(fresh.pk, change)
-            recruitment.update(committed=recruitment.committed + change)
+        # A debt stands even if the budget has no room for it. `headroom` then opens no more places.
+        fresh.committed = min(total_cost(fresh), fresh.budget)
 
 
-def uncharged(study: Study) -> Decimal:
-    """What the ledger costs beyond what the budget holds for it. Call it under the lock."""
-    totals = Totals(study)
-    return totals.cost + _rest_if_timed_out(study) - totals.reserved - _as_stored(study).committed
+def total_cost(study: Study) -> Decimal:
+    """The ledger, and what assignments that are not in it yet have reserved. Call it under the lock."""
+    reserved = debts.awaited(study).aggregate(cost=money_sum("cost"))["cost"]
+    return (_ledger_cost(study) + _rest_if_timed_out(study) + reserved).quantize(CENT)
+
+
+def _ledger_cost(study: Study) -> Decimal:
+    """Leaves out the rows for unfinished work, which the assignments' own reserves cover."""
+    unfinished = Payment.objects.filter(assignment__in=debts.awaited(study))
+    return Totals(study).cost - unfinished.aggregate(cost=money_sum("cost"))["cost"]
 
 
 def _rest_if_timed_out(study: Study) -> Decimal:
@@ -43,7 +45,8 @@ def _rest_if_timed_out(study: Study) -> Decimal:
 
 def headroom(study: Study) -> Decimal:
     """What may still be spent if every place on offer is taken and finished. Call it under the lock."""
-    recruitment = _as_stored(study)
+    # Read again, since the study's own copy may be from before the lock was taken.
+    recruitment = Recruitment.objects.get(pk=recruitment_of(study).pk)
     # Until the platform has taken a rejection, it may yet approve the work by itself.
     not_yet_rejected = Q(state=State.REJECTED, kind=Kind.WORK, submission__status=VisitStatus.SUBMITTED)
     at_risk = unreconciled_payments(study).aggregate(
@@ -54,7 +57,7 @@ def headroom(study: Study) -> Decimal:
         working=Count("pk", filter=at_work), cost=money_sum("cost", ~at_work)
     )
     places = recruitment.vacant + max(recruitment.working, awaited["working"]) + at_risk["late"]
-    promised = Totals(study).cost + at_risk["cost"] + awaited["cost"] + places * study.place_cost
+    promised = _ledger_cost(study) + at_risk["cost"] + awaited["cost"] + places * study.place_cost
     return (limit(study, recruitment) - promised).quantize(CENT)
 
 
@@ -66,8 +69,3 @@ def require_room(study: Study, cost: Decimal) -> None:
     if (missing := cost - headroom(study)) > 0:
         confirm = ", and confirm it on the study's Overview" if study.is_on_a_platform else ""
         raise UserError(f"That would pass the budget. Raise it by {missing} {study.currency}{confirm}.")
-
-
-def _as_stored(study: Study) -> Recruitment:
-    """The study's own copy may have been read before the lock was taken."""
-    return Recruitment.objects.get(pk=recruitment_of(study).pk)

@@ -1,14 +1,14 @@
-"""The ledger's sums, read from its running totals."""
+"""The ledger's sums. They are running totals, since adding up 140,000 payments takes 60 ms a page."""
 
-from collections.abc import Container
+from collections import Counter
+from collections.abc import Iterable
 from decimal import Decimal
-from functools import cached_property
-from typing import Any
+from itertools import product
 
-from django.db.models import Q, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 
 from collection.models import Study
-from collection.payments.models import NEEDS_A_PERSON, UNPAID, Kind, Method, State
+from collection.payments.models import NEEDS_A_PERSON, UNPAID, Kind, Method, Payment, State
 
 STANDING = (*UNPAID, State.CONFIRMED)
 NOTHING = Decimal("0.00")
@@ -18,10 +18,20 @@ def money_sum(field: str, condition: Q | None = None) -> Sum:
     return Sum(field, filter=condition, default=Decimal(0))
 
 
+def count_totals(payments: QuerySet[Payment]) -> Counter[str]:
+    """The keys are like "work/owed/sheet/amount", and money is in cents."""
+    totals: Counter[str] = Counter()
+    groups = payments.values_list("kind", "state", "method").annotate(Count("pk"), Sum("amount"), Sum("cost"))
+    for kind, state, method, rows, amount, cost in groups:
+        for column, value in {"rows": rows, "amount": amount * 100, "cost": cost * 100}.items():
+            totals[f"{kind}/{state}/{method}/{column}"] = round(value)
+    return totals
+
+
 class Totals:
     def __init__(self, study: Study) -> None:
-        self._study = study
-        self._tallies = list(study.tallies.all())
+        # Read again, since the caller's instance may be older than the last payment.
+        self._totals = Study.objects.values_list("payment_totals", flat=True).get(pk=study.pk)
         self.paid = self._money("amount", [State.CONFIRMED])
         self.unpaid = self._money("amount", UNPAID)
         self.unsent = self._money("amount", [State.OWED])
@@ -30,23 +40,13 @@ class Totals:
         self.for_work = self._money("amount", STANDING, kind=Kind.WORK)
         self.topped_up = self._money("amount", STANDING, kind=Kind.TOP_UP)
         self.cost = self._money("cost", STANDING)
-        self.reserved = self._money("reserved", State.values)
-        self.needing_a_person = self.rows(NEEDS_A_PERSON)
-        self.approvals = self.rows([State.CONFIRMED], method=Method.APPROVAL)
+        self.needing_a_person = self.total("rows", NEEDS_A_PERSON)
+        self.approvals = self.total("rows", [State.CONFIRMED], method=Method.APPROVAL)
 
-    @cached_property
-    def people_unpaid(self) -> int:
-        return self._study.balances.filter(unpaid__gt=0).count()
+    def total(self, column: str, states: Iterable[str], kind: str = "", method: str = "") -> int:
+        """Over every kind and method, unless one is given."""
+        kinds, methods = [kind] if kind else Kind.values, [method] if method else ["", *Method.values]
+        return sum(self._totals["/".join(key)] for key in product(kinds, states, methods, [column]))
 
-    def rows(self, states: Container[str], **sort: str) -> int:
-        return sum(self._column("rows", states, sort))
-
-    def _money(self, column: str, states: Container[str], **sort: str) -> Decimal:
-        return sum(self._column(column, states, sort), NOTHING)
-
-    def _column(self, column: str, states: Container[str], sort: dict[str, str]) -> list[Any]:
-        return [
-            getattr(tally, column)
-            for tally in self._tallies
-            if tally.state in states and all(getattr(tally, name) == value for name, value in sort.items())
-        ]
+    def _money(self, column: str, states: Iterable[str], **only: str) -> Decimal:
+        return Decimal(self.total(column, states, **only)).scaleb(-2)

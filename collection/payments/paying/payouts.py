@@ -136,11 +136,9 @@ class Payout:
                 self._send_approval(payment, status, State.UNKNOWN if in_doubt else State.OWED)
 
     def _may_have_had_a_bonus(self, payment: Payment, status: VisitStatus) -> bool:
-        """That is how a researcher often pays for a time-out, on the platform's own site."""
-        return (
-            status == VisitStatus.TIMED_OUT
-            and bonus_sending.explained_bonuses(self.platform, payment) is None
-        )
+        """Researchers often pay a time-out by a bonus on the platform's site, and a return may be undone."""
+        in_doubt = status == VisitStatus.TIMED_OUT or payment.may_be_among_bonuses
+        return in_doubt and bonus_sending.explained_bonuses(self.platform, payment) is None
 
     def _send_approval(self, payment: Payment, was: VisitStatus, if_not_sent: State) -> None:
         assert payment.submission

@@ -1,6 +1,6 @@
 """Who is owed what, one payment and the decisions about it, and payment sheets."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.contrib import messages
@@ -17,7 +17,7 @@ from collection.payments.platforms import platform_of, recruitment_of
 from collection.payments.tasks import request_comparison
 from collection.payments.views.forms import BonusForm, RejectForm, TopUpForm
 from collection.payments.views.responses import report
-from collection.views.researchers.access import study_view
+from collection.studies.access import study_view
 from turnloom_core.accounts import audit
 from turnloom_core.accounts.access import SignedInRequest
 from turnloom_core.foundation.forms.refusals import refusals_on
@@ -33,7 +33,7 @@ DECISIONS: dict[str, Callable[..., bool]] = {
 
 
 def _page(
-    request: SignedInRequest, study: Study, view: str, rows: Any, states: Container[str] = (), **context: Any
+    request: SignedInRequest, study: Study, view: str, rows: Any, states: Sequence[str] = (), **context: Any
 ) -> HttpResponse:
     """Rows that are all the payments in some `states` are not counted again."""
     totals = Totals(study)
@@ -41,8 +41,9 @@ def _page(
         "study": study,
         "tab": "payments",
         "view": view,
-        "page": page_of(request, rows, 50, totals.rows(states) if states else None),
+        "page": page_of(request, rows, 50, totals.total("rows", states) if states else None),
         "totals": totals,
+        "people_unpaid": study.balances.filter(unpaid__gt=0).count(),
         "pending": earnings.pending(study),
         "on_platform": study.is_on_a_platform,
         "recruitment": recruitment_of(study),
@@ -160,8 +161,8 @@ def top_up(request: SignedInRequest, study: Study) -> HttpResponse:
                 added = f"Top-ups added to the ledger: {count:,}."
                 report(request, count, added, "Nobody has been paid less than that, so nothing was added.")
                 return redirect("payments:ledger", study.pk)
-        count, cost = top_ups.price_top_up(study, total)
-        context |= {"total": total, "count": count, "cost": cost}
+        rows, cost = top_ups.plan_top_up(study, total)
+        context |= {"total": total, "count": len(rows), "cost": cost}
     return render(request, "payments/top_up.html", context)
 
 

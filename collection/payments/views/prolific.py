@@ -15,7 +15,7 @@ from collection.payments.views.forms import FilterForm, ProjectForm
 from collection.payments.views.responses import report, sent_data
 from collection.recruiters.errors import PlatformError
 from collection.recruiters.prolific import audience
-from collection.views.researchers.access import study_view
+from collection.studies.access import study_view
 from turnloom_core.accounts.access import SignedInRequest, public
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.forms.refusals import refusals_on

@@ -16,7 +16,7 @@ from collection.payments.recruiting import halts, publishing, webhooks
 from collection.payments.tasks import request_sync
 from collection.payments.views import forms
 from collection.payments.views.responses import report, sent_data
-from collection.views.researchers.access import study_view
+from collection.studies.access import study_view
 from collection.workflow import budget
 from turnloom_core.accounts.access import SignedInRequest
 from turnloom_core.foundation.errors import UserError

@@ -13,7 +13,7 @@ from django.db.models import F
 from django.test import Client
 from django.utils import timezone
 
-from collection.models import Item
+from collection.models import Item, Study
 from collection.payments.ledger import debts
 from collection.payments.models import NEEDS_A_PERSON, UNPAID, Payment, Recruitment, State
 from collection.payments.paying import payouts
@@ -67,24 +67,19 @@ def press(client, form, **typed):
 
 
 def assert_totals_are_right(study):
-    by_sort, by_person = defaultdict(Counter), defaultdict(Counter)
-    for row in study.payments.select_related("assignment"):
-        reserved = row.assignment.cost if row.assignment else 0
-        by_sort[row.kind, row.state, row.method].update(
-            rows=1, amount=row.amount, cost=row.cost, reserved=reserved
-        )
+    totals, by_person = Counter(), defaultdict(Counter)
+    for row in study.payments.all():
+        for column, value in {"rows": 1, "amount": row.amount * 100, "cost": row.cost * 100}.items():
+            totals[f"{row.kind}/{row.state}/{row.method}/{column}"] += value
         by_person[row.person].update(
             rows=1,
             waiting=row.state in NEEDS_A_PERSON,
             unpaid=row.amount * (row.state in UNPAID),
             paid=row.amount * (row.state == State.CONFIRMED),
         )
-    for tally in study.tallies.values("kind", "state", "method", "rows", "amount", "cost", "reserved"):
-        assert by_sort.pop(
-            (tally.pop("kind"), tally.pop("state"), tally.pop("method")), Counter()
-        ) == Counter(tally)
+    assert Study.objects.get(pk=study.pk).payment_totals == totals
     balances = study.balances.values("person", "rows", "waiting", "unpaid", "paid")
-    assert not by_sort and {each.pop("person"): Counter(each) for each in balances} == by_person
+    assert {each.pop("person"): Counter(each) for each in balances} == by_person
 
 
 class Lab:

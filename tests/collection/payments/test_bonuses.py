@@ -184,7 +184,8 @@ def test_a_top_up_reaches_the_minimum_rate_and_tops_nobody_up_twice(prolific):
     assert [top_ups.top_up(prolific.study, rate.fair_reward, None) for _ in range(2)] == [3, 0]
     assert not rates.hourly_rate(prolific.study).is_too_low
     prolific.approved("A4")
-    assert top_ups.price_top_up(prolific.study, Decimal(1)) == (4, 3 * Decimal("0.08") + Decimal("0.54"))
+    rows, cost = top_ups.plan_top_up(prolific.study, Decimal(1))
+    assert (len(rows), cost) == (4, 3 * Decimal("0.08") + Decimal("0.54"))
     assert top_ups.top_up(prolific.study, Decimal(1), None) == 4
     prolific.settle()
     assert (prolific.paid("A1"), prolific.paid("A4")) == ([60, 34, 6], [60, 40])

@@ -99,7 +99,7 @@ def test_a_prolific_studys_sync_and_pages_do_not_read_settled_rows(rich, client_
         "bonus": lambda: extras.give_bonus(work, Decimal(1), "Thanks", uuid4().hex, None),
         "erasure": lambda: erase_remarks(work.assignment.participant),
         "sync that pays": lambda: sync(rich.study.pk),
-        **opening(pages, rich.study, "recruiting", "ledger", "entries", "differences", "top_up", total="1"),
+        **opening(pages, rich.study, "recruiting", "ledger", "entries", "differences", "top_up"),
     }
     assert_no_growth(lambda rows: add_approved_work(rich, rows), works)
 

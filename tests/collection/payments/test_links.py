@@ -108,7 +108,7 @@ def test_a_sheet_adds_up_each_persons_parts_and_bonuses_exactly(researcher, page
     answer_items(part, 1)
     assignments.release(part)
     debts.record_work(study)
-    extras.give_bonus(whole.payment, Decimal("0.10"), "Thanks", "1", None)
+    extras.give_bonus(whole.payments.get(), Decimal("0.10"), "Thanks", "1", None)
     sheets.make_sheet(study, None)
     assert download(pages, "payments:sheet", study.pk, 1)[1:] == [
         [whole.participant.pseudonym, "1.00", "USD", "3"]

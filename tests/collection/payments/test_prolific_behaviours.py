@@ -198,6 +198,22 @@ def test_a_raise_there_mends_the_rate_and_replaces_a_top_up_that_was_not_sent(pr
     assert top_ups.top_up(prolific.study, Decimal("0.94"), None) == 0
 
 
+def test_a_raise_there_after_a_top_up_is_warned_against_and_then_reported(prolific, pages):
+    def shown():
+        names = ("payments:ledger", "payments:recruiting")
+        return [pages.get(reverse(name, args=[prolific.study.pk])).text for name in names]
+
+    prolific.approved("A1")
+    top_ups.top_up(prolific.study, Decimal("0.94"), None)
+    prolific.settle()
+    prolific.approved("A2")
+    assert all("Do not also raise the reward" in page for page in shown())
+    prolific.stand_in.raise_reward(94)
+    prolific.settle()
+    assert all("after 1 submission was topped up here" in page for page in shown())
+    assert (prolific.paid("A1"), Totals(prolific.study).paid) == ([60, 34, 34], Decimal("2.22"))
+
+
 def test_a_raise_past_the_budget_opens_no_place_and_lets_those_inside_finish(prolific_lab):
     lab = prolific_lab(target=30, turns=2, budget=Decimal(8)).publish()
     lab.approved("A1")
@@ -223,6 +239,20 @@ def undone(prolific):
     assert prolific.paid() == [30]
     prolific.stand_in.undo_return(seat.visit)
     return prolific.stand_in.submissions[seat.visit]
+
+
+def test_a_return_that_may_have_had_its_bonus_is_not_approved_when_it_is_undone(prolific):
+    seat = prolific.arrive(items=1)
+    prolific.stand_in.leave(seat)
+    submission = prolific.stand_in.submissions[seat.visit]
+    submission.bonuses.append(30)  # Paid on Prolific's site, or after the backup that was restored.
+    prolific.settle()
+    prolific.stand_in.undo_return(seat.visit)
+    prolific.settle()
+    assert (prolific.payment(seat).state, prolific.paid()) == (State.HELD, [])
+    decisions.mark_paid(prolific.payment(seat), None)
+    prolific.sync()
+    assert (submission.status, prolific.paid()) == ("RETURNED", [])
 
 
 def days_pass(lab, days):

@@ -7,8 +7,8 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from collection.payments.ledger import debts, decisions, extras, sheets, top_ups
-from collection.payments.ledger.earnings import earned_by
+from collection.payments.ledger import debts, decisions, extras, sheets, spending, top_ups
+from collection.payments.ledger.earnings import earned_by, earned_in
 from collection.payments.ledger.totals import Totals
 from collection.payments.models import Kind, State
 from collection.payments.platforms import recruitment_of
@@ -133,26 +133,49 @@ def test_a_refused_bonus_keeps_its_amount_and_message(work, pages):
     assert work.study.payments.get(kind=Kind.BONUS).amount == 5
 
 
-@pytest.mark.parametrize("lapses", ["before closing", "after closing"])
-def test_work_left_unfinished_is_pending_until_closing_settles_it(researcher, pages, lapses):
+@pytest.fixture
+def unfinished(researcher):
+    """Two items of five are answered, and the third is held."""
     study = lifecycle.create_study(researcher, **SETTINGS | {"items_per_assignment": 5})
     lifecycle.launch(study)
-    answer_items(arrivals.begin(study.pk), 2)
+    answer_items(assignment := arrivals.begin(study.pk), 2)
+    yield assignment
+    assert_totals_are_right(study)
 
-    def lapse():
-        study.assignments.update(expires_at=timezone.now() - timedelta(seconds=1))
-        assignments.sweep(study.pk)
 
-    def close():
-        lifecycle.close(study)
+def lapse(study):
+    study.assignments.update(expires_at=timezone.now() - timedelta(seconds=1))
+    assignments.sweep(study.pk)
 
-    first, second = (lapse, close) if lapses == "before closing" else (close, lapse)
-    first()
+
+@pytest.mark.parametrize("lapsed", [True, False])
+def test_work_left_unfinished_is_pending_until_closing_settles_it(unfinished, pages, lapsed):
+    study = unfinished.study
+    if lapsed:
+        lapse(study)
     assert "<dt>Pending</dt><dd>0.24<" in pages.get(url("ledger", study)).text
-    second()
+    lifecycle.close(study)
     text = pages.get(url("ledger", study)).text
     assert "<dt>Owed</dt><dd>0.24<" in text and "Pending" not in text
     assert sheets.make_sheet(study, None).total == Decimal("0.24")
+    lapse(study)
+    debts.record_work(study)
+    assert study.payments.count() == 1
+
+
+def test_an_item_finished_after_closing_goes_on_the_next_sheet_and_the_budget_counts_it_once(unfinished):
+    study, person = unfinished.study, unfinished.participant
+    lifecycle.close(study)
+    sheets.make_sheet(study, None)
+    extras.give_bonus(study.payments.get(), Decimal("0.01"), "Thank you", "1", None)
+    study.refresh_from_db()
+    assert (study.committed, spending.headroom(study)) == (Decimal("0.61"), Decimal("99.39"))
+    assert earned_by(study, [person]) == {person.pk: Decimal("0.25")}
+    answer_items(unfinished, 1)
+    assert earned_in(unfinished) == Decimal("0.36")
+    assert sheets.make_sheet(study, None).total == Decimal("0.13")
+    study.refresh_from_db()
+    assert earned_by(study, [person])[person.pk] == study.committed == Decimal("0.37")
 
 
 def test_i_have_paid_can_be_undone_and_the_debts_stay_on_their_sheet(panel, work, pages):

@@ -49,7 +49,6 @@ def test_the_totals_are_the_plain_sums_after_every_write_and_after_a_recount(stu
     rows, totals = list(study.payments.all()), Totals(study)
     assert totals.unpaid == sum(row.amount for row in rows if row.state in UNPAID)
     assert totals.cost == sum(row.cost for row in rows if row.state != State.REJECTED)
-    assert totals.people_unpaid == len({row.person for row in rows if row.state in UNPAID})
     assert totals.needing_a_person == sum(row.state in NEEDS_A_PERSON for row in rows)
 
 
