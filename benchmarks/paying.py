@@ -2,7 +2,7 @@
 
 python -m benchmarks.paying [--sizes 100 1000 5000]
 
-The stand-in runs in this process, so times are the CPU time of Turnloom's own thread.
+The fake runs in this process, so times are the CPU time of Turnloom's own thread.
 """
 
 import argparse
@@ -30,12 +30,12 @@ def measure(size: int) -> str:
     from django.utils import timezone
 
     from collection.models import Assignment, Participant
-    from collection.payments.ledger.totals import Totals
-    from collection.payments.platforms import recruitment_of
-    from collection.payments.recruiting import publishing
-    from collection.payments.recruiting.sync import sync
-    from collection.recruiters.stand_ins.prolific import PROJECT, WORKSPACE, ProlificStandIn
-    from collection.recruiters.stand_ins.prolific_state import Submission
+    from collection.payments.actions import publishing
+    from collection.payments.ledger.totals import LedgerTotals
+    from collection.payments.sync import sync
+    from collection.simulation.connecting import connect
+    from collection.simulation.fakes.prolific import FakeProlific
+    from collection.simulation.fakes.prolific_state import FakeSubmission
     from collection.studies import lifecycle
     from turnloom_core.accounts.models import Role, User
 
@@ -47,34 +47,33 @@ def measure(size: int) -> str:
         "target": 5 * size,
     }
     study = lifecycle.create_study(owner, name=f"{size}", simulated=True, **settings)
-    with ProlificStandIn() as stand_in:
-        recruitment_of(study).update(
-            stand_in_url=stand_in.url, options={"workspace": WORKSPACE, "project": PROJECT}
-        )
+    with FakeProlific() as fake:
+        connect(study, fake.url)
         publishing.publish(study, f"http://localhost{study.join_path}", study.budget, None)
         sync(study.pk)
-        (listed,) = stand_in.studies.values()
+        (listed,) = fake.studies.values()
         people = Participant.objects.bulk_create(
             Participant(study=study, platform_id=f"A{n}") for n in range(size)
         )
         listed.submissions = [
-            Submission(listed, str(each.platform_id), status="AWAITING REVIEW", **TIMES) for each in people
+            FakeSubmission(listed, str(each.platform_id), status="AWAITING REVIEW", **TIMES)
+            for each in people
         ]
-        stand_in.submissions = {each.id: each for each in listed.submissions}
+        fake.submissions = {each.id: each for each in listed.submissions}
         ended = {"state": "ended", "ending": "done", "ended_at": timezone.now(), "expires_at": timezone.now()}
         Assignment.objects.bulk_create(
             Assignment(
                 study=study,
                 participant=person,
-                external_id=visit.id,
+                external_id=submission.id,
                 earned=study.reward,
                 cost=study.place_cost,
                 **ended,
             )
-            for person, visit in zip(people, listed.submissions, strict=True)
+            for person, submission in zip(people, listed.submissions, strict=True)
         )
         paying = 0.0
-        while Totals(study).approvals < size:
+        while LedgerTotals(study).approvals < size:
             paying += milliseconds(lambda: sync(study.pk))
         idle = milliseconds(lambda: sync(study.pk))
     client = Client(SERVER_NAME="localhost")

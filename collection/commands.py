@@ -18,7 +18,7 @@ def study() -> None:
 @click.option("--name", required=True, help="For the study and for its corpus.")
 @click.option("--dialogues", type=click.IntRange(1, 100_000), required=True)
 @click.option(
-    "--people", type=click.IntRange(1, 256), default=8, help="At work at once; newcomers replace leavers."
+    "--people", type=click.IntRange(1, 256), default=8, help="At work at once; newcomers replace dropouts."
 )
 @click.option(
     "--text",
@@ -26,7 +26,7 @@ def study() -> None:
     help="Dialogues for them to follow, in any corpus format.  [default: the model-written samples]",
 )
 @click.option("--recruiter", type=click.Choice(["link", "prolific", "mturk"]), default="link")
-@click.option("--faults", is_flag=True, help="Make the platform's stand-in fail now and then.")
+@click.option("--faults", is_flag=True, help="Make the platform's fake fail now and then.")
 @click.option("--schedule", type=click.Choice(["rolling", "rounds"]), default="rolling")
 @click.option("--careless", type=SHARE, default=0.1, help="The share of people who often write nonsense.")
 @click.option("--vanishing", type=SHARE, default=0.05, help="The share who leave in the middle.")
@@ -35,7 +35,7 @@ def study() -> None:
 def simulate(schedule: str, as_json: bool, **options: Any) -> None:
     """Simulated people work through the real pages, and the result is stored as a simulated corpus.
 
-    It starts a site of its own on loopback. A paying recruiter is a local stand-in, so nothing is spent.
+    It starts a site of its own on loopback. A paying recruiter is a local fake, so nothing is spent.
     """
     open_site()
     from collection.simulation import rehearsal

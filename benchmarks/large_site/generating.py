@@ -15,7 +15,7 @@ from django.utils import timezone
 from benchmarks.large_site.quick_tags import tag_word_by_word
 from collection.models import Assignment, Dialogue, Flag, Item, Participant, Study, Turn
 from collection.payments.ledger import entries
-from collection.payments.models import Payment, Sheet
+from collection.payments.models import Payment, PaymentSheet
 from collection.review import tallies
 from collection.review.models import Review
 from collection.studies import lifecycle, publishing
@@ -116,7 +116,7 @@ def _fill_work(items: int, people: int) -> None:
         participant_id=person, dialogue_id=f"n / {TURNS + 1} + 1", position=f"n % {TURNS + 1} + 1",
         state="'answered'", plausible=1, handed_at=_ago(items), answered_at=_ago(items),
     )  # fmt: skip
-    Sheet.objects.create(
+    PaymentSheet.objects.create(
         study_id=1, number=1, total=REWARD * (assignments * 4 // 5), people=people, paid_at=timezone.now()
     )
     paid = f"n < {assignments * 4 // 5}"

@@ -12,8 +12,8 @@ from django.test import Client
 
 from benchmarks.large_site.timing import Timing, timed
 from collection.models import Assignment, Participant, Study
-from collection.payments.platforms import recruitment_of
-from collection.recruiters.stand_ins.prolific import PROJECT, WORKSPACE, ProlificStandIn
+from collection.simulation.connecting import connect
+from collection.simulation.fakes.prolific import FakeProlific
 from corpora.importing import uploads
 from corpora.importing.adding import ImportRequest
 from modeling.models import Predictor, Report
@@ -100,9 +100,8 @@ def _visit(client: Client, addresses: dict[str, str]) -> dict[str, Timing | None
 @contextmanager
 def _on_prolific() -> Iterator[None]:
     Study.objects.update(recruiter=Study.Recruiter.PROLIFIC, simulated=True)
-    with ProlificStandIn() as stand_in:
-        options = {"workspace": WORKSPACE, "project": PROJECT}
-        recruitment_of(Study.objects.get()).update(stand_in_url=stand_in.url, options=options)
+    with FakeProlific() as fake:
+        connect(Study.objects.get(), fake.url)
         yield
 
 

@@ -10,21 +10,21 @@ from django.utils import timezone
 from collection.models import Assignment, Study
 from collection.models.people import ID_LENGTH
 from collection.models.studies import money, new_code
-from collection.recruiters.base import HANDED_IN, VisitStatus
+from collection.recruiters.base import SUBMITTED_OR_APPROVED, SubmissionStatus
 
 
 def new_completion_code() -> str:
     return secrets.token_hex(4).upper()
 
 
-class Halt(models.TextChoices):
+class StopReason(models.TextChoices):
     """Why a listing is not running. A halt made on the platform's own site is not ours to undo."""
 
     NONE = "none"
-    CHANGING = "changing"  # We have asked to pause or resume it, and do not know if that took effect.
+    UNCONFIRMED = "changing"  # We have asked to pause or resume it, and do not know if that took effect.
     PAUSED = "paused"
     ENDED = "ended"  # We stopped it, or it filled.
-    THERE = "there"
+    EXTERNAL = "external"  # Someone paused or stopped it on the platform's own site.
 
 
 class Recruitment(models.Model):
@@ -35,7 +35,8 @@ class Recruitment(models.Model):
     code = models.CharField(max_length=100, default=new_completion_code, blank=True)
     options = models.JSONField(default=dict)
     review_hours = models.PositiveIntegerField(default=0)
-    stand_in_url = models.CharField(max_length=100, blank=True)
+    # The fields of a `Connection` to use instead of the environment's. Whoever sets it also runs the syncs.
+    connection_override = models.JSONField(null=True)
 
     account_name = models.TextField(blank=True)
     balance = models.DecimalField(max_digits=14, decimal_places=2, default=Decimal(0))
@@ -54,13 +55,13 @@ class Recruitment(models.Model):
     places = models.PositiveIntegerField(default=0)
     vacant = models.PositiveIntegerField(default=0)
     working = models.PositiveIntegerField(default=0)
-    halt = models.CharField(max_length=10, choices=Halt, default=Halt.NONE)
+    stop_reason = models.CharField(max_length=10, choices=StopReason, default=StopReason.NONE)
     # Whether, for all we know, the platform may be offering places now.
     offering = models.BooleanField(default=False)
     # When it last paused for want of money: the least confirmed amount that would have opened a place.
     amount_needed = money()
     median_seconds = models.PositiveIntegerField(null=True)
-    resting = models.BooleanField(default=False)
+    idle = models.BooleanField(default=False)
     synced_at = models.DateTimeField(null=True)
     problem = models.TextField(blank=True)
     # How many submissions had been sent a top-up when the platform last raised the reward, and paid it again.
@@ -68,6 +69,11 @@ class Recruitment(models.Model):
 
     def __str__(self) -> str:
         return f"Recruitment for {self.study}"
+
+    @property
+    def is_offline(self) -> bool:
+        """It has no platform to call, and nobody is waiting for its payments."""
+        return self.connection_override is not None and not self.connection_override["url"]
 
     def update(self, **fields: object) -> None:
         """Write only these fields, since pages and jobs each change their own."""
@@ -80,10 +86,12 @@ class Submission(models.Model):
     """Our copy of the platform's record of one visit."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="submissions", db_index=False)
-    visit = models.CharField(max_length=ID_LENGTH)
+    external_id = models.CharField(max_length=ID_LENGTH)
     person = models.CharField(max_length=ID_LENGTH)
     posting = models.CharField(max_length=ID_LENGTH)
-    status = models.CharField(max_length=10, choices=[(status.value, status.value) for status in VisitStatus])
+    status = models.CharField(
+        max_length=10, choices=[(status.value, status.value) for status in SubmissionStatus]
+    )
     seconds = models.PositiveIntegerField(null=True)  # How long it took, if it was handed in.
     changed_at = models.DateTimeField(default=timezone.now)
     # Null until it has been read, which takes a call for each submission.
@@ -101,11 +109,11 @@ class Submission(models.Model):
             ),
         ]
         constraints = [
-            models.UniqueConstraint(name="one_submission_a_visit", fields=["study", "person", "visit"])
+            models.UniqueConstraint(name="submission_stored_once", fields=["study", "person", "external_id"])
         ]
 
     def __str__(self) -> str:
-        return self.visit
+        return self.external_id
 
 
 class Exclusion(models.Model):
@@ -121,7 +129,7 @@ class Exclusion(models.Model):
         return self.person
 
 
-class Sheet(models.Model):
+class PaymentSheet(models.Model):
     """Debts that a researcher has taken away to pay by other means. A debt is on one sheet at most."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="sheets")
@@ -157,15 +165,15 @@ class Kind(models.TextChoices):
 class Method(models.TextChoices):
     APPROVAL = "approval", "by approval"
     BONUS = "bonus", "as a bonus"
-    MAKE_UP = "make-up", "by a make-up HIT"
+    COMPENSATION = "make-up", "by a compensation HIT"
     SHEET = "sheet", "from a sheet"
     BY_HAND = "by hand", "another way"
 
 
-class Stage(models.TextChoices):
+class Substate(models.TextChoices):
     """What a payment's state alone does not say. A change of state clears it."""
 
-    ON_OFFER = "on offer"  # A make-up HIT is known to be waiting for them.
+    ON_OFFER = "on offer"  # A compensation HIT is known to be waiting for them.
     OFFER_EXPIRED = "offer expired"
     MARKED_PAID = "marked paid"  # On a person's word, which they may take back.
     RETURN_ASKED = "return asked"  # It was paid, and then submitted after all.
@@ -180,11 +188,11 @@ BONUS_GIVEN = "payment.bonus"  # The audit trail's action, whose entries hold wh
 IN_FLIGHT = (State.SENDING, State.UNKNOWN)
 NOT_SENT = (State.HELD, State.OWED, State.FAILED)
 UNPAID = (*NOT_SENT, *IN_FLIGHT)
-NEEDS_A_PERSON = (State.HELD, State.FAILED, State.UNKNOWN)
+NEEDS_ATTENTION = (State.HELD, State.FAILED, State.UNKNOWN)
 # Work that was paid for when its author seemed to have left, and that they then handed in after all.
-HANDED_IN_TOO_LATE = Q(kind=Kind.WORK, state=State.CONFIRMED, submission__status__in=HANDED_IN) & ~Q(
-    method=Method.APPROVAL
-)
+SUBMITTED_AFTER_PAYMENT = Q(
+    kind=Kind.WORK, state=State.CONFIRMED, submission__status__in=SUBMITTED_OR_APPROVED
+) & ~Q(method=Method.APPROVAL)
 
 
 class Payment(models.Model):
@@ -198,7 +206,7 @@ class Payment(models.Model):
     key = models.CharField(max_length=250)
     kind = models.CharField(max_length=10, choices=Kind)
     person = models.CharField(max_length=ID_LENGTH)
-    visit = models.CharField(max_length=ID_LENGTH, blank=True)
+    external_id = models.CharField(max_length=ID_LENGTH, blank=True)
     assignment = models.ForeignKey(Assignment, models.PROTECT, null=True, related_name="payments")
     submission = models.ForeignKey(Submission, models.PROTECT, null=True, related_name="payments")
     amount = money()
@@ -207,12 +215,14 @@ class Payment(models.Model):
     message = models.TextField(blank=True)  # For the person paid.
 
     state = models.CharField(max_length=10, choices=State, default=State.OWED)
-    stage = models.CharField(max_length=15, choices=Stage, blank=True)
+    substate = models.CharField(max_length=15, choices=Substate, blank=True)
     note = models.TextField(blank=True)  # For the researcher.
     method = models.CharField(max_length=10, choices=Method, blank=True)
     # How many bonuses of this amount the submission had before this one was sent.
     equal_bonuses_before = models.PositiveIntegerField(default=0)
-    sheet = models.ForeignKey(Sheet, models.PROTECT, null=True, related_name="payments", db_index=False)
+    sheet = models.ForeignKey(
+        PaymentSheet, models.PROTECT, null=True, related_name="payments", db_index=False
+    )
 
     decision = models.CharField(max_length=10, choices=Decision, blank=True)
     decided_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
@@ -274,7 +284,7 @@ class Payment(models.Model):
 
     @property
     def is_on_offer(self) -> bool:
-        return self.method == Method.MAKE_UP and self.state == State.SENDING
+        return self.method == Method.COMPENSATION and self.state == State.SENDING
 
 
 class Balance(models.Model):

@@ -9,12 +9,12 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from collection.models import Study
+from collection.payments.actions.publishing import budget_to_resume
 from collection.payments.ledger import rates, spending
-from collection.payments.ledger.totals import Totals
-from collection.payments.models import Halt, Recruitment
+from collection.payments.ledger.totals import LedgerTotals
+from collection.payments.models import Recruitment, StopReason
 from collection.payments.paying.late_submissions import awaiting_review
 from collection.payments.platforms import PLATFORMS, recruitment_of
-from collection.payments.recruiting.publishing import budget_to_resume
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ def needs_among(studies: QuerySet[Study]) -> list[Need]:
 def needs_of(study: Study) -> list[Need]:
     if not (study.reward and study.launched_at):
         return []
-    recruitment, totals = recruitment_of(study), Totals(study)
-    if study.simulated and not recruitment.stand_in_url:  # Nobody real is waiting to be paid.
+    recruitment, totals = recruitment_of(study), LedgerTotals(study)
+    if recruitment.is_offline:
         return list(_budget(study, recruitment))
     on_platform = _on_platform(study, recruitment, totals) if recruitment.published_at else ()
     return [*_budget(study, recruitment), *on_platform, *_ledger(study, totals)]
@@ -74,7 +74,7 @@ def _budget(study: Study, recruitment: Recruitment) -> Iterator[Need]:
         )
 
 
-def _on_platform(study: Study, recruitment: Recruitment, totals: Totals) -> Iterator[Need]:
+def _on_platform(study: Study, recruitment: Recruitment, totals: LedgerTotals) -> Iterator[Need]:
     name = PLATFORMS[study.recruiter].name
     if recruitment.offering and study.state != Study.State.OPEN:
         halted = "stopped" if _is_over(study) else "paused"
@@ -87,19 +87,21 @@ def _on_platform(study: Study, recruitment: Recruitment, totals: Totals) -> Iter
     elif recruitment.problem and (totals.unpaid or recruitment.vacant or not _is_over(study)):
         heading = f"There is a problem on {name}"
         yield Need(study, heading, recruitment.problem, f"Read {name} again", "sync", acts=True)
-    if recruitment.halt == Halt.THERE and study.status == Study.State.OPEN:
+    if recruitment.stop_reason == StopReason.EXTERNAL and study.status == Study.State.OPEN:
         why = (
             "It was paused or stopped there, or it closed while Turnloom could not read it. "
             "No places open until you say so. People who took part are still paid."
         )
-        yield Need(study, f"The study is not running on {name}", why, "Recruit again", "carry_on", acts=True)
+        yield Need(
+            study, f"The study is not running on {name}", why, "Recruit again", "resume_recruiting", acts=True
+        )
     if totals.approvals and (rate := rates.hourly_rate(study, totals)).is_too_low:
         why = f"It comes to {_money(study, rate.hourly)} an hour, so {name} may freeze the account."
         yield Need(study, f"The pay is below {name}'s minimum", why, "Top up the pay", "top_up")
 
 
-def _ledger(study: Study, totals: Totals) -> Iterator[Need]:
-    if count := totals.needing_a_person:
+def _ledger(study: Study, totals: LedgerTotals) -> Iterator[Need]:
+    if count := totals.needing_attention:
         heading = f"{count:,} payment{pluralize(count, ' needs,s need')} you"
         button = f"Look at {pluralize(count, 'it,them')}"
         yield Need(

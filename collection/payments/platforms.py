@@ -50,8 +50,8 @@ def prolific_of(study: Study) -> Prolific:
 
 
 def connection_of(study: Study) -> connections.Connection:
-    if study.simulated:
-        return connections.stand_in_connection(recruitment_of(study).stand_in_url)
+    if fields := recruitment_of(study).connection_override:
+        return connections.Connection(**fields | {"worker_sites": tuple(fields["worker_sites"])})
     return CONNECTIONS[study.recruiter]()
 
 
@@ -66,7 +66,7 @@ def listing_of(study: Study) -> Listing:
         reward=study.reward,
         minutes=study.assignment_minutes,
         allowed_minutes=recruitment.allowed_minutes,
-        visits_per_person=study.assignments_per_person,
+        submissions_per_person=study.assignments_per_person,
         code=recruitment.code,
         options={**DEFAULT_OPTIONS, **recruitment.options},
     )

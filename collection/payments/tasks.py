@@ -1,15 +1,15 @@
 from django.urls import reverse
 
 from collection.models import Assignment, Study
+from collection.payments import sync
 from collection.payments.ledger import debts
 from collection.payments.models import Recruitment
 from collection.payments.platforms import PLATFORMS
-from collection.payments.recruiting import sync
 from turnloom_core.accounts.models import User
 from turnloom_core.jobs.models import Job
 from turnloom_core.jobs.queue import enqueue
 from turnloom_core.jobs.registry import job, periodic
-from turnloom_core.jobs.running import Run, run_now
+from turnloom_core.jobs.running import Run
 
 
 @job("payments.sync", queue="quick")
@@ -25,8 +25,7 @@ def compare_in_full(run: Run, study_id: int) -> dict[str, str]:
 
 @periodic(seconds=30)
 def poll_platforms(run: Run) -> None:
-    # A rehearsal runs its own syncs, against a stand-in that is gone afterwards.
-    published = Recruitment.objects.filter(published_at__isnull=False, study__simulated=False)
+    published = Recruitment.objects.filter(published_at__isnull=False, connection_override__isnull=True)
     for recruitment in filter(sync.is_due, published.select_related("study")):
         request_sync(recruitment.study)
 
@@ -43,15 +42,7 @@ def request_sync(study: Study) -> Job | None:
     """Have the platform looked at soon. One study's syncs never overlap."""
     if not Recruitment.objects.filter(study=study, published_at__isnull=False).exists():
         return None
-    return _enqueue_sync(study.pk)
-
-
-def sync_now(study_id: int) -> None:
-    run_now(_enqueue_sync(study_id))
-
-
-def _enqueue_sync(study_id: int) -> Job:
-    return enqueue(sync_study, key=f"payments.sync:{study_id}", again=True, study_id=study_id)
+    return enqueue(sync_study, key=f"payments.sync:{study.pk}", again=True, study_id=study.pk)
 
 
 def request_comparison(study: Study, user: User) -> Job:

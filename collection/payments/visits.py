@@ -11,7 +11,7 @@ from collection.payments.platforms import (
     recruiter_of,
     recruitment_of,
 )
-from collection.recruiters.base import Arrival, HandBack, Platform
+from collection.recruiters.base import Arrival, Completion, Platform
 from collection.recruiters.errors import PlatformError
 from turnloom_core.foundation.errors import UserError
 
@@ -29,8 +29,8 @@ def arrive(study: Study, query: Mapping[str, str]) -> Arrival:
     if not recruitment_of(study).published_at:
         raise UserError("This study has not been published yet.")
     # A visit was checked when it began. Not checking again lets a finish page reopen at any time.
-    visit = study.participants.filter(platform_id=arrival.person, assignments__external_id=arrival.visit)
-    if not visit.exists():
+    known = study.participants.filter(platform_id=arrival.person, assignments__external_id=arrival.visit)
+    if not known.exists():
         try:
             recruiter.verify(arrival)
         except PlatformError:
@@ -40,19 +40,19 @@ def arrive(study: Study, query: Mapping[str, str]) -> Arrival:
     return arrival
 
 
-def hand_back(assignment: Assignment) -> HandBack:
+def hand_back(assignment: Assignment) -> Completion:
     """For payments/hand_back.html. It has no code, link or form if there is nothing to hand in."""
     study = assignment.study
     arrival = Arrival(assignment.participant.platform_id or "", assignment.external_id, assignment.return_to)
-    way_back = recruiter_of(study).hand_back(arrival)
+    completion = recruiter_of(study).hand_back(arrival)
     platform = PLATFORMS.get(study.recruiter)
     # Where someone who leaves cannot be paid for their part, they hand it in.
-    hands_in_a_part = study.pays_by_item or (platform is not None and not platform.pays_leavers)
-    if (assignment.is_complete or (assignment.earned and hands_in_a_part)) and not _paid_otherwise(
+    submits_part_work = study.pays_by_item or (platform is not None and not platform.lists_dropouts)
+    if (assignment.is_complete or (assignment.earned and submits_part_work)) and not _paid_otherwise(
         assignment
     ):
-        return way_back
-    return replace(way_back, code="", url="", fields={})
+        return completion
+    return replace(completion, code="", url="", fields={})
 
 
 def _paid_otherwise(assignment: Assignment) -> bool:

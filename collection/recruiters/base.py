@@ -9,7 +9,7 @@ from enum import Enum, StrEnum, auto
 from typing import Any, ClassVar
 
 from collection.recruiters.connections import Connection
-from collection.recruiters.errors import Refused
+from collection.recruiters.errors import RequestRefused
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Listing:
     reward: Decimal
     minutes: int
     allowed_minutes: int
-    visits_per_person: int
+    submissions_per_person: int
     code: str
     options: Mapping[str, Any]
 
@@ -41,7 +41,7 @@ class Arrival:
 
 
 @dataclass(frozen=True)
-class HandBack:
+class Completion:
     """How someone who has finished goes back: by a link, by a form if there are `fields`, or with a code."""
 
     code: str = ""
@@ -58,7 +58,7 @@ class Account:
     fee_rate: Decimal
 
 
-class VisitStatus(StrEnum):
+class SubmissionStatus(StrEnum):
     WORKING = "working"
     SUBMITTED = "submitted"
     APPROVED = "approved"
@@ -70,20 +70,20 @@ class VisitStatus(StrEnum):
 
 
 # The platform has paid the reward for these, or will unless it is told not to.
-HANDED_IN = (VisitStatus.SUBMITTED, VisitStatus.APPROVED)
+SUBMITTED_OR_APPROVED = (SubmissionStatus.SUBMITTED, SubmissionStatus.APPROVED)
 # Someone who timed out can still submit, so nothing but the reward may pay for their work either.
-PAID_BY_APPROVAL = (*HANDED_IN, VisitStatus.TIMED_OUT)
-MAY_BE_AT_WORK = (VisitStatus.WORKING, VisitStatus.UNCLEAR)
-UNDECIDED = (*MAY_BE_AT_WORK, VisitStatus.SUBMITTED)
+PAID_BY_APPROVAL = (*SUBMITTED_OR_APPROVED, SubmissionStatus.TIMED_OUT)
+MAYBE_WORKING = (SubmissionStatus.WORKING, SubmissionStatus.UNCLEAR)
+UNDECIDED = (*MAYBE_WORKING, SubmissionStatus.SUBMITTED)
 
 
 @dataclass(frozen=True)
-class Visit:
+class RemoteSubmission:
     """The platform's record of one person taking one place."""
 
     id: str
     person: str
-    status: VisitStatus
+    status: SubmissionStatus
     posting: str
     started_at: datetime
     submitted_at: datetime | None
@@ -98,20 +98,20 @@ class ListingState(StrEnum):
 
 
 @dataclass(frozen=True)
-class Standing:
+class Snapshot:
     """A listing as the platform has it now."""
 
     places: int  # Ever opened.
     vacant: int
     working: int
-    visits: list[Visit]
+    submissions: list[RemoteSubmission]
     state: ListingState
-    cut_short: bool = False  # If it is closed, something shows that it did not close by filling.
+    stopped_early: bool = False  # If it is closed, something shows that it did not close by filling.
     reward: Decimal | None = None  # Where it can be raised on the platform's own site.
 
 
 @dataclass(frozen=True)
-class Known:
+class AlreadyRead:
     """What earlier readings found, so that the next can leave out old visits that are settled."""
 
     read_at: datetime | None = None
@@ -123,13 +123,13 @@ class Known:
 @dataclass(frozen=True)
 class Bonus:
     token: str  # Derived from the ledger row, so it is the same on every attempt.
-    visit: str
+    external_id: str
     person: str
     amount: Decimal
     reason: str
 
 
-class MakeUp(Enum):
+class CompensationStatus(Enum):
     ON_OFFER = auto()
     PAID = auto()
     EXPIRED = auto()
@@ -144,7 +144,7 @@ class Recruiter(ABC):
         """Who the address says has come. Makes no call; raises UserError if it is malformed."""
 
     @abstractmethod
-    def hand_back(self, arrival: Arrival) -> HandBack:
+    def hand_back(self, arrival: Arrival) -> Completion:
         """Makes no call, so the finish page opens whether or not the platform is up."""
 
 
@@ -157,13 +157,13 @@ class Platform(Recruiter):
     # For how long a bonus sent again under the same token is refused rather than paid.
     deduplicates_bonuses_for: ClassVar[timedelta]
     # Whether a visit is listed, and can take a bonus, even if the person left without submitting.
-    pays_leavers: ClassVar[bool]
+    lists_dropouts: ClassVar[bool]
     # Whether the listing closes by itself once its last place is handed in.
     closes_when_full: ClassVar[bool]
-    # Whether it keeps people to the listing's `visits_per_person` by itself.
-    limits_visits: ClassVar[bool]
+    # Whether it keeps people to the listing's `submissions_per_person` by itself.
+    limits_submissions: ClassVar[bool]
     # How long after its submission a visit that nobody has reviewed is paid.
-    approves_unasked_after: ClassVar[timedelta]
+    auto_approval_delay: ClassVar[timedelta]
     rejection_lengths: ClassVar[tuple[int, int]]
 
     def __init__(self, listing: Listing, connection: Connection) -> None:
@@ -192,7 +192,7 @@ class Platform(Recruiter):
         """Commits money for the draft's places."""
 
     @abstractmethod
-    def standing(self, known: Known) -> Standing:
+    def snapshot(self, known: AlreadyRead) -> Snapshot:
         """With at least the visits that are new, watched, or submitted and undecided."""
 
     @abstractmethod
@@ -222,39 +222,41 @@ class Platform(Recruiter):
         """Give up the vacant places; those inside can finish. False unless that is seen to be done."""
 
     def exclude(self, person: str) -> None:
-        """Stop offering the listing to someone who may take no more places. Not asked if `limits_visits`."""
+        """Stop offering the listing to someone who may take no more places. Not asked if `limits_submissions`."""
         raise NotImplementedError
 
     @abstractmethod
-    def status(self, visit: str) -> VisitStatus:
+    def status(self, external_id: str) -> SubmissionStatus:
         """Of a visit that the platform lists."""
 
     @abstractmethod
-    def approve(self, visit: str, was: VisitStatus = VisitStatus.SUBMITTED) -> VisitStatus:
+    def approve(
+        self, external_id: str, was: SubmissionStatus = SubmissionStatus.SUBMITTED
+    ) -> SubmissionStatus:
         """Pays the reward, at most once a visit, and returns the status that the platform then reports."""
 
     @abstractmethod
-    def reject(self, visit: str, reason: str) -> VisitStatus: ...
+    def reject(self, external_id: str, reason: str) -> SubmissionStatus: ...
 
-    def return_visit(self, visit: str) -> VisitStatus:
+    def return_submission(self, external_id: str) -> SubmissionStatus:
         """Take a submitted visit out of review, unpaid and with no mark against the person."""
-        raise Refused(f"{self.name} cannot return a submission.")
+        raise RequestRefused(f"{self.name} cannot return a submission.")
 
-    def request_return(self, visit: str, reason: str) -> None:
+    def request_return(self, external_id: str, reason: str) -> None:
         """Ask the person to return it themselves."""
-        raise Refused(f"{self.name} cannot ask for a return.")
+        raise RequestRefused(f"{self.name} cannot ask for a return.")
 
     @abstractmethod
-    def bonuses(self, visit: str) -> list[Decimal]:
+    def bonuses(self, external_id: str) -> list[Decimal]:
         """The bonuses that the platform has paid on this visit."""
 
     @abstractmethod
     def prepare_bonus(self, bonus: Bonus) -> Callable[[], None]:
         """Pays nothing. Calling the result pays, in a single request that is never retried."""
 
-    def offer_make_up(self, debt: Bonus) -> MakeUp:
+    def offer_compensation(self, debt: Bonus) -> CompensationStatus:
         """Let a person with no listed visit collect a debt. Repeating it only reports how that stands.
 
-        Raises Refused only if nothing is on offer, since the debt may then be paid another way.
+        Raises RequestRefused only if nothing is on offer, since the debt may then be paid another way.
         """
-        raise Refused(f"{self.name} does not list this visit, so it cannot pay for it.")
+        raise RequestRefused(f"{self.name} does not list this visit, so it cannot pay for it.")

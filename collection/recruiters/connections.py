@@ -8,14 +8,12 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import TypeVar
 
-from collection.recruiters.errors import OutcomeUnknown, Refused, Unavailable
+from collection.recruiters.errors import OutcomeUnknown, RequestRefused, Unavailable
 
 T = TypeVar("T")
 
 ATTEMPTS = 3
 PLAIN_ADDRESS = re.compile(r"https?://[A-Za-z0-9.-]+(:\d{1,5})?(/[!-~]*)?")
-STAND_IN_KEY = "stand-in-key"
-STAND_IN_SECRET = "stand-in-secret"
 
 
 @dataclass(frozen=True)
@@ -27,8 +25,13 @@ class Connection:
     timeout: float = 20
     backoff: float = 1
     # How long the platform's own record may lag behind what it has done.
-    settles_in: timedelta = timedelta(minutes=30)
-    use_proxies: bool = True
+    lag_seconds: float = 30 * 60
+    # It runs on this machine, so it needs no proxy, and may send people to a plain HTTP address.
+    is_local: bool = False
+
+    @property
+    def lag(self) -> timedelta:
+        return timedelta(seconds=self.lag_seconds)
 
     def retrying(self, call: Callable[[], T]) -> T:
         """Make a call that is safe to repeat, backing off when it gets no answer."""
@@ -47,14 +50,14 @@ class Connection:
 
     def require(self, *, url_variable: str, key_variables: str) -> None:
         if not self.url:
-            raise Refused(
-                "This study is simulated, and its rehearsal is over, so it has no platform to call."
-            )
+            raise RequestRefused("This study is offline, so it has no platform to call.")
         if not PLAIN_ADDRESS.fullmatch(self.url):
-            raise Refused(f"{url_variable} must be an address that begins with https:// and has no password.")
+            raise RequestRefused(
+                f"{url_variable} must be an address that begins with https:// and has no password."
+            )
         # An HTTP library would quote a malformed header, credential and all, in its own error.
         if not (self.key and self.key.isascii() and self.key.isprintable()):
-            raise Refused(
+            raise RequestRefused(
                 f"Set {key_variables} in the environment of the server and its workers, then restart."
             )
 
@@ -78,18 +81,4 @@ def mturk_connection() -> Connection:
         worker_sites=tuple(site.strip().rstrip("/") for site in sites.split(",")),
         key=_setting("MTURK_ACCESS_KEY_ID"),
         secret=_setting("MTURK_SECRET_ACCESS_KEY"),
-    )
-
-
-def stand_in_connection(url: str) -> Connection:
-    """Reads nothing from the environment, so a rehearsal cannot reach a real account."""
-    return Connection(
-        url=url,
-        worker_sites=(url,),
-        key=STAND_IN_KEY,
-        secret=STAND_IN_SECRET,
-        timeout=2,
-        backoff=0.01,
-        settles_in=timedelta(seconds=0.5),
-        use_proxies=False,
     )

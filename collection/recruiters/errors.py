@@ -7,11 +7,11 @@ class PlatformError(UserError):
     pass
 
 
-class Refused(PlatformError):
+class RequestRefused(PlatformError):
     """Nothing happened, and asking again will not help until something changes."""
 
 
-class NotFound(Refused):
+class NotFound(RequestRefused):
     pass
 
 

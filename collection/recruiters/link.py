@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from urllib.parse import quote, urlsplit
 
-from collection.recruiters.base import Arrival, HandBack, Recruiter
+from collection.recruiters.base import Arrival, Completion, Recruiter
 from turnloom_core.foundation.errors import UserError
 
 LONGEST_ID = 100
@@ -23,10 +23,10 @@ class Link(Recruiter):
             raise UserError("The participant id in this link is not valid. Please open the original link.")
         return Arrival(person=person)
 
-    def hand_back(self, arrival: Arrival) -> HandBack:
+    def hand_back(self, arrival: Arrival) -> Completion:
         redirect = self.listing.options.get("redirect_url", "")
         url = redirect.replace(ID_PLACEHOLDER, quote(arrival.person, safe=""))
-        return HandBack(code=self.listing.code, url=url, platform=urlsplit(url).hostname or "")
+        return Completion(code=self.listing.code, url=url, platform=urlsplit(url).hostname or "")
 
 
 def _is_unfilled_template(value: str) -> bool:

@@ -15,7 +15,7 @@ TRIES = 20
 NONSENSE_SHARE = 0.5
 COMES_BACK_SHARE = 0.6
 
-_HIDDEN_FIELD = re.compile(r'<input type="hidden" name="(\w+)" value="([^"]*)"')
+HIDDEN_FIELD = re.compile(r'<input type="hidden" name="(\w+)" value="([^"]*)"')
 _TURN = re.compile(r'<span class="said"[^>]*>(.*?)</span>')
 _DO_MORE = re.compile(r'<form method="post" action="(/me/[^"]+)"')
 
@@ -62,7 +62,7 @@ class Person:
         return self.playbook.line(earlier, attempt)
 
     def _submit(self, page: httpx.Response, **fields: str) -> httpx.Response:
-        return self._send("POST", page.url, dict(_HIDDEN_FIELD.findall(page.text)) | fields)
+        return self._send("POST", page.url, dict(HIDDEN_FIELD.findall(page.text)) | fields)
 
     def _send(self, method: str, url: httpx.URL | str, form: dict[str, str] | None = None) -> httpx.Response:
         for attempt in range(TRIES):
@@ -71,8 +71,5 @@ class Person:
             if response.status_code != httpx.codes.SERVICE_UNAVAILABLE:
                 break
             time.sleep(0.05 * attempt)
-        return (
-            response
-            if response.status_code == httpx.codes.UNPROCESSABLE_ENTITY
-            else response.raise_for_status()
-        )
+        is_form_error = response.status_code == httpx.codes.UNPROCESSABLE_ENTITY
+        return response if is_form_error else response.raise_for_status()

@@ -1,16 +1,20 @@
 """A whole study from draft to corpus, with a simulated crowd, reviewer and researcher."""
 
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from collection.models import Assignment, Dialogue, Study
-from collection.payments.recruiting.publishing import budget_to_resume, set_budget
-from collection.simulation.crowd import Crowd, OpenLink, Panel
+from collection.payments.actions.publishing import budget_to_resume, set_budget
+from collection.simulation.connecting import disconnect
+from collection.simulation.crowd import Crowd, Driver
+from collection.simulation.fakes.mturk import FakeMTurk
+from collection.simulation.fakes.prolific import FakeProlific
+from collection.simulation.researcher import Researcher
 from collection.simulation.scripts import SAMPLES, Playbook, read_scripts
 from collection.studies import lifecycle, progress, publishing
 from collection.studies.forecast import forecast
@@ -23,11 +27,11 @@ from turnloom_core.foundation.console import OnProgress, say
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.local_site import local_site
 
-PATIENCE_SECONDS = 300
+STALL_SECONDS = 300
 MOST_ERRORS = 50
 REWARD = Decimal("0.60")
 # These go back to their defaults afterwards, in case the study is copied for real people.
-WHILE_REHEARSING = {
+SIMULATION_SETTINGS = {
     "max_characters": 2000,
     "joins_per_hour": 1_000_000,
     "publish_every": 0,
@@ -49,7 +53,7 @@ class Rehearsal:
     name: str
     dialogues: int
     people: int = 8
-    """At work at once. A newcomer takes the seat of each who leaves."""
+    """At work at once. A newcomer replaces each who leaves."""
     text: Path | None = None
     recruiter: str = "link"
     faults: bool = False
@@ -67,18 +71,19 @@ def simulate(plan: Rehearsal, on_progress: OnProgress = lambda *_: None) -> dict
     """Run the study on a site of its own, store the result as corpus `plan.name`, and return its figures."""
     study, playbook = _prepare(plan)
     try:
-        with local_site("--no-workers") as site, _panel(plan, study, site.url) as panel:
+        with local_site("--no-workers") as site, _launched(plan, study, site.url) as researcher:
             first_budget, expected = study.budget, forecast(study).cost
-            crowd = Crowd(panel, playbook, plan.careless, plan.vanishing, plan.seed)
+            driver = researcher.driver if researcher else Driver(site.url + study.join_path)
+            crowd = Crowd(driver, playbook, plan.careless, plan.vanishing, plan.seed)
             started = time.monotonic()
-            with crowd.at_work(plan.people):
-                _supervise(plan, study, crowd, on_progress)
+            with crowd.running(plan.people):
+                _supervise(plan, study, crowd, researcher, on_progress)
             seconds = time.monotonic() - started
-            books = panel.settle()
+            payments = researcher.settle() if researcher else {}
     finally:
-        _wind_up(study)
+        _clean_up(study)
     version = publishing.publish(study, on_progress)
-    defaults = {name: getattr(Study(), name) for name in WHILE_REHEARSING.keys() - plan.settings.keys()}
+    defaults = {name: getattr(Study(), name) for name in SIMULATION_SETTINGS.keys() - plan.settings.keys()}
     lifecycle.update_study(study, **defaults)
     turns = version.documents * study.turns
     return {
@@ -89,11 +94,11 @@ def simulate(plan: Rehearsal, on_progress: OnProgress = lambda *_: None) -> dict
         "errors": len(crowd.errors),
         "turns_per_second": turns / seconds,
         "people": study.people_worked,
-        "turns_lost": sum(stage.lost for stage in progress.funnel(study)),
+        "turns_lost": sum(substate.lost for substate in progress.funnel(study)),
         "forecast_cost": float(expected),
         "cost": float(budget.spent(study)),
         "budget_raised_by": float(study.budget - first_budget),
-        **books,
+        **payments,
     }
 
 
@@ -106,31 +111,41 @@ def _prepare(plan: Rehearsal) -> tuple[Study, Playbook]:
     scripts = read_scripts(text, plan.settings.get("turns", Study().turns), 2 * plan.dialogues)
     study = lifecycle.create_study(
         plan.owner,
-        **({"reward": REWARD} | WHILE_REHEARSING | plan.settings),
+        **({"reward": REWARD} | SIMULATION_SETTINGS | plan.settings),
         name=plan.name,
         target=plan.dialogues,
         recruiter=plan.recruiter,
         simulated=True,
         model_written=text.resolve().is_relative_to(SAMPLES.resolve()),
     )
+    disconnect(study)  # Until a fake is running, so that it can never reach a real account.
     return study, Playbook(scripts, study.check_items)
 
 
-def _panel(plan: Rehearsal, study: Study, site_url: str) -> AbstractContextManager[Panel]:
+@contextmanager
+def _launched(plan: Rehearsal, study: Study, site_url: str) -> Iterator[Researcher | None]:
+    """A link has no platform, and so needs no researcher to look after one."""
     if plan.recruiter == Study.Recruiter.LINK:
         lifecycle.launch(study)
-        return nullcontext(OpenLink(site_url + study.join_path))
-    from collection.payments.rehearsal.panel import rehearse
+        yield None
+        return
+    is_mturk = plan.recruiter == Study.Recruiter.MTURK
+    with FakeMTurk() if is_mturk else FakeProlific(study.currency) as fake:
+        researcher = Researcher(study, fake, plan.faults)
+        researcher.publish(site_url)
+        yield researcher
 
-    return rehearse(study, site_url, plan.faults)
 
-
-def _supervise(plan: Rehearsal, study: Study, crowd: Crowd, on_progress: OnProgress) -> None:
+def _supervise(
+    plan: Rehearsal, study: Study, crowd: Crowd, researcher: Researcher | None, on_progress: OnProgress
+) -> None:
     """Do what a reviewer, the researcher and the site's workers would, until every dialogue is accepted."""
     counts, changed_at = None, time.monotonic()
     while (accepted := study.count(Dialogue.State.ACCEPTED)) < study.target:
         time.sleep(0.2)
         crowd.check()
+        if researcher:
+            researcher.supervise()
         _review_finished(plan, study, crowd.playbook)
         assignments.sweep(study.pk)
         study.refresh_from_db()
@@ -143,7 +158,7 @@ def _supervise(plan: Rehearsal, study: Study, crowd: Crowd, on_progress: OnProgr
         on_progress(steps - budget.steps_left(study), steps, f"{accepted:,} of {study.target:,} dialogues")
         if study.dialogue_counts != counts:
             counts, changed_at = study.dialogue_counts, time.monotonic()
-        if len(crowd.errors) > MOST_ERRORS or time.monotonic() - changed_at > PATIENCE_SECONDS:
+        if len(crowd.errors) > MOST_ERRORS or time.monotonic() - changed_at > STALL_SECONDS:
             cause = f"The last error was {crowd.errors[-1]}." if crowd.errors else "Nobody could find work."
             raise UserError(f"The rehearsal stopped at {accepted} dialogues. {cause}")
     for error in crowd.errors:
@@ -161,9 +176,11 @@ def _review_finished(plan: Rehearsal, study: Study, playbook: Playbook) -> None:
             plan.review(dialogue, first_bad)
 
 
-def _wind_up(study: Study) -> None:
+def _clean_up(study: Study) -> None:
+    disconnect(study)
     study.refresh_from_db()
-    if study.state != Study.State.DRAFT:
-        lifecycle.close(study)
+    if study.state == Study.State.DRAFT:
+        return lifecycle.delete_draft(study)
+    lifecycle.close(study)
     for assignment in study.assignments.exclude(state=Assignment.State.ENDED):
         assignments.release(assignment)

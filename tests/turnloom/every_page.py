@@ -7,8 +7,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import resolve
 
 from collection.payments.ledger import debts, sheets
-from collection.recruiters.stand_ins.mturk import MTurkStandIn
-from collection.recruiters.stand_ins.prolific import ProlificStandIn
+from collection.simulation.fakes.mturk import FakeMTurk
+from collection.simulation.fakes.prolific import FakeProlific
 from collection.studies import lifecycle
 from collection.workflow import arrivals
 from corpora.importing import uploads
@@ -31,7 +31,7 @@ def paths(furnished, admin, make_user, settings):
     make_user("researcher")  # to share things with
     imported = store("imported", chats(), furnished.owner).corpus.get_absolute_url()
     every = [furnished.path(route) for route, _ in page_routes()]
-    with ProlificStandIn("USD") as prolific, MTurkStandIn() as mturk:
+    with FakeProlific("USD") as prolific, FakeMTurk() as mturk:
         yield [
             *(path.replace("/corpora/1/", imported) for path in every if path.startswith("/corpora/1/")),
             *every,

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from collection.models import Assignment, Participant, Study
 from collection.payments.ledger import entries
-from collection.payments.ledger.totals import NOTHING
+from collection.payments.ledger.totals import ZERO
 from collection.payments.models import NOT_SENT, UNPAID, Decision, Kind, Payment, State
 from collection.payments.platforms import recruitment_of
 from collection.workflow import assignments
@@ -16,8 +16,8 @@ from collection.workflow.locking import locked
 RESTORED = "This comes from a restored backup, and may have been paid since. Check your own records."
 
 
-def work_key(visit: str, person: str) -> str:
-    return f"work:{visit}:{person}"
+def work_key(external_id: str, person: str) -> str:
+    return f"work:{external_id}:{person}"
 
 
 def payee(participant: Participant) -> str:
@@ -25,7 +25,7 @@ def payee(participant: Participant) -> str:
     return participant.platform_id or participant.pseudonym
 
 
-def awaited(study: Study) -> QuerySet[Assignment]:
+def unrecorded(study: Study) -> QuerySet[Assignment]:
     """The assignments that may still add to the ledger."""
     return study.assignments.filter(in_ledger=False).exclude(state=Assignment.State.ENDED, earned=0)
 
@@ -33,7 +33,7 @@ def awaited(study: Study) -> QuerySet[Assignment]:
 def unrecorded_amount(study: Study, assignment: Assignment) -> Decimal:
     """What the assignment has earned so far, beyond its rows in the ledger."""
     earned = assignment.earned if assignment.ended_at else assignments.earnings(study, assignment)
-    return max(earned - sum(payment.amount for payment in assignment.payments.all()), NOTHING)
+    return max(earned - sum(payment.amount for payment in assignment.payments.all()), ZERO)
 
 
 def record_work(study: Study) -> None:
@@ -63,11 +63,15 @@ def _record(study: Study, debts: list[Payment]) -> None:
 
 def _debt(study: Study, assignment: Assignment) -> Payment:
     person = payee(assignment.participant)
-    visit = assignment.external_id if study.is_on_a_platform else ""
-    key = work_key(visit, person) if visit else f"work:{assignment.pk}:{len(assignment.payments.all())}"
+    external_id = assignment.external_id if study.is_on_a_platform else ""
+    key = (
+        work_key(external_id, person)
+        if external_id
+        else f"work:{assignment.pk}:{len(assignment.payments.all())}"
+    )
     amount = unrecorded_amount(study, assignment)
     debt = entries.new_payment(
-        study, key, Kind.WORK, amount, person=person, visit=visit, assignment=assignment
+        study, key, Kind.WORK, amount, person=person, external_id=external_id, assignment=assignment
     )
     restored_at = recruitment_of(study).restored_at
     if restored_at and assignment.started_at < restored_at and not study.is_on_a_platform:
@@ -87,7 +91,7 @@ def after_restore() -> None:
     Where there is a platform, its record is read before anything is sent. Elsewhere a person must look.
     """
     for study in Study.objects.filter(launched_at__isnull=False):
-        recruitment_of(study).update(restored_at=timezone.now(), resting=False)
+        recruitment_of(study).update(restored_at=timezone.now(), idle=False)
         if study.is_on_a_platform:
             entries.change(
                 study.pk, study.payments.filter(state__in=UNPAID, decision=Decision.PAY), decision=""

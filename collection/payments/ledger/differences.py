@@ -7,10 +7,10 @@ from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Valu
 from django.db.models.functions import Round
 
 from collection.models import Study
-from collection.payments.ledger.totals import Totals, money_sum
+from collection.payments.ledger.totals import LedgerTotals, money_sum
 from collection.payments.models import (
-    HANDED_IN_TOO_LATE,
     IN_FLIGHT,
+    SUBMITTED_AFTER_PAYMENT,
     UNPAID,
     Decision,
     Kind,
@@ -19,29 +19,30 @@ from collection.payments.models import (
     State,
     Submission,
 )
-from collection.recruiters.base import HANDED_IN, UNDECIDED, VisitStatus
+from collection.recruiters.base import SUBMITTED_OR_APPROVED, UNDECIDED, SubmissionStatus
 from collection.workflow.locking import locked
 
 CONFIRMED = Q(state=State.CONFIRMED)
-APPROVED_THERE = Q(submission__status=VisitStatus.APPROVED)
+APPROVED_ON_PLATFORM = Q(submission__status=SubmissionStatus.APPROVED)
 # The first that fits is given.
 RULES = {
     "Confirmed here, but no longer approved on the platform.": CONFIRMED
     & Q(method=Method.APPROVAL)
-    & ~APPROVED_THERE,
-    "Paid by other means, and also submitted. An approval pays it twice.": (HANDED_IN_TOO_LATE),
-    "Rejected here, but approved and paid on the platform.": Q(decision=Decision.REJECT) & APPROVED_THERE,
+    & ~APPROVED_ON_PLATFORM,
+    "Paid by other means, and also submitted. An approval pays it twice.": (SUBMITTED_AFTER_PAYMENT),
+    "Rejected here, but approved and paid on the platform.": Q(decision=Decision.REJECT)
+    & APPROVED_ON_PLATFORM,
     "Rejected here, but not yet on the platform.": Q(
-        state=State.REJECTED, submission__status=VisitStatus.SUBMITTED
+        state=State.REJECTED, submission__status=SubmissionStatus.SUBMITTED
     ),
     "Submitted on the platform, with no work on record here.": Q(
-        assignment=None, submission__status__in=HANDED_IN
+        assignment=None, submission__status__in=SUBMITTED_OR_APPROVED
     ),
     "Work is on record here, but it was rejected on the platform.": Q(
-        state__in=UNPAID, submission__status=VisitStatus.REJECTED
+        state__in=UNPAID, submission__status=SubmissionStatus.REJECTED
     ),
     "Work is on record here, but it has not been submitted on the platform.": (
-        Q(state__in=UNPAID) & ~Q(submission__status__in=HANDED_IN)
+        Q(state__in=UNPAID) & ~Q(submission__status__in=SUBMITTED_OR_APPROVED)
     ),
 }
 
@@ -49,7 +50,7 @@ RULES = {
 @dataclass(frozen=True)
 class Difference:
     person: str
-    visit: str
+    external_id: str
     status: str
     explanation: str
     payment_id: int | None = None
@@ -66,20 +67,22 @@ def unreconciled_payments(study: Study) -> QuerySet[Payment]:
 def count_unlisted(study: Study) -> int:
     """Unpaid work for which the platform lists no submission. The submission of any other is unreconciled."""
     listed = unreconciled_payments(study).filter(kind=Kind.WORK, state__in=UNPAID)
-    return Totals(study).total("rows", UNPAID, kind=Kind.WORK) - listed.count()
+    return LedgerTotals(study).total("rows", UNPAID, kind=Kind.WORK) - listed.count()
 
 
 def differences(study: Study) -> list[Difference]:
     work = _in_work(unreconciled_payments(study)).values_list(
-        "person", "visit", "submission__status", "why", "pk"
+        "person", "external_id", "submission__status", "why", "pk"
     )
-    bonuses = _in_bonuses(unreconciled(study)).values_list("person", "visit", "status", "bonus_total", "ours")
+    bonuses = _in_bonuses(unreconciled(study)).values_list(
+        "person", "external_id", "status", "bonus_total", "ours"
+    )
     # Sorted here: asked for an order, PostgreSQL may walk the whole ledger to save sorting a few rows.
     return [Difference(*row) for row in sorted(work, key=lambda row: row[-1])] + [
         Difference(
-            person, visit, status, f"The platform shows {theirs} in bonuses; the ledger has {ours:.2f}."
+            person, external_id, status, f"The platform shows {theirs} in bonuses; the ledger has {ours:.2f}."
         )
-        for person, visit, status, theirs, ours in bonuses.order_by("pk")
+        for person, external_id, status, theirs, ours in bonuses.order_by("pk")
     ]
 
 
@@ -91,7 +94,7 @@ def reconcile(study: Study) -> None:
     own = Payment.objects.filter(submission=OuterRef("pk"))
     with locked(study.pk):
         decided.filter(
-            ~Q(status=VisitStatus.APPROVED) | Exists(own),
+            ~Q(status=SubmissionStatus.APPROVED) | Exists(own),
             ~Exists(own.filter(state__in=UNPAID)),
             ~Exists(_in_work(own)),
             ~Q(pk__in=_in_bonuses(unreconciled(study)).values("pk")),

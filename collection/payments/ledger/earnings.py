@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from collection.models import Assignment, Participant, Study
 from collection.payments.ledger import debts
-from collection.payments.ledger.totals import NOTHING
+from collection.payments.ledger.totals import ZERO
 from collection.payments.models import Kind, Payment, State
 
 
@@ -24,11 +24,13 @@ class Pending:
 
 def earned_by(study: Study, participants: Sequence[Participant]) -> dict[int, Decimal]:
     """By participant's id."""
-    earned = {participant.pk: NOTHING for participant in participants}
+    earned = {participant.pk: ZERO for participant in participants}
     ids = {debts.payee(participant): participant.pk for participant in participants}
     for person, amount in _earned(study.payments.filter(person__in=ids)).values_list("person", "amount"):
         earned[ids[person]] += amount
-    for assignment in debts.awaited(study).filter(participant__in=participants).prefetch_related("payments"):
+    for assignment in (
+        debts.unrecorded(study).filter(participant__in=participants).prefetch_related("payments")
+    ):
         earned[assignment.participant_id] += debts.unrecorded_amount(study, assignment)
     return earned
 
@@ -39,11 +41,11 @@ def earned_in(assignment: Assignment) -> Decimal:
 
 
 def pending(study: Study) -> Pending | None:
-    unfinished = debts.awaited(study).filter(ended_at=None, items_done__gt=0).prefetch_related("payments")
+    unfinished = debts.unrecorded(study).filter(ended_at=None, items_done__gt=0).prefetch_related("payments")
     amounts = {each: amount for each in unfinished if (amount := debts.unrecorded_amount(study, each))}
     if not amounts:
         return None
-    return Pending(sum(amounts.values(), NOTHING), len(amounts), max(each.expires_at for each in amounts))
+    return Pending(sum(amounts.values(), ZERO), len(amounts), max(each.expires_at for each in amounts))
 
 
 def _earned(payments: QuerySet[Payment]) -> QuerySet[Payment]:

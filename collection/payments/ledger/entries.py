@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from collection.models import Study
 from collection.payments.ledger.totals import count_totals, money_sum
-from collection.payments.models import NEEDS_A_PERSON, UNPAID, Balance, Kind, Payment, State, Submission
+from collection.payments.models import NEEDS_ATTENTION, UNPAID, Balance, Kind, Payment, State, Submission
 from collection.workflow.locking import locked
 from collection.workflow.totals import recounting
 
@@ -53,7 +53,7 @@ def move(payment: Payment, state: str, **fields: object) -> bool:
     if state == State.CONFIRMED:
         fields = {"confirmed_at": timezone.now(), "note": "", **fields}
     if state != payment.state:
-        fields = {"stage": "", **fields}
+        fields = {"substate": "", **fields}
     fields["state"] = state
     as_read = Payment.objects.filter(
         pk=payment.pk, state=payment.state, sent_at=payment.sent_at, decision=payment.decision
@@ -86,7 +86,7 @@ def _summing(study_id: int, payments: QuerySet[Payment]) -> Iterator[None]:
 def _update_balances(study_id: int, changed: QuerySet[Payment]) -> None:
     sums = {
         "rows": Count("pk"),
-        "waiting": Count("pk", filter=Q(state__in=NEEDS_A_PERSON)),
+        "waiting": Count("pk", filter=Q(state__in=NEEDS_ATTENTION)),
         "unpaid": money_sum("amount", Q(state__in=UNPAID)),
         "paid": money_sum("amount", Q(state=State.CONFIRMED)),
     }

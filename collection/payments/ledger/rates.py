@@ -6,7 +6,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 
 from collection.models import Study
 from collection.models.studies import CENT
-from collection.payments.ledger.totals import Totals
+from collection.payments.ledger.totals import LedgerTotals
 from collection.payments.platforms import PLATFORMS, recruitment_of
 
 
@@ -35,9 +35,9 @@ def reward_at(hourly: Decimal, seconds: int) -> Decimal:
     return (hourly * seconds / 3600).quantize(CENT, ROUND_CEILING)
 
 
-def hourly_rate(study: Study, totals: Totals | None = None) -> Rate:
+def hourly_rate(study: Study, totals: LedgerTotals | None = None) -> Rate:
     """By the time that people took, once some have worked, and by the estimate until then."""
-    totals, platform = totals or Totals(study), PLATFORMS.get(study.recruiter)
+    totals, platform = totals or LedgerTotals(study), PLATFORMS.get(study.recruiter)
     if platform:
         measured = recruitment_of(study).median_seconds
         pay = study.reward + totals.topped_up / max(totals.approvals, 1)
@@ -54,7 +54,7 @@ def hourly_rate(study: Study, totals: Totals | None = None) -> Rate:
     )
 
 
-def note_median_time(study: Study) -> None:
+def update_median_time(study: Study) -> None:
     times = (
         study.submissions.filter(seconds__isnull=False).order_by("seconds").values_list("seconds", flat=True)
     )

@@ -12,8 +12,8 @@ from django.utils import timezone
 from collection.models import Study
 from collection.models.studies import CENT
 from collection.payments.ledger import debts, entries
-from collection.payments.ledger.totals import Totals, money_sum
-from collection.payments.models import Method, Sheet, State
+from collection.payments.ledger.totals import LedgerTotals, money_sum
+from collection.payments.models import Method, PaymentSheet, State
 from collection.workflow.locking import locked
 from turnloom_core.accounts import audit
 from turnloom_core.accounts.models import User
@@ -23,7 +23,7 @@ from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown
 LEDGER_COLUMNS = (
     "id",
     "person",
-    "visit",
+    "external_id",
     "kind",
     "amount",
     "cost",
@@ -37,16 +37,17 @@ LEDGER_COLUMNS = (
     "message",
     "decided_by__email",
 )
+HEADINGS = {"external_id": "visit", "sheet__number": "sheet", "decided_by__email": "decided_by"}
 # A phone number, or a handle or address. A spreadsheet may misread one, but it can call no function.
 HARMLESS_ID = re.compile(r"\+[\d ()./-]+|[+@-][\w.@+-]*")
 
 
-def make_sheet(study: Study, actor: User | None, shown: Shown = NOTHING_SHOWN) -> Sheet:
+def make_sheet(study: Study, actor: User | None, shown: Shown = NOTHING_SHOWN) -> PaymentSheet:
     if study.is_on_a_platform:
         raise UserError("This study's platform pays its participants, so it has no payment sheets.")
     debts.record_work(study)
     with locked(study.pk):
-        shown.check(total=Totals(study).unsent)
+        shown.check(total=LedgerTotals(study).unsent)
         sheet = study.sheets.create(number=study.sheets.count() + 1)
         owed = study.payments.filter(state=State.OWED)
         if not entries.change(
@@ -60,30 +61,32 @@ def make_sheet(study: Study, actor: User | None, shown: Shown = NOTHING_SHOWN) -
     return sheet
 
 
-def mark_sheet_paid(sheet: Sheet, actor: User | None) -> bool:
+def mark_sheet_paid(sheet: PaymentSheet, actor: User | None) -> bool:
     """False if it was marked already."""
     return _set_paid(sheet, timezone.now(), State.CONFIRMED, "sheet.paid", actor)
 
 
-def undo_sheet_paid(sheet: Sheet, actor: User | None) -> bool:
+def undo_sheet_paid(sheet: PaymentSheet, actor: User | None) -> bool:
     """Its debts stay on this sheet, so they cannot reach another. False if it was not marked."""
     return _set_paid(sheet, None, State.SENDING, "sheet.undo_paid", actor)
 
 
-def _set_paid(sheet: Sheet, at: datetime | None, state: State, action: str, actor: User | None) -> bool:
+def _set_paid(
+    sheet: PaymentSheet, at: datetime | None, state: State, action: str, actor: User | None
+) -> bool:
     with locked(sheet.study_id):
-        if not Sheet.objects.filter(pk=sheet.pk, paid_at__isnull=at is not None).update(paid_at=at):
+        if not PaymentSheet.objects.filter(pk=sheet.pk, paid_at__isnull=at is not None).update(paid_at=at):
             return False
         entries.change(sheet.study_id, sheet.payments.all(), state=state, confirmed_at=at, decided_by=actor)
         audit.record(actor, action, sheet, **_audit_detail(sheet))
     return True
 
 
-def _audit_detail(sheet: Sheet) -> dict[str, object]:
+def _audit_detail(sheet: PaymentSheet) -> dict[str, object]:
     return {"study": sheet.study_id, "amount": sheet.total, "people": sheet.people}
 
 
-def sheet_rows(sheet: Sheet, for_upload: bool = True) -> Iterator[tuple[Any, ...]]:
+def sheet_rows(sheet: PaymentSheet, for_upload: bool = True) -> Iterator[tuple[Any, ...]]:
     """One row a person, id and amount first, as panels' bulk-payment forms take them.
 
     A CSV download puts an apostrophe before any `str` that starts as a formula does. An upload would take
@@ -98,5 +101,5 @@ def sheet_rows(sheet: Sheet, for_upload: bool = True) -> Iterator[tuple[Any, ...
 
 
 def ledger_rows(study: Study) -> Iterator[tuple[Any, ...]]:
-    yield tuple(column.partition("__")[0] for column in LEDGER_COLUMNS)
+    yield tuple(HEADINGS.get(column, column) for column in LEDGER_COLUMNS)
     yield from study.payments.order_by("pk").values_list(*LEDGER_COLUMNS).iterator(entries.BATCH)

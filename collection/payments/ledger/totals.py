@@ -8,10 +8,10 @@ from itertools import product
 from django.db.models import Count, Q, QuerySet, Sum
 
 from collection.models import Study
-from collection.payments.models import NEEDS_A_PERSON, UNPAID, Kind, Method, Payment, State
+from collection.payments.models import NEEDS_ATTENTION, UNPAID, Kind, Method, Payment, State
 
-STANDING = (*UNPAID, State.CONFIRMED)
-NOTHING = Decimal("0.00")
+NOT_REJECTED = (*UNPAID, State.CONFIRMED)
+ZERO = Decimal("0.00")
 
 
 def money_sum(field: str, condition: Q | None = None) -> Sum:
@@ -28,7 +28,7 @@ def count_totals(payments: QuerySet[Payment]) -> Counter[str]:
     return totals
 
 
-class Totals:
+class LedgerTotals:
     def __init__(self, study: Study) -> None:
         # Read again, since the caller's instance may be older than the last payment.
         self._totals = Study.objects.values_list("payment_totals", flat=True).get(pk=study.pk)
@@ -37,10 +37,10 @@ class Totals:
         self.unsent = self._money("amount", [State.OWED])
         self.held = self._money("amount", [State.HELD])
         self.on_unpaid_sheets = self._money("amount", [State.SENDING], method=Method.SHEET)
-        self.for_work = self._money("amount", STANDING, kind=Kind.WORK)
-        self.topped_up = self._money("amount", STANDING, kind=Kind.TOP_UP)
-        self.cost = self._money("cost", STANDING)
-        self.needing_a_person = self.total("rows", NEEDS_A_PERSON)
+        self.for_work = self._money("amount", NOT_REJECTED, kind=Kind.WORK)
+        self.topped_up = self._money("amount", NOT_REJECTED, kind=Kind.TOP_UP)
+        self.cost = self._money("cost", NOT_REJECTED)
+        self.needing_attention = self.total("rows", NEEDS_ATTENTION)
         self.approvals = self.total("rows", [State.CONFIRMED], method=Method.APPROVAL)
 
     def total(self, column: str, states: Iterable[str], kind: str = "", method: str = "") -> int:

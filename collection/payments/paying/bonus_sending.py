@@ -14,15 +14,15 @@ from django.utils import timezone
 
 from collection.payments.ledger.entries import move
 from collection.payments.models import IN_FLIGHT, Decision, Kind, Method, Payment, State, Submission
-from collection.recruiters.base import PAID_BY_APPROVAL, Bonus, Platform, VisitStatus
-from collection.recruiters.errors import OutcomeUnknown, PlatformError, Refused, Unavailable
+from collection.recruiters.base import PAID_BY_APPROVAL, Bonus, Platform, SubmissionStatus
+from collection.recruiters.errors import OutcomeUnknown, PlatformError, RequestRefused, Unavailable
 from collection.workflow.locking import locked
 
 FOR_WORK = "Pay for the work that you did in our study. Thank you."
 
 
 def read_bonuses(platform: Platform, submission: Submission) -> list[Decimal]:
-    paid = platform.bonuses(submission.visit)
+    paid = platform.bonuses(submission.external_id)
     with locked(submission.study_id):
         outdated = Submission.objects.filter(pk=submission.pk).exclude(bonus_total=sum(paid))
         outdated.update(bonus_total=sum(paid), reconciled=False)
@@ -36,7 +36,7 @@ def send(platform: Platform, payment: Payment) -> None:
         if paid is None:
             return
         pay = platform.prepare_bonus(as_bonus(platform, payment))
-    except Refused as refusal:
+    except RequestRefused as refusal:
         move(payment, State.FAILED, note=str(refusal), sent_at=timezone.now())
         return
     if _claim(payment, equal_bonuses_before=paid.count(payment.amount)):
@@ -68,8 +68,8 @@ def send_again(platform: Platform, payment: Payment) -> None:
     pay = platform.prepare_bonus(as_bonus(platform, payment))
     if confirm_if_shown(platform, payment):
         return
-    status = platform.status(payment.visit) if payment.kind == Kind.WORK else None
-    if status == VisitStatus.UNCLEAR:
+    status = platform.status(payment.external_id) if payment.kind == Kind.WORK else None
+    if status == SubmissionStatus.UNCLEAR:
         raise Unavailable(
             f"{platform.name} is changing this submission, so nothing was sent. Try again later."
         )
@@ -97,12 +97,12 @@ def confirm_if_shown(platform: Platform, payment: Payment) -> bool:
 
 
 def is_overdue(platform: Platform, payment: Payment) -> bool:
-    return payment.sent_at is None or payment.sent_at + platform.connection.settles_in <= timezone.now()
+    return payment.sent_at is None or payment.sent_at + platform.connection.lag <= timezone.now()
 
 
 def as_bonus(platform: Platform, payment: Payment) -> Bonus:
     token = sha256(f"{platform.listing.token}:{payment.key}".encode()).hexdigest()
-    return Bonus(token, payment.visit, payment.person, payment.amount, payment.message or FOR_WORK)
+    return Bonus(token, payment.external_id, payment.person, payment.amount, payment.message or FOR_WORK)
 
 
 def _claim(payment: Payment, **fields: object) -> bool:

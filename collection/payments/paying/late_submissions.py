@@ -13,10 +13,10 @@ from django.utils import timezone
 from collection.models import Study
 from collection.payments.ledger.differences import unreconciled_payments
 from collection.payments.ledger.entries import move
-from collection.payments.models import HANDED_IN_TOO_LATE, Payment, Stage, State
+from collection.payments.models import SUBMITTED_AFTER_PAYMENT, Payment, State, Substate
 from collection.payments.recruiting import submissions
-from collection.recruiters.base import Platform, VisitStatus
-from collection.recruiters.errors import Refused
+from collection.recruiters.base import Platform, SubmissionStatus
+from collection.recruiters.errors import RequestRefused
 from turnloom_core.accounts import audit
 from turnloom_core.foundation.errors import UserError
 
@@ -29,7 +29,9 @@ ALREADY_PAID = (
 
 
 def awaiting_review(study: Study) -> QuerySet[Payment]:
-    return unreconciled_payments(study).filter(HANDED_IN_TOO_LATE, submission__status=VisitStatus.SUBMITTED)
+    return unreconciled_payments(study).filter(
+        SUBMITTED_AFTER_PAYMENT, submission__status=SubmissionStatus.SUBMITTED
+    )
 
 
 def prevent_second_payments(study: Study, platform: Platform) -> None:
@@ -48,25 +50,25 @@ def prevent_second_payments(study: Study, platform: Platform) -> None:
 
 def _take_out_of_review(platform: Platform, payment: Payment) -> None:
     assert payment.submission
-    if payment.stage != Stage.RETURN_ASKED:
-        with suppress(Refused):
-            submissions.note_status(payment.submission, platform.return_visit(payment.visit))
-        if payment.submission.status != VisitStatus.SUBMITTED:
+    if payment.substate != Substate.RETURN_ASKED:
+        with suppress(RequestRefused):
+            submissions.set_status(payment.submission, platform.return_submission(payment.external_id))
+        if payment.submission.status != SubmissionStatus.SUBMITTED:
             audit.record(None, "payment.return", payment, **payment.audit_detail)
             return
-        with suppress(Refused):
-            platform.request_return(payment.visit, ALREADY_PAID)
-        move(payment, State.CONFIRMED, stage=Stage.RETURN_ASKED, confirmed_at=payment.confirmed_at)
+        with suppress(RequestRefused):
+            platform.request_return(payment.external_id, ALREADY_PAID)
+        move(payment, State.CONFIRMED, substate=Substate.RETURN_ASKED, confirmed_at=payment.confirmed_at)
     deadline = _deadline(platform, payment)
     if timezone.now() < deadline:
         raise UserError(
             f"Unless they return it on {platform.name}, Turnloom rejects it on {deadline:%d %b %Y}."
         )
-    submissions.note_status(payment.submission, platform.reject(payment.visit, ALREADY_PAID))
+    submissions.set_status(payment.submission, platform.reject(payment.external_id, ALREADY_PAID))
     audit.record(None, "payment.refuse_second", payment, **payment.audit_detail)
 
 
 def _deadline(platform: Platform, payment: Payment) -> datetime:
     """Counted from the start of the visit, since the platform's own clock cannot have begun earlier."""
     started_at = payment.assignment.started_at if payment.assignment else payment.created_at
-    return started_at + platform.approves_unasked_after - MARGIN
+    return started_at + platform.auto_approval_delay - MARGIN

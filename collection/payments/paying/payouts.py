@@ -10,56 +10,58 @@ from django.utils import timezone
 from collection.models import Study
 from collection.payments.ledger.differences import unreconciled_payments
 from collection.payments.ledger.entries import move, priced
-from collection.payments.models import IN_FLIGHT, UNPAID, Kind, Method, Payment, Stage, State
-from collection.payments.paying import bonus_sending, make_ups
-from collection.payments.paying.outcomes import Step, next_step
+from collection.payments.models import IN_FLIGHT, UNPAID, Kind, Method, Payment, State, Substate
+from collection.payments.paying import bonus_sending, compensation
+from collection.payments.paying.rules import PayoutAction, next_action
 from collection.payments.platforms import recruitment_of
 from collection.payments.recruiting import submissions
-from collection.recruiters.base import HANDED_IN, Platform, VisitStatus
-from collection.recruiters.errors import OutcomeUnknown, Refused, Unavailable
+from collection.recruiters.base import SUBMITTED_OR_APPROVED, Platform, SubmissionStatus
+from collection.recruiters.errors import OutcomeUnknown, RequestRefused, Unavailable
 
 # Other studies' jobs share the queue; what is left waits for the next pass.
-SECONDS_A_PASS = 20
-FAILURES_A_PASS = 3
+SECONDS_PER_RUN = 20
+FAILURES_PER_RUN = 3
 QUESTIONS = {
-    VisitStatus.SUBMITTED: "No work is on record for this. {0} approves it in time unless you decide.",
-    VisitStatus.REJECTED: "This was rejected on {0}, but the work is on record.",
-    VisitStatus.OTHER: "Its status on {0} does not say whether it was paid. Look at it there.",
-    VisitStatus.UNCLEAR: "{0} gives it a status that Turnloom does not know. Look at it there.",
+    SubmissionStatus.SUBMITTED: "No work is on record for this. {0} approves it in time unless you decide.",
+    SubmissionStatus.REJECTED: "This was rejected on {0}, but the work is on record.",
+    SubmissionStatus.OTHER: "Its status on {0} does not say whether it was paid. Look at it there.",
+    SubmissionStatus.UNCLEAR: "{0} gives it a status that Turnloom does not know. Look at it there.",
 }
 
 
 def unsettled(study: Study) -> QuerySet[Payment]:
     unpaid = study.payments.filter(state__in=UNPAID)
     still_to_reject = unreconciled_payments(study).filter(
-        state=State.REJECTED, kind=Kind.WORK, submission__status__in=HANDED_IN
+        state=State.REJECTED, kind=Kind.WORK, submission__status__in=SUBMITTED_OR_APPROVED
     )
     # As a union, since an OR would read the whole ledger.
     return Payment.objects.filter(pk__in=unpaid.values("pk").union(still_to_reject.values("pk")))
 
 
-def under_way(study: Study) -> QuerySet[Payment]:
-    """What will move without waiting for a researcher to decide, or a leaver to collect."""
-    return unsettled(study).exclude(Q(state=State.HELD) | Q(stage__in=(Stage.ON_OFFER, Stage.OFFER_EXPIRED)))
+def in_progress(study: Study) -> QuerySet[Payment]:
+    """What will move without waiting for a researcher to decide, or a dropout to collect."""
+    return unsettled(study).exclude(
+        Q(state=State.HELD) | Q(stage__in=(Substate.ON_OFFER, Substate.OFFER_EXPIRED))
+    )
 
 
 @dataclass
-class Payout:
+class PayoutRun:
     study: Study
     platform: Platform
     unlisted_before: datetime
 
     def pay_due(self) -> None:
         """Raises if the platform failed to answer; every row is then as the ledger says."""
-        deadline = time.monotonic() + SECONDS_A_PASS
+        deadline = time.monotonic() + SECONDS_PER_RUN
         failures: list[Exception] = []
         rows = unsettled(self.study).select_related("assignment", "submission")
         for payment in rows.order_by(F("sent_at").asc(nulls_first=True), "pk"):
-            if time.monotonic() > deadline or len(failures) == FAILURES_A_PASS:
+            if time.monotonic() > deadline or len(failures) == FAILURES_PER_RUN:
                 break
             try:
                 self._advance(payment)
-            except Refused as refusal:
+            except RequestRefused as refusal:
                 move(payment, payment.state, note=str(refusal))
             except (Unavailable, OutcomeUnknown) as error:
                 # To the back of the queue, so that one bad submission cannot hold up the rest.
@@ -73,50 +75,52 @@ class Payout:
         if payment.is_bonus_in_flight:
             bonus_sending.follow_up(self.platform, payment)
         elif payment.is_on_offer:
-            make_ups.follow_up(self.platform, payment)
+            compensation.follow_up(self.platform, payment)
         elif payment.kind != Kind.WORK:
             self._send_as_bonus(payment)
         else:
-            self._take_step(payment, self._status(payment))
+            self._act(payment, self._status(payment))
 
-    def _status(self, payment: Payment) -> VisitStatus:
+    def _status(self, payment: Payment) -> SubmissionStatus:
         if payment.submission:
             # A status can change again just after someone leaves, and a bonus cannot be taken back.
-            recent = payment.submission.changed_at + self.platform.connection.settles_in > timezone.now()
-            status = VisitStatus(payment.submission.status)
-            may_pass = status in (VisitStatus.RETURNED, VisitStatus.UNCLEAR)
-            return VisitStatus.WORKING if may_pass and recent else status
+            recent = payment.submission.changed_at + self.platform.connection.lag > timezone.now()
+            status = SubmissionStatus(payment.submission.status)
+            may_pass = status in (SubmissionStatus.RETURNED, SubmissionStatus.UNCLEAR)
+            return SubmissionStatus.WORKING if may_pass and recent else status
         gone = payment.assignment and payment.assignment.started_at < self.unlisted_before
-        return VisitStatus.RETURNED if gone else VisitStatus.WORKING
+        return SubmissionStatus.RETURNED if gone else SubmissionStatus.WORKING
 
-    def _take_step(self, payment: Payment, status: VisitStatus) -> None:
-        match next_step(status, payment.earned > 0, payment.decision):
-            case Step.APPROVE:
+    def _act(self, payment: Payment, status: SubmissionStatus) -> None:
+        match next_action(status, payment.earned > 0, payment.decision):
+            case PayoutAction.APPROVE:
                 self._approve(payment, status)
-            case Step.CONFIRM:
+            case PayoutAction.CONFIRM:
                 move(
                     payment, State.CONFIRMED, method=Method.APPROVAL, **priced(self.study, self.study.reward)
                 )
-            case Step.SEND_AS_BONUS:
+            case PayoutAction.SEND_AS_BONUS:
                 if move(payment, payment.state, **priced(self.study, payment.earned or payment.amount)):
                     self._send_as_bonus(payment)
-            case Step.ASK if not payment.may_be_among_bonuses:
+            case PayoutAction.ASK if not payment.may_be_among_bonuses:
                 move(payment, State.HELD, method="", note=QUESTIONS[status].format(self.platform.name))
-            case Step.OWE_NOTHING:
+            case PayoutAction.CANCEL:
                 move(
                     payment,
                     State.REJECTED,
                     note=f"No work is on record, and it is {status} on {self.platform.name}.",
                 )
-            case Step.REJECT:
+            case PayoutAction.REJECT:
                 self._reject(payment)
 
     def _reject(self, payment: Payment) -> None:
         assert payment.submission
         if move(payment, State.REJECTED):  # It may have been undone since this pass began.
-            submissions.note_status(payment.submission, self.platform.reject(payment.visit, payment.reason))
+            submissions.set_status(
+                payment.submission, self.platform.reject(payment.external_id, payment.reason)
+            )
 
-    def _tried_lately(self, payment: Payment) -> bool:
+    def _tried_recently(self, payment: Payment) -> bool:
         return payment.state in (State.FAILED, State.HELD) and not bonus_sending.is_overdue(
             self.platform, payment
         )
@@ -125,40 +129,40 @@ class Payout:
         until = payment.created_at + timedelta(hours=recruitment_of(self.study).review_hours)
         return payment.kind == Kind.WORK and not payment.decision and until > timezone.now()
 
-    def _approve(self, payment: Payment, status: VisitStatus) -> None:
+    def _approve(self, payment: Payment, status: SubmissionStatus) -> None:
         """Approving twice pays once, so an unknown outcome is simply tried again while it is still due."""
         whole = priced(self.study, self.study.reward)  # A platform approves the whole reward or nothing.
         if self._under_review(payment):
             move(payment, State.OWED, **whole)
-        elif not (self._tried_lately(payment) or self._may_have_had_a_bonus(payment, status)):
+        elif not (self._tried_recently(payment) or self._may_have_had_a_bonus(payment, status)):
             in_doubt = payment.state in IN_FLIGHT
             if move(payment, State.SENDING, method=Method.APPROVAL, sent_at=timezone.now(), **whole):
                 self._send_approval(payment, status, State.UNKNOWN if in_doubt else State.OWED)
 
-    def _may_have_had_a_bonus(self, payment: Payment, status: VisitStatus) -> bool:
+    def _may_have_had_a_bonus(self, payment: Payment, status: SubmissionStatus) -> bool:
         """Researchers often pay a time-out by a bonus on the platform's site, and a return may be undone."""
-        in_doubt = status == VisitStatus.TIMED_OUT or payment.may_be_among_bonuses
+        in_doubt = status == SubmissionStatus.TIMED_OUT or payment.may_be_among_bonuses
         return in_doubt and bonus_sending.explained_bonuses(self.platform, payment) is None
 
-    def _send_approval(self, payment: Payment, was: VisitStatus, if_not_sent: State) -> None:
+    def _send_approval(self, payment: Payment, was: SubmissionStatus, if_not_sent: State) -> None:
         assert payment.submission
         try:
-            status = self.platform.approve(payment.visit, was)
-        except Refused as refusal:
+            status = self.platform.approve(payment.external_id, was)
+        except RequestRefused as refusal:
             move(payment, State.FAILED, note=str(refusal))
         except (Unavailable, OutcomeUnknown) as error:
             move(payment, if_not_sent if isinstance(error, Unavailable) else State.UNKNOWN, note=str(error))
             raise
         else:
-            submissions.note_status(payment.submission, status)
-            if status == VisitStatus.APPROVED:
+            submissions.set_status(payment.submission, status)
+            if status == SubmissionStatus.APPROVED:
                 move(payment, State.CONFIRMED)
-            elif status != VisitStatus.UNCLEAR:  # The next reading says how that came out.
+            elif status != SubmissionStatus.UNCLEAR:  # The next reading says how that came out.
                 move(payment, State.FAILED, note=f"{self.platform.name} answered that it is {status}.")
 
     def _send_as_bonus(self, payment: Payment) -> None:
         restored_at = recruitment_of(self.study).restored_at
-        just_restored = restored_at and restored_at + self.platform.connection.settles_in > timezone.now()
-        if just_restored or self._tried_lately(payment) or self._under_review(payment):
+        just_restored = restored_at and restored_at + self.platform.connection.lag > timezone.now()
+        if just_restored or self._tried_recently(payment) or self._under_review(payment):
             return
-        (bonus_sending.send if payment.submission else make_ups.offer)(self.platform, payment)
+        (bonus_sending.send if payment.submission else compensation.offer)(self.platform, payment)

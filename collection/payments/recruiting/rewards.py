@@ -13,7 +13,7 @@ from collection.workflow.locking import locked
 from turnloom_core.accounts import audit
 
 
-def follow_raise(study: Study, reward: Decimal | None) -> None:
+def apply_raise(study: Study, reward: Decimal | None) -> None:
     """The platform pays the difference to those already approved, and the new reward to the rest."""
     if reward is None or reward <= study.reward:
         return
@@ -32,6 +32,6 @@ def follow_raise(study: Study, reward: Decimal | None) -> None:
         recruitment_of(study).update(topped_up_twice=topped_up.values("submission").distinct().count())
         # That money is spent already. The confirmed amount stays, so no new place opens beyond it.
         fresh.budget = max(fresh.budget, spending.total_cost(fresh))
-        spending.balance_budget(fresh)
+        spending.update_committed(fresh)
         audit.record(None, "study.reward", fresh, was=was, reward=reward, approved=count, budget=fresh.budget)
     study.reward, study.budget = fresh.reward, fresh.budget

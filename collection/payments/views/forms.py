@@ -42,7 +42,7 @@ class SettingsForm(EditForm, forms.Form):
         self.recruitment.update(options=self.recruitment.options | values, **columns)
 
 
-class LinkForm(SettingsForm):
+class LinkSettingsForm(SettingsForm):
     code = forms.CharField(
         label="Completion code",
         help_text="Shown to people who finish. Leave it empty for none.",
@@ -64,7 +64,7 @@ class LinkForm(SettingsForm):
         return url
 
 
-class PanelForm(LinkForm):
+class PanelSettingsForm(LinkSettingsForm):
     field_order = ["id_parameter"]
     id_parameter = forms.CharField(
         label="Id parameter",

@@ -9,10 +9,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from collection.models import Study
-from collection.payments.ledger import debts, decisions, earnings, extras, rates, sheets, top_ups
+from collection.payments.actions import bonuses, decisions, top_ups
+from collection.payments.ledger import debts, earnings, rates, sheets
 from collection.payments.ledger.differences import count_unlisted, differences
-from collection.payments.ledger.totals import Totals
-from collection.payments.models import NEEDS_A_PERSON, Payment, State
+from collection.payments.ledger.totals import LedgerTotals
+from collection.payments.models import NEEDS_ATTENTION, Payment, State
 from collection.payments.platforms import platform_of, recruitment_of
 from collection.payments.tasks import request_comparison
 from collection.payments.views.forms import BonusForm, RejectForm, TopUpForm
@@ -36,7 +37,7 @@ def _page(
     request: SignedInRequest, study: Study, view: str, rows: Any, states: Sequence[str] = (), **context: Any
 ) -> HttpResponse:
     """Rows that are all the payments in some `states` are not counted again."""
-    totals = Totals(study)
+    totals = LedgerTotals(study)
     shared = {
         "study": study,
         "tab": "payments",
@@ -61,7 +62,7 @@ def who_is_owed(request: SignedInRequest, study: Study) -> HttpResponse:
 def entries(request: SignedInRequest, study: Study) -> HttpResponse:
     debts.record_work(study)
     state, person = request.GET.get("state", ""), request.GET.get("person", "").strip()
-    states = {"": State.values, "attention": NEEDS_A_PERSON}.get(state, [state])
+    states = {"": State.values, "attention": NEEDS_ATTENTION}.get(state, [state])
     rows = study.payments.all()
     if person:
         # As a subquery, or SQLite would walk the whole ledger in order to save sorting a few rows.
@@ -117,7 +118,7 @@ def payment(request: SignedInRequest, study: Study, payment_id: int) -> HttpResp
             return redirect(row)
     if bonus.is_valid():
         with refusals_on(bonus, "amount"):
-            given = extras.give_bonus(row, actor=request.user, **bonus.cleaned_data)
+            given = bonuses.give_bonus(row, actor=request.user, **bonus.cleaned_data)
             what = f"A bonus of {bonus.cleaned_data['amount']:,.2f} {row.currency} for {row.person}"
             report(request, given, f"{what} is in the ledger.", f"{what} had already been added.")
             return redirect(row)
@@ -132,7 +133,7 @@ def payment(request: SignedInRequest, study: Study, payment_id: int) -> HttpResp
         "may": {name: getattr(decisions, f"may_{name}")(row) for name in ("reject", *DECISIONS)},
         "least_reason": decisions.reason_lengths(row)[0],
         "reject": reject,
-        "bonus": bonus if bonus.is_bound or extras.may_give_bonus(row) else None,
+        "bonus": bonus if bonus.is_bound or bonuses.may_give_bonus(row) else None,
     }
     return render(request, "payments/payment.html", context)
 

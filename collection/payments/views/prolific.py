@@ -9,8 +9,8 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from collection.models import Study
+from collection.payments.actions import publishing, webhooks
 from collection.payments.platforms import prolific_of, recruitment_of
-from collection.payments.recruiting import publishing, webhooks
 from collection.payments.views.forms import FilterForm, ProjectForm
 from collection.payments.views.responses import report, sent_data
 from collection.recruiters.errors import PlatformError

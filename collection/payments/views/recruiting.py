@@ -8,11 +8,12 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from collection.models import Study
+from collection.payments.actions import publishing, webhooks
 from collection.payments.ledger import rates, spending
-from collection.payments.ledger.totals import Totals
+from collection.payments.ledger.totals import LedgerTotals
 from collection.payments.needs import needs_of
 from collection.payments.platforms import listing_of, platform_of, recruitment_of
-from collection.payments.recruiting import halts, publishing, webhooks
+from collection.payments.recruiting import pausing
 from collection.payments.tasks import request_sync
 from collection.payments.views import forms
 from collection.payments.views.responses import report, sent_data
@@ -25,8 +26,8 @@ from turnloom_core.foundation.forms.shown import Shown
 from turnloom_core.foundation.web import public_url
 
 SETTINGS_FORMS: dict[str, type[forms.SettingsForm]] = {
-    Study.Recruiter.LINK: forms.LinkForm,
-    Study.Recruiter.PANEL: forms.PanelForm,
+    Study.Recruiter.LINK: forms.LinkSettingsForm,
+    Study.Recruiter.PANEL: forms.PanelSettingsForm,
     Study.Recruiter.PROLIFIC: forms.ListingForm,
     Study.Recruiter.MTURK: forms.MTurkForm,
 }
@@ -77,7 +78,11 @@ def _platform_context(study: Study) -> dict[str, Any]:
     if not recruitment_of(study).published_at:
         places = publishing.first_places(study)
         return {**context, "first_places": places, "first_cost": places * study.place_cost}
-    return {**context, "totals": Totals(study), "headroom": max(spending.headroom(study), 0)}
+    return {
+        **context,
+        "totals": LedgerTotals(study),
+        "remaining_budget": max(spending.remaining_budget(study), 0),
+    }
 
 
 def _back(study: Study) -> HttpResponse:
@@ -149,8 +154,8 @@ def sync(request: SignedInRequest, study: Study) -> HttpResponse:
 
 @study_view
 @require_POST
-def carry_on(request: SignedInRequest, study: Study) -> HttpResponse:
-    was_halted = halts.carry_on(study, request.user)
+def resume_recruiting(request: SignedInRequest, study: Study) -> HttpResponse:
+    was_stopped = pausing.resume_recruiting(study, request.user)
     request_sync(study)
-    report(request, was_halted, "Places will open again as work appears.", "Recruiting had already resumed.")
+    report(request, was_stopped, "Places will open again as work appears.", "Recruiting had already resumed.")
     return _back(study)

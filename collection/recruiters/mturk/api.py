@@ -19,7 +19,7 @@ from botocore.loaders import create_loader
 from botocore.parsers import ResponseParserError
 
 from collection.recruiters.connections import Connection
-from collection.recruiters.errors import NotFound, OutcomeUnknown, PlatformError, Refused, Unavailable
+from collection.recruiters.errors import NotFound, OutcomeUnknown, PlatformError, RequestRefused, Unavailable
 
 PAGE_SIZE = 100
 CLOSED = (
@@ -31,7 +31,7 @@ THROTTLED = {"ThrottlingException", "ServiceUnavailable"}
 NOT_SIGNED_IN = {"UnrecognizedClientException", "InvalidSignatureException", "AccessDeniedException"}
 
 
-class AlreadyDone(Refused):
+class AlreadyDone(RequestRefused):
     """A repeated request token: Mechanical Turk reports the repeat as an error."""
 
 
@@ -107,7 +107,7 @@ class MTurkApi:
             return Unavailable("Mechanical Turk did not accept the keys in the environment.")
         if reason.endswith("DoesNotExist"):
             return NotFound(f"Mechanical Turk refused: {message}")
-        return (AlreadyDone if reason.endswith("AlreadyExists") else Refused)(
+        return (AlreadyDone if reason.endswith("AlreadyExists") else RequestRefused)(
             f"Mechanical Turk refused: {message}"
         )
 
@@ -126,7 +126,7 @@ def _client(connection: Connection) -> Any:
         # boto3's own retries would hide whether the first attempt was answered.
         retries={"total_max_attempts": 1},
         defaults_mode="legacy",
-        proxies=None if connection.use_proxies else {},
+        proxies={} if connection.is_local else None,
     )
     return boto3.Session(botocore_session=core).client(
         "mturk",

@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape
 from collection.recruiters.base import Bonus, Listing
 
 SCHEMAS = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas"
-MAKE_UP_QUESTION = f"""<HTMLQuestion xmlns="{SCHEMAS}/2011-11-11/HTMLQuestion.xsd"><HTMLContent><![CDATA[
+COMPENSATION_QUESTION = f"""<HTMLQuestion xmlns="{SCHEMAS}/2011-11-11/HTMLQuestion.xsd"><HTMLContent><![CDATA[
 <!DOCTYPE html><html lang="en"><title>Collect your pay</title><form method="post">
 <p>There is nothing to do. Submit this HIT, and you are paid at once.</p>
 <input type="hidden" name="assignmentId"><button name="collected" value="yes">Submit</button></form>
@@ -43,11 +43,11 @@ def hit_parameters(listing: Listing) -> dict[str, Any]:
     }
 
 
-def make_up_parameters(debt: Bonus, qualification: str) -> dict[str, Any]:
+def compensation_parameters(debt: Bonus, qualification: str) -> dict[str, Any]:
     return {
         "Title": "Collect your pay",
         "Description": plain(debt.reason, 2000),
-        "Question": MAKE_UP_QUESTION,
+        "Question": COMPENSATION_QUESTION,
         "Reward": f"{debt.amount:.2f}",
         "MaxAssignments": 1,
         "AssignmentDurationInSeconds": DAY,

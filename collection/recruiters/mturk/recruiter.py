@@ -13,21 +13,25 @@ from typing import TYPE_CHECKING, Any
 
 from collection.recruiters.base import (
     Account,
+    AlreadyRead,
     Arrival,
     Bonus,
-    HandBack,
-    Known,
+    CompensationStatus,
+    Completion,
     ListingState,
-    MakeUp,
     Platform,
-    Standing,
-    Visit,
-    VisitStatus,
+    RemoteSubmission,
+    Snapshot,
+    SubmissionStatus,
 )
 from collection.recruiters.connections import Connection
-from collection.recruiters.errors import NotFound, Refused
-from collection.recruiters.mturk import make_up
-from collection.recruiters.mturk.hits import AUTO_APPROVAL_SECONDS, hit_parameters, plain
+from collection.recruiters.errors import NotFound, OutcomeUnknown, RequestRefused
+from collection.recruiters.mturk.hits import (
+    AUTO_APPROVAL_SECONDS,
+    compensation_parameters,
+    hit_parameters,
+    plain,
+)
 from turnloom_core.foundation.errors import UserError
 
 if TYPE_CHECKING:
@@ -47,8 +51,8 @@ class MTurk(Platform):
     name = "Mechanical Turk"
     # A HIT's token lasted a day. How long a bonus's lasted was never documented.
     deduplicates_bonuses_for = timedelta(hours=23)
-    pays_leavers = closes_when_full = limits_visits = False
-    approves_unasked_after = timedelta(seconds=AUTO_APPROVAL_SECONDS)
+    lists_dropouts = closes_when_full = limits_submissions = False
+    auto_approval_delay = timedelta(seconds=AUTO_APPROVAL_SECONDS)
     rejection_lengths = (10, 1024)
 
     @cached_property
@@ -60,11 +64,11 @@ class MTurk(Platform):
     def claimed_arrival(self, query: Mapping[str, str]) -> Arrival:
         if query.get("assignmentId") == PREVIEW:
             return Arrival(preview=True)
-        person, visit, hit = (query.get(name, "") for name in ("workerId", "assignmentId", "hitId"))
+        person, external_id, hit = (query.get(name, "") for name in ("workerId", "assignmentId", "hitId"))
         site = query.get("turkSubmitTo", "").rstrip("/")
-        if site not in self.connection.worker_sites or not all(map(ID.fullmatch, (person, visit, hit))):
+        if site not in self.connection.worker_sites or not all(map(ID.fullmatch, (person, external_id, hit))):
             raise UserError("This study takes people from Mechanical Turk. Please accept its HIT there.")
-        return Arrival(person=person, visit=visit, return_to=site, posting=hit)
+        return Arrival(person=person, visit=external_id, return_to=site, posting=hit)
 
     def verify(self, arrival: Arrival) -> None:
         """Work in progress is not listed, so the HIT is all that can be checked."""
@@ -73,12 +77,12 @@ class MTurk(Platform):
                 return
         raise UserError("This HIT does not belong to this study. Please return it.")
 
-    def hand_back(self, arrival: Arrival) -> HandBack:
+    def hand_back(self, arrival: Arrival) -> Completion:
         sites = self.connection.worker_sites
         site = arrival.return_to if arrival.return_to in sites else sites[0]
         # Some clients report that a form holding only the assignment's id is refused.
         fields = {"assignmentId": arrival.visit, "code": self.listing.code}
-        return HandBack(url=f"{site}/mturk/externalSubmit", fields=fields, platform=self.name)
+        return Completion(url=f"{site}/mturk/externalSubmit", fields=fields, platform=self.name)
 
     @staticmethod
     def frame_origins(connection: Connection) -> tuple[str, ...]:
@@ -115,20 +119,20 @@ class MTurk(Platform):
     def _is_ours(self, hit: dict[str, Any]) -> bool:
         return hit.get("RequesterAnnotation") == self.listing.token
 
-    def standing(self, known: Known) -> Standing:
+    def snapshot(self, known: AlreadyRead) -> Snapshot:
         hits, decided = self._hits(), known.count_decided()
         changed = [hit for hit in hits if _submitted(hit) > decided.get(hit["HITId"], 0)]
-        return Standing(
+        return Snapshot(
             places=sum(hit["MaxAssignments"] for hit in hits),
             vacant=sum(hit["NumberOfAssignmentsAvailable"] for hit in hits if _is_live(hit)),
             working=sum(hit["NumberOfAssignmentsPending"] for hit in hits),
-            visits=[visit for hit in changed for visit in self._visits(hit["HITId"])],
+            submissions=[each for hit in changed for each in self._submissions(hit["HITId"])],
             state=ListingState.OPEN,
         )
 
-    def _visits(self, hit: str) -> Iterator[Visit]:
+    def _submissions(self, hit: str) -> Iterator[RemoteSubmission]:
         for row in self.api.pages("list_assignments_for_hit", "Assignments", HITId=hit):
-            yield Visit(
+            yield RemoteSubmission(
                 row["AssignmentId"], row["WorkerId"], _status(row), hit, row["AcceptTime"], row["SubmitTime"]
             )
 
@@ -143,31 +147,42 @@ class MTurk(Platform):
                 return
 
     def exclude(self, person: str) -> None:
-        qualification = {"QualificationTypeId": self.listing.id, "WorkerId": person, "IntegerValue": 1}
-        self.api.call("associate_qualification_with_worker", SendNotification=False, **qualification)
+        self._grant(self.listing.id, person, notify=False)
 
-    def status(self, visit: str) -> VisitStatus:
-        return _status(self.api.call("get_assignment", AssignmentId=visit)["Assignment"])
+    def _grant(self, qualification: str, person: str, notify: bool) -> None:
+        grant = {"QualificationTypeId": qualification, "WorkerId": person, "IntegerValue": 1}
+        self.api.call("associate_qualification_with_worker", SendNotification=notify, **grant)
 
-    def approve(self, visit: str, was: VisitStatus = VisitStatus.SUBMITTED) -> VisitStatus:
-        overturn = was == VisitStatus.REJECTED
-        return self._review(visit, VisitStatus.APPROVED, "approve_assignment", OverrideRejection=overturn)
+    def status(self, external_id: str) -> SubmissionStatus:
+        return _status(self.api.call("get_assignment", AssignmentId=external_id)["Assignment"])
 
-    def reject(self, visit: str, reason: str) -> VisitStatus:
+    def approve(
+        self, external_id: str, was: SubmissionStatus = SubmissionStatus.SUBMITTED
+    ) -> SubmissionStatus:
+        overturn = was == SubmissionStatus.REJECTED
+        return self._review(
+            external_id, SubmissionStatus.APPROVED, "approve_assignment", OverrideRejection=overturn
+        )
+
+    def reject(self, external_id: str, reason: str) -> SubmissionStatus:
         feedback = plain(reason, self.rejection_lengths[1])
-        return self._review(visit, VisitStatus.REJECTED, "reject_assignment", RequesterFeedback=feedback)
+        return self._review(
+            external_id, SubmissionStatus.REJECTED, "reject_assignment", RequesterFeedback=feedback
+        )
 
-    def _review(self, visit: str, wanted: VisitStatus, operation: str, **parameters: Any) -> VisitStatus:
+    def _review(
+        self, external_id: str, wanted: SubmissionStatus, operation: str, **parameters: Any
+    ) -> SubmissionStatus:
         try:
-            self.api.call(operation, AssignmentId=visit, **parameters)
-        except Refused:
+            self.api.call(operation, AssignmentId=external_id, **parameters)
+        except RequestRefused:
             # Deciding twice is an error there, even when the first decision was ours.
-            if self.status(visit) != wanted:
+            if self.status(external_id) != wanted:
                 raise
         return wanted
 
-    def bonuses(self, visit: str) -> list[Decimal]:
-        paid = self.api.pages("list_bonus_payments", "BonusPayments", AssignmentId=visit)
+    def bonuses(self, external_id: str) -> list[Decimal]:
+        paid = self.api.pages("list_bonus_payments", "BonusPayments", AssignmentId=external_id)
         return [Decimal(bonus["BonusAmount"]) for bonus in paid]
 
     def prepare_bonus(self, bonus: Bonus) -> Callable[[], None]:
@@ -175,7 +190,7 @@ class MTurk(Platform):
             self.api.call_once(
                 "send_bonus",
                 WorkerId=bonus.person,
-                AssignmentId=bonus.visit,
+                AssignmentId=bonus.external_id,
                 BonusAmount=f"{bonus.amount:.2f}",
                 Reason=plain(bonus.reason, 1024),
                 UniqueRequestToken=bonus.token,
@@ -183,8 +198,28 @@ class MTurk(Platform):
 
         return send
 
-    def offer_make_up(self, debt: Bonus) -> MakeUp:
-        return make_up.offer(self.api, debt)
+    def offer_compensation(self, debt: Bonus) -> CompensationStatus:
+        """Only a HIT can pay a worker who never submitted, so one is made that only they can take."""
+        invitation = f"{debt.reason} To collect it, find the HIT called “Collect your pay” and submit it."
+        try:
+            key = self.api.own_qualification(f"Pay to collect {debt.token}", plain(invitation, 2000))
+            for hit in self.api.pages("list_hits_for_qualification_type", "HITs", QualificationTypeId=key):
+                return self._compensation_status(hit)
+        except RequestRefused as refusal:
+            raise OutcomeUnknown(
+                f"A compensation HIT could not be read, and may be on offer. {refusal}"
+            ) from None
+        # Granting it sends the worker its description, which is the only message that can reach them.
+        self._grant(key, debt.person, notify=True)
+        self.api.create_hit(compensation_parameters(debt, key), debt.token)
+        return CompensationStatus.ON_OFFER
+
+    def _compensation_status(self, hit: dict[str, Any]) -> CompensationStatus:
+        statuses = [each.status for each in self._submissions(hit["HITId"])]
+        if SubmissionStatus.APPROVED in statuses:
+            return CompensationStatus.PAID
+        is_open = statuses or hit["NumberOfAssignmentsPending"] or _is_live(hit)
+        return CompensationStatus.ON_OFFER if is_open else CompensationStatus.EXPIRED
 
 
 def _is_live(hit: dict[str, Any]) -> bool:
@@ -195,5 +230,5 @@ def _submitted(hit: dict[str, Any]) -> int:
     return hit["MaxAssignments"] - hit["NumberOfAssignmentsAvailable"] - hit["NumberOfAssignmentsPending"]
 
 
-def _status(assignment: dict[str, Any]) -> VisitStatus:
-    return VisitStatus(assignment["AssignmentStatus"].lower())
+def _status(assignment: dict[str, Any]) -> SubmissionStatus:
+    return SubmissionStatus(assignment["AssignmentStatus"].lower())

@@ -9,7 +9,7 @@ from typing import Any
 import httpx
 
 from collection.recruiters.connections import Connection
-from collection.recruiters.errors import NotFound, OutcomeUnknown, Refused, Unavailable
+from collection.recruiters.errors import NotFound, OutcomeUnknown, RequestRefused, Unavailable
 
 PAGE_SIZE = 100
 
@@ -79,10 +79,10 @@ class ProlificApi:
         if status >= 500 or status == 408:
             raise OutcomeUnknown(f"Prolific had a fault of its own (HTTP {status}).")
         if status == 401:
-            # Not `Refused`: a changed token should not fail every payment in the ledger.
+            # Not `RequestRefused`: a changed token should not fail every payment in the ledger.
             raise Unavailable("Prolific did not accept the token in TURNLOOM_PROLIFIC_TOKEN.")
         detail = self.connection.redact(_explanation(response))
-        raise (NotFound if status == 404 else Refused)(f"Prolific refused: {detail}")
+        raise (NotFound if status == 404 else RequestRefused)(f"Prolific refused: {detail}")
 
 
 @lru_cache(maxsize=4)
@@ -93,7 +93,7 @@ def _client(connection: Connection) -> httpx.Client:
         timeout=connection.timeout,
         # Plain HTTP has no use for certificates, which load slowly.
         verify=connection.url.startswith("https:"),
-        trust_env=connection.use_proxies,
+        trust_env=not connection.is_local,
     )
 
 

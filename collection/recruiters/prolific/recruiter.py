@@ -12,19 +12,19 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from collection.recruiters.base import (
-    MAY_BE_AT_WORK,
+    MAYBE_WORKING,
     Account,
+    AlreadyRead,
     Arrival,
     Bonus,
-    HandBack,
-    Known,
+    Completion,
     ListingState,
     Platform,
-    Standing,
-    VisitStatus,
+    Snapshot,
+    SubmissionStatus,
 )
-from collection.recruiters.errors import NotFound, Refused
-from collection.recruiters.prolific.standing import from_cents, read_standing, state_of, status_of
+from collection.recruiters.errors import NotFound, RequestRefused
+from collection.recruiters.prolific.snapshots import from_cents, read_snapshot, state_of, status_of
 from turnloom_core.foundation.errors import UserError
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 ARRIVAL_QUERY = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 ID = re.compile(r"[0-9A-Za-z]{1,64}")
-APPROVE_THERE = "Approve the submission on Prolific's site; the ledger will follow."
+APPROVE_ON_SITE = "Approve the submission on Prolific's site; the ledger will follow."
 # Large enough that the calculator's rounding to a cent does not show in the rate.
 FEE_PROBE_CENTS = 10_000
 NO_LIMIT = -1
@@ -43,8 +43,8 @@ class Prolific(Platform):
     minimum_hourly = {"GBP": Decimal(6), "USD": Decimal(8)}
     recommended_hourly = {"GBP": Decimal(9), "USD": Decimal(12)}
     deduplicates_bonuses_for = timedelta(0)
-    pays_leavers = closes_when_full = limits_visits = True
-    approves_unasked_after = timedelta(days=21)
+    lists_dropouts = closes_when_full = limits_submissions = True
+    auto_approval_delay = timedelta(days=21)
     rejection_lengths = (100, 2000)
 
     @cached_property
@@ -56,7 +56,7 @@ class Prolific(Platform):
     @property
     def workspace(self) -> str:
         if "workspace" not in self.listing.options:
-            raise Refused("Choose a Prolific project for this study first.")
+            raise RequestRefused("Choose a Prolific project for this study first.")
         return self.listing.options["workspace"]
 
     @property
@@ -69,10 +69,10 @@ class Prolific(Platform):
         return f"TIMEDOUT{self.listing.code}"
 
     def claimed_arrival(self, query: Mapping[str, str]) -> Arrival:
-        person, visit = query.get("PROLIFIC_PID", ""), query.get("SESSION_ID", "")
-        if not (ID.fullmatch(person) and ID.fullmatch(visit)):
+        person, external_id = query.get("PROLIFIC_PID", ""), query.get("SESSION_ID", "")
+        if not (ID.fullmatch(person) and ID.fullmatch(external_id)):
             raise UserError("This study takes people from Prolific. Please open it from its page there.")
-        return Arrival(person=person, visit=visit)
+        return Arrival(person=person, visit=external_id)
 
     def verify(self, arrival: Arrival) -> None:
         try:
@@ -83,12 +83,12 @@ class Prolific(Platform):
             raise UserError(
                 "Prolific has no record of this visit. Please open the study from Prolific again."
             )
-        if status_of(submission) not in MAY_BE_AT_WORK:
+        if status_of(submission) not in MAYBE_WORKING:
             raise UserError("Prolific says that this submission has ended, so no work can be started on it.")
 
-    def hand_back(self, arrival: Arrival) -> HandBack:
+    def hand_back(self, arrival: Arrival) -> Completion:
         url = f"{self.connection.worker_sites[0]}/submissions/complete?cc={self.listing.code}"
-        return HandBack(code=self.listing.code, url=url, platform=self.name)
+        return Completion(code=self.listing.code, url=url, platform=self.name)
 
     def account(self) -> Account:
         user = self.api.get("users/me/")
@@ -113,7 +113,7 @@ class Prolific(Platform):
             # It was published on Prolific's own site, so it is frozen. It will do if it pays the same.
             if study["reward"] != fields["reward"]:
                 reward = from_cents(study["reward"])
-                raise Refused(
+                raise RequestRefused(
                     f"This study is already published on Prolific. Set its reward here to {reward}."
                 )
             return study["id"]
@@ -147,7 +147,7 @@ class Prolific(Platform):
     def _limits(self, at_once: int = NO_LIMIT) -> dict[str, Any]:
         return {
             "submissions_config": {
-                "max_submissions_per_participant": self.listing.visits_per_person,
+                "max_submissions_per_participant": self.listing.submissions_per_person,
                 "max_concurrent_submissions": at_once,
             }
         }
@@ -177,8 +177,8 @@ class Prolific(Platform):
 
         return self.connection.retrying(attempt)
 
-    def standing(self, known: Known) -> Standing:
-        return read_standing(self.api, self.listing.id, known)
+    def snapshot(self, known: AlreadyRead) -> Snapshot:
+        return read_snapshot(self.api, self.listing.id, known)
 
     def add_places(self, opened: int, more: int) -> None:
         self._change({"total_available_places": opened + more, **self._limits()})
@@ -196,46 +196,57 @@ class Prolific(Platform):
     def _change(self, fields: dict[str, Any]) -> None:
         self.api.write("PATCH", f"studies/{self.listing.id}/", fields)
 
-    def status(self, visit: str) -> VisitStatus:
-        return status_of(self.api.get(f"submissions/{visit}/"))
+    def status(self, external_id: str) -> SubmissionStatus:
+        return status_of(self.api.get(f"submissions/{external_id}/"))
 
-    def approve(self, visit: str, was: VisitStatus = VisitStatus.SUBMITTED) -> VisitStatus:
-        if was == VisitStatus.REJECTED:
-            raise Refused(f"Prolific documents no way to undo a rejection through its API. {APPROVE_THERE}")
-        if was != VisitStatus.TIMED_OUT:
-            return self._review(visit, {"action": "APPROVE"})
+    def approve(
+        self, external_id: str, was: SubmissionStatus = SubmissionStatus.SUBMITTED
+    ) -> SubmissionStatus:
+        if was == SubmissionStatus.REJECTED:
+            raise RequestRefused(
+                f"Prolific documents no way to undo a rejection through its API. {APPROVE_ON_SITE}"
+            )
+        if was != SubmissionStatus.TIMED_OUT:
+            return self._review(external_id, {"action": "APPROVE"})
         # Prolific's site approves a time-out, but its API is documented only to approve what is handed in.
-        with suppress(Refused):
-            self._review(visit, {"action": "COMPLETE", "completion_code": self._own_code})
+        with suppress(RequestRefused):
+            self._review(external_id, {"action": "COMPLETE", "completion_code": self._own_code})
         try:
-            return self._review(visit, {"action": "APPROVE"})
-        except Refused as refusal:
-            raise Refused(f"They did the work, and timed out. {APPROVE_THERE} {refusal}") from None
+            return self._review(external_id, {"action": "APPROVE"})
+        except RequestRefused as refusal:
+            raise RequestRefused(f"They did the work, and timed out. {APPROVE_ON_SITE} {refusal}") from None
 
-    def reject(self, visit: str, reason: str) -> VisitStatus:
-        return self._review(visit, {"action": "REJECT", "rejection_category": "OTHER", "message": reason})
+    def reject(self, external_id: str, reason: str) -> SubmissionStatus:
+        return self._review(
+            external_id, {"action": "REJECT", "rejection_category": "OTHER", "message": reason}
+        )
 
-    def return_visit(self, visit: str) -> VisitStatus:
-        return self._review(visit, {"action": "RETURN"})
+    def return_submission(self, external_id: str) -> SubmissionStatus:
+        return self._review(external_id, {"action": "RETURN"})
 
-    def request_return(self, visit: str, reason: str) -> None:
-        self.api.write("POST", f"submissions/{visit}/request-return/", {"request_return_reasons": [reason]})
+    def request_return(self, external_id: str, reason: str) -> None:
+        self.api.write(
+            "POST", f"submissions/{external_id}/request-return/", {"request_return_reasons": [reason]}
+        )
 
-    def _review(self, visit: str, body: dict[str, str]) -> VisitStatus:
-        return status_of(self.api.write("POST", f"submissions/{visit}/transition/", body))
+    def _review(self, external_id: str, body: dict[str, str]) -> SubmissionStatus:
+        return status_of(self.api.write("POST", f"submissions/{external_id}/transition/", body))
 
-    def bonuses(self, visit: str) -> list[Decimal]:
+    def bonuses(self, external_id: str) -> list[Decimal]:
         return [
-            from_cents(paid) for paid in self.api.get(f"submissions/{visit}/").get("bonus_payments") or []
+            from_cents(paid)
+            for paid in self.api.get(f"submissions/{external_id}/").get("bonus_payments") or []
         ]
 
     def prepare_bonus(self, bonus: Bonus) -> Callable[[], None]:
         # The request is in pounds or dollars and the reply in cents, unlike everywhere else.
-        request = {"study_id": self.listing.id, "csv_bonuses": f"{bonus.visit},{bonus.amount:.2f}"}
+        request = {"study_id": self.listing.id, "csv_bonuses": f"{bonus.external_id},{bonus.amount:.2f}"}
         batch = self.api.write("POST", "submissions/bonus-payments/", request)
         understood = from_cents(batch.get("amount", 0))
         if understood != bonus.amount:
-            raise Refused(f"Prolific read a bonus of {bonus.amount} as {understood}, so it was not sent.")
+            raise RequestRefused(
+                f"Prolific read a bonus of {bonus.amount} as {understood}, so it was not sent."
+            )
 
         def send() -> None:
             self.api.send("POST", f"bulk-bonus-payments/{batch['id']}/pay/")

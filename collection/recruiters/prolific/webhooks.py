@@ -4,7 +4,7 @@ import base64
 import hmac
 from typing import Any
 
-from collection.recruiters.errors import Refused
+from collection.recruiters.errors import RequestRefused
 from collection.recruiters.prolific.recruiter import Prolific
 
 EVENT = "submission.status.change"
@@ -45,7 +45,9 @@ def _subscribe(prolific: Prolific, target_url: str) -> None:
     for key in ours(created.get("results", [created]), enabled=False):
         api.write_once("POST", f"{SUBSCRIPTIONS}{key}/", confirmation)
     if not ours(api.linked_pages(SUBSCRIPTIONS, workspace_id=workspace), enabled=True):
-        raise Refused("Prolific did not turn the webhook on. Turnloom still reads it every half minute.")
+        raise RequestRefused(
+            "Prolific did not turn the webhook on. Turnloom still reads it every half minute."
+        )
 
 
 def is_signed(secret: str, timestamp: str, body: bytes, signature: str) -> bool:

@@ -1,7 +1,6 @@
-"""A published study on a stand-in, with people who come through the real join page."""
+"""A published study on a fake, with people who come through the real join page."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 from html import unescape
@@ -14,17 +13,17 @@ from django.test import Client
 from django.utils import timezone
 
 from collection.models import Item, Study
+from collection.payments.actions import publishing
 from collection.payments.ledger import debts
-from collection.payments.models import NEEDS_A_PERSON, UNPAID, Payment, Recruitment, State
+from collection.payments.models import NEEDS_ATTENTION, UNPAID, Payment, Recruitment, State
 from collection.payments.paying import payouts
 from collection.payments.platforms import platform_of, recruitment_of
-from collection.payments.recruiting import publishing
-from collection.payments.recruiting.sync import sync
-from collection.payments.rehearsal.crowd import HandBackFinder
-from collection.recruiters import connections
-from collection.recruiters.stand_ins.faults import Fault
-from collection.recruiters.stand_ins.mturk import MTurkStandIn
-from collection.recruiters.stand_ins.prolific import PROJECT, WORKSPACE, ProlificStandIn
+from collection.payments.sync import sync
+from collection.simulation.connecting import connect
+from collection.simulation.fakes.faults import Fault
+from collection.simulation.fakes.mturk import FakeMTurk
+from collection.simulation.fakes.prolific import FakeProlific
+from collection.simulation.platform_driver import find_completion
 from collection.studies import lifecycle
 from collection.workflow import answers, arrivals
 from tests.turnloom.forms import forms_in
@@ -73,7 +72,7 @@ def assert_totals_are_right(study):
             totals[f"{row.kind}/{row.state}/{row.method}/{column}"] += value
         by_person[row.person].update(
             rows=1,
-            waiting=row.state in NEEDS_A_PERSON,
+            waiting=row.state in NEEDS_ATTENTION,
             unpaid=row.amount * (row.state in UNPAID),
             paid=row.amount * (row.state == State.CONFIRMED),
         )
@@ -83,12 +82,13 @@ def assert_totals_are_right(study):
 
 
 class Lab:
-    def __init__(self, stand_in, owner, **settings):
-        self.stand_in = stand_in
-        recruiter = "prolific" if isinstance(stand_in, ProlificStandIn) else "mturk"
+    def __init__(self, fake, owner, **settings):
+        self.fake = fake
+        recruiter = "prolific" if isinstance(fake, FakeProlific) else "mturk"
         self.study = lifecycle.create_study(owner, **SETTINGS | settings, recruiter=recruiter, simulated=True)
-        options = {"workspace": WORKSPACE, "project": PROJECT}
-        recruitment_of(self.study).update(stand_in_url=stand_in.url, options=options)
+        # No wait is left to the clock: tests move time on themselves.
+        connect(self.study, fake.url, timeout=120, backoff=0, lag_seconds=30 * 60)
+        cache.clear()
 
     def publish(self, site=SITE):
         publishing.publish(self.study, site + self.study.join_path, self.study.budget, None)
@@ -126,7 +126,7 @@ class Lab:
         for _ in range(3):
             self.an_hour_passes()
             self.sync()
-            if not (debts.awaited(self.study).exists() or payouts.under_way(self.study).exists()):
+            if not (debts.unrecorded(self.study).exists() or payouts.in_progress(self.study).exists()):
                 return
 
     def an_hour_passes(self):
@@ -138,38 +138,41 @@ class Lab:
         age(self.study.assignments, "started_at", "expires_at")
         age(Recruitment.objects.filter(study=self.study), "restored_at")
 
-    def open(self, seat):
-        return BROWSER.get(seat.url, follow=True)
+    def open(self, place):
+        return BROWSER.get(place.url, follow=True)
 
     def arrive(self, person="A1", items=None):
-        seat = self.stand_in.take_place(person)
-        self.open(seat)
-        answer_items(self.assignment(seat), items)
-        return seat
+        place = self.fake.take_place(person)
+        self.open(place)
+        answer_items(self.assignment(place), items)
+        return place
 
-    def hand_back(self, seat):
-        way_back = HandBackFinder(self.open(seat).content.decode())
-        self.stand_in.submit(seat, way_back.url, way_back.fields)
+    def hand_back(self, place):
+        self.fake.submit(place, *find_completion(self.open(place).text))
 
     def finish(self, person="A1"):
-        seat = self.arrive(person)
-        self.hand_back(seat)
-        return seat
+        place = self.arrive(person)
+        self.hand_back(place)
+        return place
 
     def approved(self, person="A1"):
-        seat = self.finish(person)
+        place = self.finish(person)
         self.sync()
-        return self.payment(seat)
+        return self.payment(place)
 
-    def assignment(self, seat):
-        return self.study.assignments.get(external_id=seat.visit, participant__platform_id=seat.person)
+    def assignment(self, place):
+        return self.study.assignments.get(
+            external_id=place.external_id, participant__platform_id=place.person
+        )
 
-    def payment(self, seat):
-        return Payment.objects.get(study=self.study, kind="work", visit=seat.visit, person=seat.person)
+    def payment(self, place):
+        return Payment.objects.get(
+            study=self.study, kind="work", external_id=place.external_id, person=place.person
+        )
 
     def paid(self, person="A1"):
-        """In cents, from the stand-in's books."""
-        return [receipt.cents for receipt in self.stand_in.receipts if receipt.person == person]
+        """In cents, from the fake's receipts."""
+        return [receipt.cents for receipt in self.fake.receipts if receipt.person == person]
 
 
 @pytest.fixture
@@ -179,30 +182,21 @@ def pages(client_for, researcher):
 
 @pytest.fixture
 def listed(prolific):
-    (study,) = prolific.stand_in.studies.values()
+    (study,) = prolific.fake.studies.values()
     return study
 
 
 @pytest.fixture
-def patient(monkeypatch):
-    """No wait is left to the clock: tests move time on themselves."""
-    rehearsing = connections.stand_in_connection
-    slow = {"timeout": 120, "backoff": 0, "settles_in": timedelta(minutes=30)}
-    monkeypatch.setattr(connections, "stand_in_connection", lambda url: replace(rehearsing(url), **slow))
-    cache.clear()
+def prolific_lab(researcher):
+    with FakeProlific() as fake:
+        fake.bonus_delay = 0
+        yield lambda **settings: Lab(fake, researcher, **settings)
 
 
 @pytest.fixture
-def prolific_lab(patient, researcher):
-    with ProlificStandIn() as stand_in:
-        stand_in.bonus_delay = 0
-        yield lambda **settings: Lab(stand_in, researcher, **settings)
-
-
-@pytest.fixture
-def mturk_lab(patient, researcher):
-    with MTurkStandIn() as stand_in:
-        yield lambda **settings: Lab(stand_in, researcher, **settings)
+def mturk_lab(researcher):
+    with FakeMTurk() as fake:
+        yield lambda **settings: Lab(fake, researcher, **settings)
 
 
 @pytest.fixture(params=["prolific", "mturk"])

@@ -10,22 +10,23 @@ from django.db import connection
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from collection.payments.ledger import debts, decisions, entries, extras, rates, top_ups
+from collection.payments import sync
+from collection.payments.actions import bonuses, decisions, top_ups
+from collection.payments.ledger import debts, entries, rates
 from collection.payments.ledger.differences import differences
-from collection.payments.ledger.totals import Totals
+from collection.payments.ledger.totals import LedgerTotals
 from collection.payments.models import Kind, Payment, State
 from collection.payments.paying import bonus_sending
 from collection.payments.platforms import platform_of
-from collection.payments.recruiting import sync
-from collection.payments.rehearsal.doomed_worker import kill_in_mid_payment
 from collection.recruiters.base import Bonus
-from collection.recruiters.stand_ins.faults import TAKES_EFFECT, TIME_OUTS, Fault
+from collection.simulation.fakes.faults import TAKES_EFFECT, TIME_OUTS, Fault
+from collection.simulation.worker_crash import kill_worker_during_payment
 from tests.collection.payments.conftest import IN_DOUBT, KINDS_OF_FAULT
 from turnloom_core.foundation.errors import UserError
 
 
 def bonus(work, nonce="1", amount="0.25"):
-    extras.give_bonus(work, Decimal(amount), "Thank you", nonce, None)
+    bonuses.give_bonus(work, Decimal(amount), "Thank you", nonce, None)
     return Payment.objects.get(key=f"bonus:{work.pk}:{nonce}")
 
 
@@ -50,12 +51,12 @@ def test_a_used_form_with_another_amount_is_refused_and_not_silently_dropped(pro
 
 def test_a_bonus_that_is_only_accepted_is_not_yet_paid(prolific):
     payment = bonus(prolific.approved())
-    prolific.stand_in.bonus_delay = inf
+    prolific.fake.bonus_delay = inf
     prolific.sync(times=3)
     assert now(payment).state == State.SENDING
     prolific.settle()
     assert now(payment).state == State.UNKNOWN
-    prolific.stand_in.bonus_delay = 0
+    prolific.fake.bonus_delay = 0
     prolific.sync()
     assert (now(payment).state, prolific.paid()) == (State.CONFIRMED, [60, 25])
 
@@ -63,11 +64,11 @@ def test_a_bonus_that_is_only_accepted_is_not_yet_paid(prolific):
 @pytest.mark.parametrize("fault", IN_DOUBT)
 def test_an_unknown_outcome_on_prolific_is_reconciled_or_left_for_a_person(prolific, fault):
     payment = bonus(prolific.approved())
-    prolific.stand_in.faults.plan("pay_bonuses", fault)
+    prolific.fake.faults.plan("pay_bonuses", fault)
     prolific.settle()
     if fault not in TAKES_EFFECT:
         assert (now(payment).state, prolific.paid()) == (State.UNKNOWN, [60])
-        assert Totals(prolific.study).needing_a_person == 1
+        assert LedgerTotals(prolific.study).needing_attention == 1
         decisions.send_again(now(payment), None)
         prolific.sync()
     assert (now(payment).state, prolific.paid()) == (State.CONFIRMED, [60, 25])
@@ -76,7 +77,7 @@ def test_an_unknown_outcome_on_prolific_is_reconciled_or_left_for_a_person(proli
 @pytest.mark.parametrize("fault", KINDS_OF_FAULT)
 def test_mturks_request_token_lets_a_bonus_settle_without_a_person(mturk, fault):
     payment = bonus(mturk.approved())
-    mturk.stand_in.faults.plan("send_bonus", fault)
+    mturk.fake.faults.plan("send_bonus", fault)
     mturk.settle()
     assert (now(payment).state, mturk.paid()) == (State.CONFIRMED, [60, 25])
 
@@ -84,12 +85,12 @@ def test_mturks_request_token_lets_a_bonus_settle_without_a_person(mturk, fault)
 def test_mturk_does_not_pay_twice_even_if_its_record_lags(mturk, monkeypatch):
     payment = bonus(mturk.approved())
     with monkeypatch.context() as patch:
-        patch.setattr(mturk.stand_in, "_list_bonus_payments", lambda body: {"BonusPayments": []})
+        patch.setattr(mturk.fake, "_list_bonus_payments", lambda body: {"BonusPayments": []})
         mturk.settle()
         assert now(payment).state == State.UNKNOWN
         for _ in range(24):
             mturk.an_hour_passes()
-        mturk.stand_in._tokens.clear()  # As the service did after a day.
+        mturk.fake._tokens.clear()  # As the service did after a day.
         mturk.sync()
     mturk.sync()
     assert (now(payment).state, mturk.paid()) == (State.CONFIRMED, [60, 25])
@@ -97,13 +98,13 @@ def test_mturk_does_not_pay_twice_even_if_its_record_lags(mturk, monkeypatch):
 
 def test_a_person_cannot_send_again_too_soon_or_once_it_has_arrived(prolific):
     payment = bonus(prolific.approved())
-    prolific.stand_in.bonus_delay = inf
-    prolific.stand_in.faults.plan("pay_bonuses", Fault.DROP_AFTER)
+    prolific.fake.bonus_delay = inf
+    prolific.fake.faults.plan("pay_bonuses", Fault.DROP_AFTER)
     prolific.sync()
     with pytest.raises(UserError, match="Wait 30 minutes"):
         decisions.send_again(now(payment), None)
     prolific.an_hour_passes()
-    prolific.stand_in.bonus_delay = 0
+    prolific.fake.bonus_delay = 0
     decisions.send_again(now(payment), None)
     prolific.settle()
     assert prolific.paid() == [60, 25]
@@ -114,17 +115,17 @@ def test_an_earlier_bonus_of_the_same_amount_is_not_taken_for_a_lost_one(prolifi
     first, second = bonus(work, "1"), bonus(work, "2")
     prolific.sync()
     assert (now(first).state, now(second).state) == (State.SENDING, State.OWED)
-    prolific.stand_in.faults.plan("pay_bonuses", Fault.DROP_BEFORE)
+    prolific.fake.faults.plan("pay_bonuses", Fault.DROP_BEFORE)
     prolific.settle()
     assert (now(first).state, now(second).state) == (State.CONFIRMED, State.UNKNOWN)
 
 
 def test_a_bonus_refused_for_want_of_funds_is_paid_once_they_come(lab):
     payment = bonus(lab.approved())
-    lab.stand_in.funds_cents, funds = 0, lab.stand_in.funds_cents
+    lab.fake.funds_cents, funds = 0, lab.fake.funds_cents
     lab.sync()
     assert now(payment).state == State.FAILED and "nsufficient funds" in now(payment).note
-    lab.stand_in.funds_cents = funds
+    lab.fake.funds_cents = funds
     lab.settle()
     assert lab.paid() == [60, 25]
 
@@ -145,7 +146,9 @@ def test_a_bonus_cannot_take_the_money_that_open_places_need(prolific):
 
 def test_a_bonus_given_on_the_platform_shows_as_a_difference(lab):
     work = lab.approved()
-    platform_of(lab.study).prepare_bonus(Bonus("elsewhere", work.visit, work.person, Decimal(2), "Thanks"))()
+    platform_of(lab.study).prepare_bonus(
+        Bonus("elsewhere", work.external_id, work.person, Decimal(2), "Thanks")
+    )()
     sync.read_in_full(lab.study, lambda done, total: None)
     (difference,) = differences(lab.study)
     assert difference.explanation == "The platform shows 2.00 in bonuses; the ledger has 0.00."
@@ -174,9 +177,9 @@ def test_a_restored_ledger_waits_for_bonuses_in_flight_and_then_pays_what_is_owe
 
 def test_a_top_up_reaches_the_minimum_rate_and_tops_nobody_up_twice(prolific):
     for person, minutes in [("A1", 5), ("A2", 7), ("A3", 40)]:
-        visit = prolific.stand_in.submissions[prolific.finish(person).visit]
-        visit.started_at = (
-            datetime.fromisoformat(visit.completed_at) - timedelta(minutes=minutes)
+        remote = prolific.fake.submissions[prolific.finish(person).external_id]
+        remote.started_at = (
+            datetime.fromisoformat(remote.completed_at) - timedelta(minutes=minutes)
         ).isoformat()
     prolific.sync()
     rate = rates.hourly_rate(prolific.study)
@@ -189,7 +192,7 @@ def test_a_top_up_reaches_the_minimum_rate_and_tops_nobody_up_twice(prolific):
     assert top_ups.top_up(prolific.study, Decimal(1), None) == 4
     prolific.settle()
     assert (prolific.paid("A1"), prolific.paid("A4")) == ([60, 34, 6], [60, 40])
-    assert prolific.study.committed * 100 >= prolific.stand_in.spent_cents
+    assert prolific.study.committed * 100 >= prolific.fake.spent_cents
 
 
 def test_a_cancelled_top_up_does_not_count_as_pay(prolific):
@@ -208,10 +211,10 @@ def test_a_cancelled_top_up_does_not_count_as_pay(prolific):
 @given(seed=st.integers(0, 10**6), hours=st.lists(st.booleans(), min_size=4, max_size=8))
 def test_no_run_of_faults_and_impatient_people_pays_a_bonus_twice_or_not_at_all(lab, seed, hours):
     work = lab.study.payments.filter(kind=Kind.WORK).first() or lab.approved()
-    lab.stand_in.faults.random.seed(seed)
+    lab.fake.faults.random.seed(seed)
     payment, before = bonus(work, str(lab.study.payments.count())), len(lab.paid())
     for rate, an_hour in [(0.35, an_hour) for an_hour in hours] + [(0, True)] * 3:
-        lab.stand_in.faults.rate = rate
+        lab.fake.faults.rate = rate
         lab.sync()
         if an_hour:
             lab.an_hour_passes()
@@ -243,7 +246,7 @@ def test_workers_that_race_for_a_bonus_send_it_once(prolific):
 @pytest.mark.parametrize("fault", TIME_OUTS)
 def test_a_worker_killed_in_mid_payment_leaves_a_mark_that_stops_a_second_payment(site_env, prolific, fault):
     payment = bonus(prolific.approved())
-    kill_in_mid_payment(prolific.study.pk, prolific.stand_in, fault)
+    kill_worker_during_payment(prolific.study.pk, prolific.fake, fault)
     assert now(payment).state in (State.SENDING, State.UNKNOWN)
     prolific.settle()
     expected = (State.CONFIRMED, [60, 25]) if fault in TAKES_EFFECT else (State.UNKNOWN, [60])

@@ -6,10 +6,10 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from collection.payments.ledger import extras
+from collection.payments.actions import bonuses
 from collection.payments.platforms import recruitment_of
-from collection.recruiters.mturk.hits import MAKE_UP_QUESTION
-from collection.recruiters.stand_ins.faults import Fault
+from collection.recruiters.mturk.hits import COMPENSATION_QUESTION
+from collection.simulation.fakes.faults import Fault
 from collection.studies import lifecycle
 from tests.browser import CHROMIUM_OPTIONS, PATIENCE_MS
 from tests.collection.payments.conftest import REASON, SETTINGS
@@ -36,15 +36,15 @@ def press(where, name):
 def test_a_worker_does_a_hit_in_a_cross_site_frame_with_third_party_cookies_blocked(
     live_server, mturk_lab, page_without_third_party_cookies
 ):
-    # The stand-in is at 127.0.0.1 and the study at localhost, which a browser takes for different sites.
+    # The fake is at 127.0.0.1 and the study at localhost, which a browser takes for different sites.
     lab, page = mturk_lab().publish(live_server.url), page_without_third_party_cookies
     frame = page.frame_locator("iframe")
-    page.goto(lab.stand_in.url)
+    page.goto(lab.fake.url)
     expect(frame.get_by_text("Accept the task to begin")).to_be_visible()
     assert not page.frames[1].evaluate(KEEPS_A_COOKIE) and page.evaluate(KEEPS_A_COOKIE)
     assert not lab.study.participants.exists()
 
-    page.goto(f"{lab.stand_in.url}/?worker=A1")
+    page.goto(f"{lab.fake.url}/?worker=A1")
     press(frame, "I agree")
     questions = ["Is x<y today? 🙂", "Where did you leave the keys?"]
     for number, question in enumerate(questions, 1):
@@ -85,16 +85,16 @@ def test_a_researcher_takes_a_prolific_study_from_account_to_payment(
     press(page, "Publish on Prolific")
     expect(page.get_by_text("Confirmed. Places open")).to_be_visible()
     lab.sync()
-    (published,) = lab.stand_in.studies.values()
+    (published,) = lab.fake.studies.values()
     assert published.fields["name"] == "Small talk"
     assert published.fields["filters"] == [
         {"filter_id": "current-country-of-residence", "selected_values": ["2"]}
     ]
 
     work = lab.approved("5f1c0a7e9b3d42e6a8c47d10")
-    extras.give_bonus(work, Decimal("0.25"), "For careful work", "1", None)
-    lab.stand_in.faults.plan("pay_bonuses", Fault.DROP_BEFORE)
-    lab.stand_in.submit(lab.arrive("60b84c2f1de3957a0c6e2b91", items=0))
+    bonuses.give_bonus(work, Decimal("0.25"), "For careful work", "1", None)
+    lab.fake.faults.plan("pay_bonuses", Fault.DROP_BEFORE)
+    lab.fake.submit(lab.arrive("60b84c2f1de3957a0c6e2b91", items=0))
     lab.settle()
     page.reload()
     assert_accessible(page)
@@ -146,8 +146,8 @@ def test_a_panels_pages_work_on_a_phone(live_server, page_for, researcher, clien
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_a_make_up_hits_form_submits_the_workers_assignment(page):
-    hosted = ElementTree.fromstring(MAKE_UP_QUESTION)[0].text
+def test_a_compensation_hits_form_submits_the_workers_assignment(page):
+    hosted = ElementTree.fromstring(COMPENSATION_QUESTION)[0].text
     page.route("**/*", lambda route: route.fulfill(content_type="text/html", body=hosted))
     page.route("**/externalSubmit", lambda route: route.fulfill(body="Submitted."))
     page.goto("http://localhost/question?assignmentId=3A&turkSubmitTo=http://127.0.0.1/")

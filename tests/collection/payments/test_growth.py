@@ -9,13 +9,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from collection.models import Assignment
-from collection.payments.ledger import debts, entries, extras, sheets
+from collection.payments.actions import bonuses
+from collection.payments.ledger import debts, entries, sheets
 from collection.payments.ledger.erasure import erase_remarks
 from collection.payments.models import Kind, State
-from collection.payments.recruiting.sync import sync
+from collection.payments.sync import sync
 from collection.payments.tasks import record_debts
 from collection.recruiters.prolific.api import PAGE_SIZE
-from collection.recruiters.stand_ins.prolific_state import Submission
+from collection.simulation.fakes.prolific_state import FakeSubmission
 from tests.collection.crowd import open_study
 
 MORE = 300
@@ -57,24 +58,25 @@ def add_finished_work(study, visits):
         Assignment(
             study=study,
             participant=person,
-            external_id=visit,
+            external_id=external_id,
             earned=study.reward,
             cost=study.place_cost,
             **ended,
         )
-        for visit in visits
+        for external_id in visits
     )
     debts.record_work(study)
 
 
 def add_approved_work(lab, count):
-    (listed,) = lab.stand_in.studies.values()
+    (listed,) = lab.fake.studies.values()
     old = [
-        Submission(listed, f"Regular{count}", status="APPROVED", started_at=LONG_AGO) for _ in range(count)
+        FakeSubmission(listed, f"Regular{count}", status="APPROVED", started_at=LONG_AGO)
+        for _ in range(count)
     ]
     listed.submissions[:0] = old
     listed.fields["total_available_places"] += count
-    lab.stand_in.submissions |= {each.id: each for each in old}
+    lab.fake.submissions |= {each.id: each for each in old}
     add_finished_work(lab.study, [each.id for each in old])
     entries.change(
         lab.study.pk,
@@ -96,7 +98,7 @@ def test_a_prolific_studys_sync_and_pages_do_not_read_settled_rows(rich, client_
     pages, work = client_for(researcher), rich.approved()
     works = {
         "sync": lambda: sync(rich.study.pk),
-        "bonus": lambda: extras.give_bonus(work, Decimal(1), "Thanks", uuid4().hex, None),
+        "bonus": lambda: bonuses.give_bonus(work, Decimal(1), "Thanks", uuid4().hex, None),
         "erasure": lambda: erase_remarks(work.assignment.participant),
         "sync that pays": lambda: sync(rich.study.pk),
         **opening(pages, rich.study, "recruiting", "ledger", "entries", "differences", "top_up"),
@@ -128,15 +130,13 @@ def test_sheets_and_their_pages_do_not_read_settled_rows(researcher, client_for)
 
 def test_a_sync_reads_one_page_of_old_submissions_and_still_finds_the_old_ones_that_change(rich, monkeypatch):
     late, returned = rich.arrive("A1", items=0), rich.arrive("A2")
-    rich.stand_in.leave(late, timed_out=True)
+    rich.fake.leave(late, timed_out=True)
     add_approved_work(rich, 2 * PAGE_SIZE)
-    (listed,) = rich.stand_in.studies.values()
+    (listed,) = rich.fake.studies.values()
     listed.submissions.sort(key=lambda each: each.participant)
-    rich.stand_in.submit(late), rich.stand_in.leave(returned)
-    queries, answer = [], rich.stand_in._list_submissions
-    monkeypatch.setattr(
-        rich.stand_in, "_list_submissions", lambda query: queries.append(query) or answer(query)
-    )
+    rich.fake.submit(late), rich.fake.leave(returned)
+    queries, answer = [], rich.fake._list_submissions
+    monkeypatch.setattr(rich.fake, "_list_submissions", lambda query: queries.append(query) or answer(query))
     rich.sync()
     assert [query["page"] for query in queries if "status" not in query] == ["1"]
     changed = rich.study.submissions.exclude(person__startswith="Regular").order_by("person")

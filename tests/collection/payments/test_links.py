@@ -8,11 +8,12 @@ from urllib.parse import urlencode
 import pytest
 from django.urls import reverse
 
-from collection.payments.ledger import debts, decisions, extras, sheets
-from collection.payments.ledger.totals import Totals
+from collection.payments.actions import bonuses, decisions
+from collection.payments.ledger import debts, sheets
+from collection.payments.ledger.totals import LedgerTotals
 from collection.payments.models import State
 from collection.payments.platforms import recruitment_of
-from collection.payments.rehearsal.crowd import HandBackFinder
+from collection.simulation.platform_driver import find_completion
 from collection.studies import lifecycle
 from collection.workflow import arrivals, assignments
 from tests.collection.payments.conftest import SETTINGS, answer_items
@@ -53,7 +54,7 @@ def test_a_redirect_carries_the_persons_id_as_text(panel, client, pages, placeho
     settings = {"id_parameter": "id", "code": "", "redirect_url": f" {SONA}{placeholder} "}
     pages.post(reverse("payments:recruiting", args=[panel.pk]), settings)
     page = take_part(client, panel, " a&b=<é> ", parameter="id")
-    assert HandBackFinder(page).url == SONA + "a%26b%3D%3C%C3%A9%3E"
+    assert find_completion(page)[0] == SONA + "a%26b%3D%3C%C3%A9%3E"
     assert "completion-code" not in page
 
 
@@ -96,7 +97,7 @@ def test_no_debt_is_on_two_sheets(panel, client, pages):
         ["A1", "0.60", "USD", "1"],
     ]
     assert download(pages, "payments:sheet", panel.pk, 2)[1:] == [["A3", "0.60", "USD", "1"]]
-    totals = Totals(panel)
+    totals = LedgerTotals(panel)
     assert (totals.paid, totals.unpaid) == (Decimal("1.20"), Decimal("0.60"))
 
 
@@ -108,7 +109,7 @@ def test_a_sheet_adds_up_each_persons_parts_and_bonuses_exactly(researcher, page
     answer_items(part, 1)
     assignments.release(part)
     debts.record_work(study)
-    extras.give_bonus(whole.payments.get(), Decimal("0.10"), "Thanks", "1", None)
+    bonuses.give_bonus(whole.payments.get(), Decimal("0.10"), "Thanks", "1", None)
     sheets.make_sheet(study, None)
     assert download(pages, "payments:sheet", study.pk, 1)[1:] == [
         [whole.participant.pseudonym, "1.00", "USD", "3"]

@@ -6,12 +6,12 @@ from itertools import count
 import pytest
 from django.urls import reverse
 
-from collection.payments.ledger import debts, sheets, top_ups
+from collection.payments.actions import publishing, top_ups
+from collection.payments.ledger import debts, sheets
 from collection.payments.needs import needs_of
 from collection.payments.platforms import platform_of, recruitment_of
-from collection.payments.recruiting import publishing
 from collection.recruiters.connections import ATTEMPTS
-from collection.recruiters.stand_ins.faults import Fault
+from collection.simulation.fakes.faults import Fault
 from collection.studies import lifecycle
 from collection.workflow import budget
 from tests.collection import crowd
@@ -76,7 +76,7 @@ def test_raise_the_budget_and_resume_recruits_with_no_other_form(short, pages, p
     form = button(pages, path(place, short.study), "Raise the budget to")
     assert "the study is open" in press(pages, form)
     short.sync()
-    assert short.study.state == "open" and short.stand_in.take_place("A99")
+    assert short.study.state == "open" and short.fake.take_place("A99")
     assert f"{short.study.recruitment.confirmed_amount} USD and resume" in form.label
 
 
@@ -101,7 +101,7 @@ def test_with_money_for_one_place_but_not_two_the_study_pauses_and_says_so(proli
     assert (prolific.study.state, prolific.study.paused_by, listed.vacant) == ("paused", "budget", 0)
     press(pages, button(pages, prolific.study.get_absolute_url(), "Raise the budget to"))
     prolific.sync()
-    assert prolific.stand_in.take_place("A9")
+    assert prolific.fake.take_place("A9")
 
 
 @pytest.mark.parametrize("place", PLACES)
@@ -137,29 +137,29 @@ def test_places_are_not_said_to_be_given_up_while_prolific_offers_them(prolific,
     promise = "vacant places are given up" if halt == lifecycle.close else "No new people are let in"
     prolific.sync()
     halt(prolific.study)
-    prolific.stand_in.faults.plan(operation, *[Fault.ERROR_BEFORE] * ATTEMPTS)
+    prolific.fake.faults.plan(operation, *[Fault.ERROR_BEFORE] * ATTEMPTS)
     prolific.sync()
-    assert prolific.stand_in.take_place("A1")
+    assert prolific.fake.take_place("A1")
     assert all("may still be offering places" in page and promise not in page for page in shown())
     prolific.sync()
-    assert prolific.stand_in.take_place("A2") is None
+    assert prolific.fake.take_place("A2") is None
     assert promise in shown()[0] and not any("may still be offering" in page for page in shown())
 
 
 @pytest.mark.parametrize("place", PLACES)
 def test_a_halt_a_problem_and_a_doubtful_payment_each_show_with_their_button(prolific, pages, place):
     page = path(place, prolific.study)
-    prolific.stand_in.submit(prolific.stand_in.take_place("A1"))
+    prolific.fake.submit(prolific.fake.take_place("A1"))
     platform_of(prolific.study).pause()
     prolific.sync()
-    prolific.stand_in.faults.plan("get_study", *[Fault.ERROR_BEFORE] * ATTEMPTS)
+    prolific.fake.faults.plan("get_study", *[Fault.ERROR_BEFORE] * ATTEMPTS)
     prolific.sync()
     text = pages.get(page).text
     assert "1 payment needs you" in text and "?state=attention" in text and "HTTP 502" in text
     assert "read again in a moment" in press(pages, button(pages, page, "Read Prolific again"))
     press(pages, button(pages, page, "Recruit again"))
     prolific.sync()
-    assert prolific.stand_in.take_place("A2")
+    assert prolific.fake.take_place("A2")
 
 
 def test_a_closed_panel_study_asks_until_its_sheet_is_paid(researcher, client, pages, client_for, make_user):

@@ -7,7 +7,8 @@ from django.urls import reverse
 from collection.payments import urls
 from collection.payments.models import State
 from collection.payments.platforms import recruitment_of
-from collection.recruiters.connections import STAND_IN_KEY
+from collection.simulation.connecting import disconnect
+from collection.simulation.fakes.server import FAKE_KEY
 from tests.collection.payments.conftest import REASON
 from turnloom_core.accounts.models import AuditEntry, Role
 
@@ -44,17 +45,17 @@ def test_a_payment_is_reached_only_through_its_own_study(prolific_lab, pages):
 
 def test_no_page_export_log_or_row_holds_the_token(prolific, pages, monkeypatch, caplog):
     prolific.approved()
-    type(prolific.study).objects.update(simulated=False)
-    monkeypatch.setenv("TURNLOOM_PROLIFIC_URL", prolific.stand_in.url)
+    recruitment_of(prolific.study).update(connection_override=None)
+    monkeypatch.setenv("TURNLOOM_PROLIFIC_URL", prolific.fake.url)
     monkeypatch.setattr("collection.recruiters.connections.ATTEMPTS", 1)
     seen = ""
-    for token in (STAND_IN_KEY, f"{STAND_IN_KEY}-revoked"):
+    for token in (FAKE_KEY, f"{FAKE_KEY}-revoked"):
         monkeypatch.setenv("TURNLOOM_PROLIFIC_TOKEN", token)
         prolific.sync()
         seen += pages.post(address(prolific, "check_account"), follow=True).text
         seen += "".join(text_of(pages.get(address(prolific, name))) for name in READING)
     assert "did not accept the token" in seen
-    assert STAND_IN_KEY not in seen + caplog.text + str(list(AuditEntry.objects.values()))
+    assert FAKE_KEY not in seen + caplog.text + str(list(AuditEntry.objects.values()))
 
 
 def test_query_counts_do_not_grow_with_the_ledger(prolific, pages):
@@ -133,12 +134,12 @@ def test_mturks_page_says_that_it_is_closed_and_takes_qualifications_as_typed(mt
     }
     pages.post(address(lab, "recruiting"), {**form, "countries": " us,ca; uk "})
     lab.study.refresh_from_db()
-    (hit,) = lab.publish().stand_in.hits.values()
+    (hit,) = lab.publish().fake.hits.values()
     assert hit.fields["QualificationRequirements"][1]["LocaleValues"] == [
         {"Country": code} for code in ("US", "CA", "GB")
     ]
 
 
 def test_a_finished_rehearsal_has_no_platform_to_call(prolific, pages):
-    recruitment_of(prolific.study).update(stand_in_url="")
-    assert "rehearsal is over" in pages.post(address(prolific, "check_account"), follow=True).text
+    disconnect(prolific.study)
+    assert "is offline" in pages.post(address(prolific, "check_account"), follow=True).text

@@ -3,20 +3,21 @@ from itertools import count
 
 import pytest
 
+from collection.payments import sync
+from collection.payments.actions import publishing
 from collection.payments.models import State
-from collection.payments.platforms import platform_of
-from collection.payments.recruiting import publishing, sync
-from collection.recruiters.base import Known
+from collection.payments.platforms import platform_of, recruitment_of
+from collection.recruiters.base import AlreadyRead
 from collection.recruiters.connections import ATTEMPTS
-from collection.recruiters.stand_ins.faults import Fault
+from collection.simulation.fakes.faults import Fault
 from collection.studies import lifecycle
 from collection.workflow import assignments, people
 from tests.collection.payments.conftest import FIRST_PLACES, SITE, answer_items
 from turnloom_core.foundation.errors import UserError
 
 
-def standing(lab):
-    return platform_of(lab.study).standing(Known())
+def snapshot(lab):
+    return platform_of(lab.study).snapshot(AlreadyRead())
 
 
 def test_nothing_is_on_offer_until_the_exact_amount_is_confirmed(new_lab):
@@ -24,8 +25,8 @@ def test_nothing_is_on_offer_until_the_exact_amount_is_confirmed(new_lab):
     publishing.save_draft(lab.study, SITE + lab.study.join_path)
     with pytest.raises(UserError, match="type the study's budget exactly"):
         publishing.publish(lab.study, SITE + lab.study.join_path, Decimal(10), None)
-    assert lab.stand_in.take_place("A1") is None and lab.study.state == "draft"
-    assert lab.publish().stand_in.take_place("A1")
+    assert lab.fake.take_place("A1") is None and lab.study.state == "draft"
+    assert lab.publish().fake.take_place("A1")
 
 
 @pytest.mark.parametrize(
@@ -38,39 +39,39 @@ def test_nothing_is_on_offer_until_the_exact_amount_is_confirmed(new_lab):
 )
 def test_a_study_that_could_not_pay_is_not_published(new_lab, settings, funds, message):
     lab = new_lab(**settings)
-    lab.stand_in.funds_cents = funds
+    lab.fake.funds_cents = funds
     with pytest.raises(UserError, match=message):
         lab.publish()
-    assert lab.stand_in.take_place("A1") is None
+    assert lab.fake.take_place("A1") is None
 
 
 def test_prolifics_minimum_hourly_rate_is_enforced_to_the_cent(prolific_lab):
     with pytest.raises(UserError, match=r"at least 0\.27 USD for 2 minutes"):
         prolific_lab(reward=Decimal("0.26")).publish()
-    assert prolific_lab(reward=Decimal("0.27")).publish().stand_in.take_place("A1")
+    assert prolific_lab(reward=Decimal("0.27")).publish().fake.take_place("A1")
 
 
 def test_a_real_study_needs_a_public_address(prolific_lab):
     study = prolific_lab().study
-    study.simulated = False
+    recruitment_of(study).update(connection_override=None)
     with pytest.raises(UserError, match="TURNLOOM_URL"):
         publishing.save_draft(study, SITE + study.join_path)
 
 
 def test_publishing_survives_a_lost_reply(prolific_lab):
     lab = prolific_lab()
-    lab.stand_in.faults.plan("move_study", *[Fault.DROP_BEFORE] * ATTEMPTS, Fault.DROP_AFTER)
+    lab.fake.faults.plan("move_study", *[Fault.DROP_BEFORE] * ATTEMPTS, Fault.DROP_AFTER)
     lab.publish().sync(times=2)
-    assert len(lab.stand_in.studies) == 1 and standing(lab).vacant == 4
+    assert len(lab.fake.studies) == 1 and snapshot(lab).vacant == 4
 
 
 def test_places_open_only_for_work_that_exists(new_lab):
     lab = new_lab().publish()
     lab.sync(times=2)
-    assert standing(lab).places == FIRST_PLACES
-    lab.stand_in.take_place("A1")
+    assert snapshot(lab).places == FIRST_PLACES
+    lab.fake.take_place("A1")
     lab.sync()
-    assert standing(lab).places == FIRST_PLACES
+    assert snapshot(lab).places == FIRST_PLACES
 
 
 @pytest.mark.parametrize("schedule", ["rolling", "rounds"])
@@ -79,23 +80,23 @@ def test_places_keep_opening_until_the_target_and_then_none_is_on_offer(new_lab,
     for number in range(6):
         if not lab.study.is_collected:
             lab.approved(f"A{number}")
-    assert lab.study.is_collected and lab.stand_in.take_place("A99") is None
-    assert len(lab.stand_in.receipts) == 3
+    assert lab.study.is_collected and lab.fake.take_place("A99") is None
+    assert len(lab.fake.receipts) == 3
 
 
 def test_a_dropouts_place_and_work_go_to_someone_else(new_lab):
     lab = new_lab(target=1).publish()
-    lab.stand_in.leave(lab.arrive("A1", items=0))
+    lab.fake.leave(lab.arrive("A1", items=0))
     lab.settle()
     assert lab.assignment(lab.arrive("A2")).items_done == 1
 
 
 def test_someone_who_finds_no_work_is_paid_for_coming(lab):
-    seat = lab.stand_in.take_place("A1")
+    place = lab.fake.take_place("A1")
     lifecycle.close(lab.study)
-    lab.hand_back(seat)
+    lab.hand_back(place)
     lab.sync()
-    assert (lab.assignment(seat).ending, lab.paid()) == ("no_work", [60])
+    assert (lab.assignment(place).ending, lab.paid()) == ("no_work", [60])
 
 
 @pytest.mark.parametrize("halt", [lifecycle.pause, lifecycle.close])
@@ -103,32 +104,32 @@ def test_new_arrivals_stop_first_and_those_inside_finish_and_are_paid(lab, halt)
     inside = lab.arrive(items=1)
     halt(lab.study)
     lab.sync()
-    assert lab.stand_in.take_place("A2") is None
+    assert lab.fake.take_place("A2") is None
     answer_items(lab.assignment(inside))
     lab.hand_back(inside)
     lab.sync()
-    assert lab.paid() == [60] and lab.stand_in.take_place("A2") is None
+    assert lab.paid() == [60] and lab.fake.take_place("A2") is None
     lifecycle.launch(lab.study)
     lab.sync()
-    assert lab.stand_in.take_place("A2")
+    assert lab.fake.take_place("A2")
 
 
 def fill_every_place(lab, numbers, items=None):
-    seats = list(iter(lambda: lab.stand_in.take_place(f"A{next(numbers)}"), None))
-    for seat in seats:
-        lab.open(seat)
-        answer_items(lab.assignment(seat), items)
-    return seats
+    places = list(iter(lambda: lab.fake.take_place(f"A{next(numbers)}"), None))
+    for place in places:
+        lab.open(place)
+        answer_items(lab.assignment(place), items)
+    return places
 
 
 def work_until_no_place_is_offered(lab, numbers, leaves=lambda number: False):
-    while seats := fill_every_place(lab, numbers, items=1):
-        for seat in seats:
-            if leaves(int(seat.person[1:])):
-                lab.stand_in.leave(seat)
+    while places := fill_every_place(lab, numbers, items=1):
+        for place in places:
+            if leaves(int(place.person[1:])):
+                lab.fake.leave(place)
             else:
-                answer_items(lab.assignment(seat))
-                lab.hand_back(seat)
+                answer_items(lab.assignment(place))
+                lab.hand_back(place)
         lab.an_hour_passes()
         lab.sync()
     lab.settle()
@@ -139,16 +140,16 @@ def test_raising_the_budget_spends_no_more_until_that_too_is_confirmed(prolific_
     lifecycle.update_study(lab.study, budget=Decimal(100), fee_percent=Decimal(0))
     lab.sync()
     work_until_no_place_is_offered(lab, numbers)
-    assert 600 < lab.stand_in.spent_cents <= 800 and lab.study.paused_by == "budget"
+    assert 600 < lab.fake.spent_cents <= 800 and lab.study.paused_by == "budget"
     lab.publish()
-    assert lab.stand_in.take_place("A99")
+    assert lab.fake.take_place("A99")
 
 
 def test_people_who_leave_part_done_are_paid_within_the_confirmed_amount(prolific_lab):
     lab = prolific_lab(target=30, turns=2, budget=Decimal(8)).publish()
     lifecycle.update_study(lab.study, budget=Decimal(100))
     work_until_no_place_is_offered(lab, count(), leaves=lambda number: number % 4)
-    assert 600 < lab.stand_in.spent_cents <= 800
+    assert 600 < lab.fake.spent_cents <= 800
     assert set(lab.study.payments.values_list("state", flat=True)) == {State.CONFIRMED}
 
 
@@ -156,32 +157,32 @@ def test_places_left_part_done_and_retaken_between_two_readings_stay_within_the_
     lab, numbers = mturk_lab(target=30, turns=2, budget=Decimal(8)).publish(), count()
     lifecycle.update_study(lab.study, budget=Decimal(100))
     lab.sync()
-    for seat in fill_every_place(lab, numbers, items=1):
-        lab.stand_in.leave(seat)
-    for seat in fill_every_place(lab, numbers):
-        lab.hand_back(seat)
+    for place in fill_every_place(lab, numbers, items=1):
+        lab.fake.leave(place)
+    for place in fill_every_place(lab, numbers):
+        lab.hand_back(place)
     lifecycle.close(lab.study)
     lab.settle()
-    lab.stand_in.do_hosted_hits()
-    assert {receipt.cents for receipt in lab.stand_in.receipts} == {30, 60}
-    assert lab.stand_in.spent_cents <= 800
+    lab.fake.do_hosted_hits()
+    assert {receipt.cents for receipt in lab.fake.receipts} == {30, 60}
+    assert lab.fake.spent_cents <= 800
 
 
 def test_part_work_that_is_handed_in_counts_as_a_whole_reward_before_more_places_open(mturk_lab):
     lab = mturk_lab(target=30, turns=2, budget=Decimal(8)).publish()
     lifecycle.update_study(lab.study, budget=Decimal(100))
     lab.sync()
-    for seat in fill_every_place(lab, count(), items=1):
-        assignments.release(lab.assignment(seat), "stopped")
-        lab.hand_back(seat)
+    for place in fill_every_place(lab, count(), items=1):
+        assignments.release(lab.assignment(place), "stopped")
+        lab.hand_back(place)
     lab.sync()
-    covered_twice = 2 * standing(lab).vacant * lab.study.place_cost
-    assert 0 < lab.stand_in.spent_cents + covered_twice * 100 <= 800
+    covered_twice = 2 * snapshot(lab).vacant * lab.study.place_cost
+    assert 0 < lab.fake.spent_cents + covered_twice * 100 <= 800
 
 
 def test_an_empty_account_is_reported_and_does_not_hold_up_approvals(lab):
     lab.finish()
-    lab.stand_in.funds_cents = 0
+    lab.fake.funds_cents = 0
     lab.sync()
     assert lab.paid() == [60] and "nsufficient funds" in lab.study.recruitment.problem
 
@@ -192,7 +193,7 @@ def test_workers_at_their_limit_or_blocked_are_offered_no_more_hits(mturk_lab):
     people.block(lab.assignment(lab.arrive("A2", items=0)).participant, None)
     lab.arrive("A3", items=0)
     lab.sync()
-    assert list(lab.stand_in.holders.values()) == [{"A1", "A2"}]
+    assert list(lab.fake.holders.values()) == [{"A1", "A2"}]
 
 
 def test_a_finished_study_is_polled_rarely_until_it_has_work_again(lab):
@@ -213,4 +214,4 @@ def test_a_draft_published_on_prolifics_own_site_is_taken_over_if_it_pays_the_sa
     with pytest.raises(UserError, match=r"Set its reward here to 0\.60"):
         lab.publish()
     lifecycle.update_study(lab.study, reward=Decimal("0.60"))
-    assert lab.publish().approved().state == State.CONFIRMED and len(lab.stand_in.studies) == 1
+    assert lab.publish().approved().state == State.CONFIRMED and len(lab.fake.studies) == 1

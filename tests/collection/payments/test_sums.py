@@ -7,13 +7,13 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from collection.payments.ledger import debts, decisions, extras, sheets, spending, top_ups
+from collection.payments.actions import bonuses, decisions, publishing, top_ups
+from collection.payments.ledger import debts, sheets, spending
 from collection.payments.ledger.earnings import earned_by, earned_in
-from collection.payments.ledger.totals import Totals
+from collection.payments.ledger.totals import LedgerTotals
 from collection.payments.models import Kind, State
 from collection.payments.platforms import recruitment_of
-from collection.payments.recruiting import publishing
-from collection.recruiters.stand_ins.faults import Fault
+from collection.simulation.fakes.faults import Fault
 from collection.studies import lifecycle
 from collection.workflow import arrivals, assignments
 from tests.collection.payments.conftest import (
@@ -56,10 +56,10 @@ def test_a_top_up_that_has_grown_is_shown_again_before_it_is_paid(prolific, page
     text = press(pages, form)
     assert "cost changed from “0.80” to “2.00”" in text and "Pay the top-up of 2.00 USD" in text
     assert not prolific.study.payments.filter(kind=Kind.TOP_UP).exists()
-    before = prolific.stand_in.spent_cents
+    before = prolific.fake.spent_cents
     press(pages, button(pages, page, "Pay the top-up of 2.00 USD"))
     prolific.settle()
-    assert prolific.stand_in.spent_cents - before == 200
+    assert prolific.fake.spent_cents - before == 200
 
 
 def test_a_sheet_is_made_only_of_the_sum_on_its_button(panel, work, client, pages):
@@ -75,17 +75,17 @@ def test_held_debts_are_released_only_as_shown(panel, work, client, pages):
     debts.after_restore()
     form = button(pages, url("sheets", panel), "The rest, 1.20 USD")
     decisions.mark_paid(panel.payments.get(person="A1"), None)
-    assert "amount held changed" in press(pages, form) and Totals(panel).unsent == 0
+    assert "amount held changed" in press(pages, form) and LedgerTotals(panel).unsent == 0
 
 
 def test_the_button_for_part_work_names_the_whole_reward_that_an_approval_pays(prolific, pages):
     recruitment_of(prolific.study).update(review_hours=24)
-    seat = prolific.arrive(items=1)
-    prolific.stand_in.leave(seat)
+    place = prolific.arrive(items=1)
+    prolific.fake.leave(place)
     prolific.sync()
-    page = prolific.payment(seat).get_absolute_url()
+    page = prolific.payment(place).get_absolute_url()
     old = button(pages, page, "Pay 0.30 USD")
-    prolific.stand_in.undo_return(seat.visit)
+    prolific.fake.undo_return(place.external_id)
     prolific.sync()
     assert "amount changed from “0.30” to “0.60”" in press(pages, old)
     press(pages, button(pages, page, "Pay 0.60 USD"))
@@ -167,9 +167,9 @@ def test_an_item_finished_after_closing_goes_on_the_next_sheet_and_the_budget_co
     study, person = unfinished.study, unfinished.participant
     lifecycle.close(study)
     sheets.make_sheet(study, None)
-    extras.give_bonus(study.payments.get(), Decimal("0.01"), "Thank you", "1", None)
+    bonuses.give_bonus(study.payments.get(), Decimal("0.01"), "Thank you", "1", None)
     study.refresh_from_db()
-    assert (study.committed, spending.headroom(study)) == (Decimal("0.61"), Decimal("99.39"))
+    assert (study.committed, spending.remaining_budget(study)) == (Decimal("0.61"), Decimal("99.39"))
     assert earned_by(study, [person]) == {person.pk: Decimal("0.25")}
     answer_items(unfinished, 1)
     assert earned_in(unfinished) == Decimal("0.36")
@@ -185,14 +185,14 @@ def test_i_have_paid_can_be_undone_and_the_debts_stay_on_their_sheet(panel, work
     assert "now marked as paid" in press(pages, button(pages, page, "I have paid"))
     assert "already marked as paid" in press(pages, other_tab)
     assert "now marked as not paid" in press(pages, button(pages, page, "Undo"))
-    totals = Totals(panel)
+    totals = LedgerTotals(panel)
     assert (totals.paid, totals.unpaid, totals.unsent) == (0, Decimal("0.60"), 0)
     assert panel.sheets.get().paid_at is None and AuditEntry.objects.filter(action="sheet.undo_paid").exists()
 
 
 def test_it_has_already_been_paid_can_be_undone(panel, work, pages):
     press(pages, button(pages, work.get_absolute_url(), "It has already been paid"))
-    assert Totals(panel).paid == Decimal("0.60")
+    assert LedgerTotals(panel).paid == Decimal("0.60")
     press(pages, button(pages, work.get_absolute_url(), "Undo: 0.60 USD is still owed"))
     assert sheets.make_sheet(panel, None).total == Decimal("0.60")
 
@@ -200,20 +200,20 @@ def test_it_has_already_been_paid_can_be_undone(panel, work, pages):
 @pytest.mark.parametrize(("fault", "state"), [(Fault.DROP_BEFORE, "confirmed"), (Fault.DROP_AFTER, "held")])
 def test_undoing_it_for_a_bonus_in_doubt_pays_once_whether_or_not_it_had_arrived(prolific, fault, state):
     approval = prolific.approved()
-    extras.give_bonus(approval, Decimal("0.25"), "Thank you", "1", None)
-    prolific.stand_in.faults.plan("pay_bonuses", fault)
+    bonuses.give_bonus(approval, Decimal("0.25"), "Thank you", "1", None)
+    prolific.fake.faults.plan("pay_bonuses", fault)
     prolific.sync()
-    bonuses = prolific.study.payments.filter(kind=Kind.BONUS)
-    assert decisions.mark_paid(bonuses.get(), None) and decisions.undo_paid(bonuses.get(), None)
+    rows = prolific.study.payments.filter(kind=Kind.BONUS)
+    assert decisions.mark_paid(rows.get(), None) and decisions.undo_paid(rows.get(), None)
     prolific.settle()
-    assert (bonuses.get().state, prolific.paid()) == (state, [60, 25])
+    assert (rows.get().state, prolific.paid()) == (state, [60, 25])
     assert not decisions.may_undo_paid(approval)
 
 
 def test_earned_counts_rejections_bonuses_and_top_ups_on_every_page(panel, work, client, pages):
     take_part(client, panel, "A2")
     debts.record_work(panel)
-    extras.give_bonus(work, Decimal("0.17"), "Thank you", "1", None)
+    bonuses.give_bonus(work, Decimal("0.17"), "Thank you", "1", None)
     top_ups.top_up(panel, Decimal(1), None)
     decisions.reject(panel.payments.get(person="A2", kind=Kind.WORK), "Not on the panel's list.", None)
     first, second = panel.participants.order_by("pk")

@@ -9,8 +9,8 @@ import pytest
 from django.db import connection
 
 from collection.payments.ledger import entries
-from collection.payments.ledger.totals import Totals
-from collection.payments.models import NEEDS_A_PERSON, UNPAID, Kind, State
+from collection.payments.ledger.totals import LedgerTotals
+from collection.payments.models import NEEDS_ATTENTION, UNPAID, Kind, State
 from tests.collection.crowd import open_study
 from tests.collection.payments.conftest import assert_totals_are_right
 
@@ -46,10 +46,10 @@ def test_the_totals_are_the_plain_sums_after_every_write_and_after_a_recount(stu
         assert_totals_are_right(study)
     entries.recount(study)
     assert_totals_are_right(study)
-    rows, totals = list(study.payments.all()), Totals(study)
+    rows, totals = list(study.payments.all()), LedgerTotals(study)
     assert totals.unpaid == sum(row.amount for row in rows if row.state in UNPAID)
     assert totals.cost == sum(row.cost for row in rows if row.state != State.REJECTED)
-    assert totals.needing_a_person == sum(row.state in NEEDS_A_PERSON for row in rows)
+    assert totals.needing_attention == sum(row.state in NEEDS_ATTENTION for row in rows)
 
 
 def test_a_write_that_dies_at_any_statement_leaves_the_totals_right(study):

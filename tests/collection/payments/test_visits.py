@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 from django.test import Client
 
+from collection.payments.actions import webhooks
 from collection.payments.platforms import recruitment_of
-from collection.payments.recruiting import webhooks
 from collection.payments.tasks import poll_platforms
-from collection.recruiters.connections import STAND_IN_KEY
+from collection.simulation.fakes.server import FAKE_KEY
 from collection.studies import lifecycle
 from tests.collection.payments.conftest import answer_items
 from turnloom_core.jobs.models import Job
@@ -16,9 +16,9 @@ from turnloom_core.jobs.queue import enqueue
 
 
 def test_coming_back_resumes_the_same_submission(lab):
-    seat = lab.arrive(items=1)
-    lab.open(seat)
-    assert (lab.study.participants.count(), lab.assignment(seat).items_done) == (1, 1)
+    place = lab.arrive(items=1)
+    lab.open(place)
+    assert (lab.study.participants.count(), lab.assignment(place).items_done) == (1, 1)
 
 
 def test_a_second_submission_belongs_to_the_same_person(prolific):
@@ -28,38 +28,38 @@ def test_a_second_submission_belongs_to_the_same_person(prolific):
 
 
 def test_the_finish_page_reopens_after_approval_and_while_the_platform_is_down(lab):
-    seat = lab.finish()
+    place = lab.finish()
     lab.sync()
-    lab.stand_in.faults.rate = 1
-    assert 'id="hand-back"' in lab.open(seat).text
+    lab.fake.faults.rate = 1
+    assert 'id="hand-back"' in lab.open(place).text
     assert lab.study.payments.count() == 1
 
 
 def test_an_arrival_that_cannot_be_checked_is_asked_to_reload_and_then_gets_in(lab):
-    seat = lab.stand_in.take_place("A1")
-    lab.stand_in.faults.rate = 1
-    page = lab.open(seat)
+    place = lab.fake.take_place("A1")
+    lab.fake.faults.rate = 1
+    page = lab.open(place)
     assert page.status_code == 503 and "reload" in page.text and not lab.study.assignments.exists()
-    lab.stand_in.faults.recover()
-    assert lab.open(seat).status_code == 200
+    lab.fake.faults.recover()
+    assert lab.open(place).status_code == 200
 
 
 def test_an_arrival_that_prolific_does_not_know_gets_no_work(prolific):
-    seat = prolific.stand_in.take_place("A1")
-    page = prolific.open(replace(seat, url=seat.url.replace("PID=A1", "PID=A2")))
+    place = prolific.fake.take_place("A1")
+    page = prolific.open(replace(place, url=place.url.replace("PID=A1", "PID=A2")))
     assert page.status_code == 422 and not prolific.study.participants.exists()
 
 
 def test_the_completion_code_is_shown_only_to_those_who_finish(prolific):
-    code, seat = recruitment_of(prolific.study).code, prolific.arrive(items=1)
-    assert code not in prolific.open(seat).text
-    answer_items(prolific.assignment(seat))
-    assert f'value="{code}"' in prolific.open(seat).text
+    code, place = recruitment_of(prolific.study).code, prolific.arrive(items=1)
+    assert code not in prolific.open(place).text
+    answer_items(prolific.assignment(place))
+    assert f'value="{code}"' in prolific.open(place).text
 
 
 def test_only_mturk_may_frame_a_studys_pages(lab):
-    page = lab.open(lab.stand_in.take_place("A1"))
-    allowed = lab.stand_in.url if lab.study.recruiter == "mturk" else "'none'"
+    page = lab.open(lab.fake.take_place("A1"))
+    allowed = lab.fake.url if lab.study.recruiter == "mturk" else "'none'"
     assert page["Content-Security-Policy"].endswith(f"frame-ancestors {allowed}")
     assert not page.cookies
 
@@ -67,12 +67,13 @@ def test_only_mturk_may_frame_a_studys_pages(lab):
 def test_a_real_study_is_polled_with_the_environments_token_and_a_rehearsed_one_is_not(
     prolific, monkeypatch, run_jobs
 ):
-    monkeypatch.setenv("TURNLOOM_PROLIFIC_URL", prolific.stand_in.url)
-    monkeypatch.setenv("TURNLOOM_PROLIFIC_TOKEN", f" {STAND_IN_KEY}\n")
+    monkeypatch.setenv("TURNLOOM_PROLIFIC_URL", prolific.fake.url)
+    monkeypatch.setenv("TURNLOOM_PROLIFIC_TOKEN", f" {FAKE_KEY}\n")
     run_jobs()
     prolific.finish()
-    for simulated, paid in [(True, []), (False, [60])]:
-        type(prolific.study).objects.update(simulated=simulated)
+    recruitment = prolific.study.recruitment
+    for override, paid in [(recruitment.connection_override, []), (None, [60])]:
+        recruitment.update(connection_override=override)
         enqueue(poll_platforms)
         run_jobs()
         assert prolific.paid() == paid
@@ -88,8 +89,8 @@ def subscribed(live_server, prolific, run_jobs):
 
 def test_repeated_and_reordered_events_are_one_cue_to_read_the_truth(subscribed, run_jobs):
     subscribed.finish("A1"), subscribed.arrive("A2")
-    subscribed.stand_in.faults.rate = 1e-9
-    assert subscribed.stand_in.events.deliver() == [204] * 4
+    subscribed.fake.faults.rate = 1e-9
+    assert subscribed.fake.events.deliver() == [204] * 4
     assert Job.objects.unfinished().count() == 1
     run_jobs()
     assert (subscribed.paid("A1"), subscribed.paid("A2")) == ([60], [])
@@ -104,5 +105,5 @@ def test_an_event_without_prolifics_signature_cues_nothing(subscribed, signature
 
 def test_people_whom_prolific_confirms_may_share_one_address(prolific):
     lifecycle.update_study(prolific.study, joins_per_hour=1)
-    seats = [prolific.stand_in.take_place(person) for person in ("A1", "A2")]
-    assert [prolific.open(seat).status_code for seat in seats] == [200, 200]
+    places = [prolific.fake.take_place(person) for person in ("A1", "A2")]
+    assert [prolific.open(place).status_code for place in places] == [200, 200]

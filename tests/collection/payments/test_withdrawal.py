@@ -3,7 +3,7 @@ from decimal import Decimal
 from django.apps import apps
 from django.core import serializers
 
-from collection.payments.ledger import decisions, extras
+from collection.payments.actions import bonuses, decisions
 from collection.payments.models import State
 from collection.payments.platforms import recruitment_of
 from collection.workflow import people
@@ -18,7 +18,7 @@ def everything_stored():
 
 def test_someone_who_withdraws_keeps_their_pay_and_no_remark_on_them_stays(prolific):
     work = prolific.approved()
-    extras.give_bonus(work, Decimal("0.25"), "For the story about Dr Okafor", "1", None)
+    bonuses.give_bonus(work, Decimal("0.25"), "For the story about Dr Okafor", "1", None)
     assert "Okafor" in AuditEntry.objects.get(action="payment.bonus").detail["reason"]
     people.withdraw(work.assignment.participant)
     assert "Okafor" not in everything_stored()
@@ -29,8 +29,8 @@ def test_someone_who_withdraws_keeps_their_pay_and_no_remark_on_them_stays(proli
 def test_reasons_for_rejecting_their_work_or_a_reply_to_it_are_erased_and_the_rejections_stand(prolific):
     recruitment_of(prolific.study).update(review_hours=24)
     own, reply = prolific.approved("A1"), prolific.approved("A2")
-    unrelated = prolific.stand_in.take_place("A3")
-    prolific.stand_in.submit(unrelated)
+    unrelated = prolific.fake.take_place("A3")
+    prolific.fake.submit(unrelated)
     prolific.sync()
     for payment in (own, reply):
         decisions.reject(payment, f"It names Dr Okafor. {REASON}", None)

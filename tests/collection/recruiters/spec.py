@@ -1,4 +1,4 @@
-"""Checks the traffic between our client and the stand-in against Prolific's OpenAPI file."""
+"""Checks the traffic between our client and the fake against Prolific's OpenAPI file."""
 
 import functools
 import json

@@ -2,11 +2,11 @@ from decimal import Decimal
 
 import pytest
 
-from collection.recruiters.base import Bonus, Known, VisitStatus
+from collection.recruiters.base import AlreadyRead, Bonus, SubmissionStatus
 from collection.recruiters.connections import mturk_connection
-from collection.recruiters.errors import Refused
+from collection.recruiters.errors import RequestRefused
 from collection.recruiters.mturk.recruiter import MTurk
-from collection.recruiters.stand_ins.faults import QUICK
+from collection.simulation.fakes.faults import QUICK
 from tests.collection.recruiters.conftest import LISTING, client_of, published, query_of, submitted
 from turnloom_core.foundation.errors import UserError
 
@@ -20,15 +20,20 @@ def test_hits_stay_under_the_size_at_which_the_fee_doubles(mturk):
 
 
 def test_more_hits_than_fit_on_a_page_are_all_counted(mturk):
-    assert published(mturk, places=101 * 9).standing(Known()).vacant == 101 * 9
+    assert published(mturk, places=101 * 9).snapshot(AlreadyRead()).vacant == 101 * 9
 
 
 def test_a_hit_whose_assignments_are_all_known_to_be_decided_is_not_listed_again(mturk):
     platform = published(mturk)
-    platform.approve(submitted(mturk, platform).visit)
-    assert platform.standing(Known(count_decided=lambda: dict.fromkeys(mturk.hits, 1))).visits == []
+    platform.approve(submitted(mturk, platform).external_id)
+    assert (
+        platform.snapshot(AlreadyRead(count_decided=lambda: dict.fromkeys(mturk.hits, 1))).submissions == []
+    )
     submitted(mturk, platform, "A2")
-    assert len(platform.standing(Known(count_decided=lambda: dict.fromkeys(mturk.hits, 1))).visits) == 2
+    assert (
+        len(platform.snapshot(AlreadyRead(count_decided=lambda: dict.fromkeys(mturk.hits, 1))).submissions)
+        == 2
+    )
 
 
 def test_emoji_and_markup_do_not_break_a_hit(mturk):
@@ -61,22 +66,22 @@ def test_a_lost_reply_does_not_make_a_second_qualification(mturk, fault):
 
 def test_a_rejection_is_reversed_only_on_purpose(mturk):
     platform = published(mturk)
-    seat = submitted(mturk, platform)
-    platform.reject(seat.visit, "No answer\x00 was given 🙂")
-    with pytest.raises(Refused):
-        platform.approve(seat.visit)
-    assert platform.approve(seat.visit, VisitStatus.REJECTED) == VisitStatus.APPROVED
+    place = submitted(mturk, platform)
+    platform.reject(place.external_id, "No answer\x00 was given 🙂")
+    with pytest.raises(RequestRefused):
+        platform.approve(place.external_id)
+    assert platform.approve(place.external_id, SubmissionStatus.REJECTED) == SubmissionStatus.APPROVED
     assert len(mturk.receipts) == 1
 
 
 def test_a_repeated_bonus_token_pays_nothing(mturk):
     platform = published(mturk)
-    seat = submitted(mturk, platform)
-    pay = platform.prepare_bonus(Bonus("token", seat.visit, seat.person, Decimal(1), "Thanks"))
+    place = submitted(mturk, platform)
+    pay = platform.prepare_bonus(Bonus("token", place.external_id, place.person, Decimal(1), "Thanks"))
     pay()
-    with pytest.raises(Refused):
+    with pytest.raises(RequestRefused):
         pay()
-    assert platform.bonuses(seat.visit) == [1]
+    assert platform.bonuses(place.external_id) == [1]
 
 
 def test_a_preview_names_nobody(mturk):
@@ -87,8 +92,8 @@ def test_a_preview_names_nobody(mturk):
 @pytest.mark.parametrize("site", ["https://www.mturk.com", "https://workersandbox.mturk.com/"])
 def test_the_hand_back_goes_to_the_site_that_sent_the_worker(site):
     platform = MTurk(LISTING, mturk_connection())
-    way_back = platform.hand_back(platform.claimed_arrival({**QUERY, "turkSubmitTo": site}))
-    assert way_back.url == site.rstrip("/") + "/mturk/externalSubmit"
+    completion = platform.hand_back(platform.claimed_arrival({**QUERY, "turkSubmitTo": site}))
+    assert completion.url == site.rstrip("/") + "/mturk/externalSubmit"
 
 
 @pytest.mark.parametrize(
@@ -106,4 +111,4 @@ def test_the_machines_own_aws_settings_are_not_consulted(mturk, monkeypatch, tmp
     monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "broken"))
     platform = published(mturk)
     platform.verify(platform.claimed_arrival(query_of(mturk.take_place("A1"))))
-    assert platform.standing(Known()).working == 1
+    assert platform.snapshot(AlreadyRead()).working == 1

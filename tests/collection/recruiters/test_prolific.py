@@ -4,12 +4,12 @@ from email.message import Message
 
 import pytest
 
-from collection.recruiters.base import Bonus, Known, ListingState, VisitStatus
-from collection.recruiters.errors import Refused
+from collection.recruiters.base import AlreadyRead, Bonus, ListingState, SubmissionStatus
+from collection.recruiters.errors import RequestRefused
 from collection.recruiters.prolific import audience, webhooks
-from collection.recruiters.stand_ins import prolific as stand_in_module
-from collection.recruiters.stand_ins.faults import QUICK, Fault
-from collection.recruiters.stand_ins.server import Request
+from collection.simulation.fakes import prolific as stand_in_module
+from collection.simulation.fakes.faults import QUICK, Fault
+from collection.simulation.fakes.server import Request
 from tests.collection.recruiters import spec
 from tests.collection.recruiters.conftest import LISTING, client_of, published, query_of, submitted
 from turnloom_core.foundation.errors import UserError
@@ -36,14 +36,14 @@ def use_every_call(prolific):
     webhooks.subscribe(platform, HOOK)
     good, bad = submitted(prolific, platform, "A1"), submitted(prolific, platform, "A2")
     platform.verify(platform.claimed_arrival(query_of(prolific.take_place("A3"))))
-    platform.standing(Known())
+    platform.snapshot(AlreadyRead())
     prolific.leave(slow := prolific.take_place("A4"), timed_out=True)
-    platform.approve(slow.visit, VisitStatus.TIMED_OUT)
+    platform.approve(slow.external_id, SubmissionStatus.TIMED_OUT)
     undone = submitted(prolific, platform, "A5")
-    platform.request_return(undone.visit, "It is paid."), platform.return_visit(undone.visit)
-    platform.approve(good.visit), platform.reject(bad.visit, "No item was answered. " * 5)
-    platform.prepare_bonus(Bonus("token", good.visit, good.person, Decimal("1.50"), "Thanks"))()
-    platform.bonuses(good.visit)
+    platform.request_return(undone.external_id, "It is paid."), platform.return_submission(undone.external_id)
+    platform.approve(good.external_id), platform.reject(bad.external_id, "No item was answered. " * 5)
+    platform.prepare_bonus(Bonus("token", good.external_id, good.person, Decimal("1.50"), "Thanks"))()
+    platform.bonuses(good.external_id)
     (
         platform.add_places(5, 2),
         platform.pause(),
@@ -51,8 +51,8 @@ def use_every_call(prolific):
         platform.resume(),
         platform.stop(),
     )
-    with pytest.raises(Refused):
-        platform.approve(bad.visit)
+    with pytest.raises(RequestRefused):
+        platform.approve(bad.external_id)
 
 
 def test_every_request_and_answer_conforms_to_the_published_spec(prolific):
@@ -96,36 +96,36 @@ def test_paging_ends_without_the_links_that_the_spec_leaves_out(prolific, rows):
         prolific.take_place(f"A{number}")
     page = prolific._page
     prolific._page = lambda *arguments: {"results": page(*arguments)["results"]}
-    assert len(platform.standing(Known()).visits) == rows
+    assert len(platform.snapshot(AlreadyRead()).submissions) == rows
 
 
 def test_a_bonus_that_prolific_reads_as_another_amount_is_not_sent(prolific):
     platform = published(prolific)
-    seat = submitted(prolific, platform)
+    place = submitted(prolific, platform)
     set_up = prolific._set_up_bonuses
-    prolific._set_up_bonuses = lambda body: set_up({**body, "csv_bonuses": f"{seat.visit},30"})
-    with pytest.raises(Refused, match=r"read a bonus of 0\.30 as 30\.00"):
-        platform.prepare_bonus(Bonus("token", seat.visit, seat.person, Decimal("0.30"), "Thanks"))
+    prolific._set_up_bonuses = lambda body: set_up({**body, "csv_bonuses": f"{place.external_id},30"})
+    with pytest.raises(RequestRefused, match=r"read a bonus of 0\.30 as 30\.00"):
+        platform.prepare_bonus(Bonus("token", place.external_id, place.person, Decimal("0.30"), "Thanks"))
 
 
 def test_places_only_go_up_and_more_of_them_reopen_a_stopped_study(prolific):
     platform = published(prolific)
-    with pytest.raises(Refused, match="total_available_places: Places can only be increased"):
+    with pytest.raises(RequestRefused, match="total_available_places: Places can only be increased"):
         platform.add_places(1, 1)
     platform.stop()
-    assert platform.standing(Known()).state == ListingState.CLOSED
+    assert platform.snapshot(AlreadyRead()).state == ListingState.CLOSED
     platform.add_places(3, 1)
-    assert platform.standing(Known()).state == ListingState.OPEN
+    assert platform.snapshot(AlreadyRead()).state == ListingState.OPEN
 
 
 def test_an_arrival_must_be_that_person_on_a_live_submission(prolific):
     platform = published(prolific)
-    seat = prolific.take_place("A1")
-    arrival = platform.claimed_arrival(query_of(seat))
+    place = prolific.take_place("A1")
+    arrival = platform.claimed_arrival(query_of(place))
     for wrong in (replace(arrival, person="A2"), replace(arrival, visit="f" * 24)):
         with pytest.raises(UserError, match="no record of this visit"):
             platform.verify(wrong)
-    prolific.leave(seat)
+    prolific.leave(place)
     with pytest.raises(UserError, match="has ended"):
         platform.verify(arrival)
 

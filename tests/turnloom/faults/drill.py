@@ -7,9 +7,8 @@ import httpx
 from django.db import connection
 
 from collection.models import Item, Turn
-from collection.payments.platforms import recruitment_of
-from collection.recruiters.stand_ins.faults import Fault
-from collection.recruiters.stand_ins.prolific import PROJECT, WORKSPACE, ProlificStandIn
+from collection.simulation.fakes.faults import Fault
+from collection.simulation.fakes.prolific import FakeProlific
 from collection.studies import lifecycle
 from modeling.experiments.launching import launch
 from modeling.lm.files import load_model
@@ -33,8 +32,8 @@ SECONDS_TO_COMPILE = 900
 
 
 class Drill:
-    def __init__(self, lab, stand_in):
-        self.lab, self.stand_in, self.browser = lab, stand_in, Browser()
+    def __init__(self, lab, fake):
+        self.lab, self.fake, self.browser = lab, fake, Browser()
         self.owner = User.objects.create(email="admin@example.org", role=Role.ADMIN)
         self.token = create_token(self.owner, "keyboard")
         self.garden = store("garden", chats(100, GARDEN), self.owner)
@@ -45,9 +44,7 @@ class Drill:
             self.owner, name="drill", target=1000, recruiter="prolific", simulated=True, reward=1,
             check_percent=0, publish_every=0, joins_per_hour=10_000, items_per_assignment=3,
         )  # fmt: skip
-        options = {"workspace": WORKSPACE, "project": PROJECT}
-        recruitment_of(self.study).update(stand_in_url=stand_in.url, options=options)
-        self.platform = Platform(self.study, stand_in, faults=False)
+        self.platform = Platform(self.study, fake, faults=False)
 
     def kill_the_web_server(self):
         self.start_work()
@@ -55,9 +52,9 @@ class Drill:
 
     def kill_a_worker_in_mid_payment(self):
         self.start_work()
-        self.stand_in.faults.plan(self.stand_in.pays_bonus, Fault.TIME_OUT_AFTER)
+        self.fake.faults.plan(self.fake.pays_bonus, Fault.TIME_OUT_AFTER)
         self.platform.give_bonus()
-        wait_for(self.stand_in.faults.hanging.is_set)
+        wait_for(self.fake.faults.hanging.is_set)
         self.lab.kill_worker(wait_for(Job.objects.filter(name="payments.sync", state="running").first))
         self.lab.start_worker("quick")
 
@@ -119,9 +116,9 @@ class Drill:
 
     def work_resumes(self):
         """People answer, workers pay them, and the newest text is trained on, with nobody's help."""
-        receipts = len(self.stand_in.receipts)
+        receipts = len(self.fake.receipts)
         self._people_get_on()
-        wait_for(lambda: len(self.stand_in.receipts) > receipts)
+        wait_for(lambda: len(self.fake.receipts) > receipts)
         self.training_ends()
 
     def training_ends(self):
@@ -189,12 +186,12 @@ def _timed(name):
 
 
 def run(lab):
-    with ProlificStandIn("USD") as stand_in:
+    with FakeProlific("USD") as fake:
         with _timed("start"):
             for queue in ("heavy", "heavy", "quick"):
                 lab.start_worker(queue)
             lab.start_web()
-            drill = Drill(lab, stand_in)
+            drill = Drill(lab, fake)
             drill.platform.publish(lab.site.url)
         # Before people come, or they could finish the study while the first training compiles its kernels.
         with _timed("first training"):
@@ -208,8 +205,8 @@ def run(lab):
                     fault(drill)
                     drill.work_resumes()
         with _timed("settle and check"):
-            books = drill.platform.settle()
+            payments = drill.platform.settle()
             drill.check_answers()
             drill.check_models()
             drill.check_experiments()
-    return {"answers": len(drill.browser.acknowledged), "failed_requests": drill.browser.failures, **books}
+    return {"answers": len(drill.browser.acknowledged), "failed_requests": drill.browser.failures, **payments}

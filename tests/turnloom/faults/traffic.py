@@ -5,17 +5,17 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from urllib.parse import parse_qsl
 
 import httpx
 from django.db import Error as DatabaseError
 from django.db import connection
 
-from collection.payments.ledger import extras
-from collection.payments.rehearsal.panel import BONUS, Panel
+from collection.payments.actions import bonuses
 from collection.payments.tasks import request_sync
 from collection.simulation.person import Person
+from collection.simulation.researcher import BONUS, Researcher
 from collection.simulation.scripts import SAMPLES, Playbook, read_scripts
 from tests.waiting import wait_for
 
@@ -52,21 +52,23 @@ class Browser(httpx.HTTPTransport):
         return response
 
 
-class Platform(Panel):
+class Platform(Researcher):
     def _sync(self):
-        """In place of the poll, which passes over a simulated study."""
-        self.stand_in.events.deliver()
-        with suppress(DatabaseError):
-            request_sync(self.study)
-        connection.close_if_unusable_or_obsolete()
+        """In place of the poll, which passes over a study with a connection of its own."""
+        self.fake.events.deliver()
+        request_sync(self.study)
         time.sleep(0.3)
 
-    def _keep_funded(self):
-        pass
+    def supervise_until(self, stopping):
+        with closing(connection):
+            while not stopping.wait(SECONDS_TO_THINK):
+                with suppress(DatabaseError):  # The drill restarts PostgreSQL.
+                    self.supervise()
+                connection.close_if_unusable_or_obsolete()
 
     def give_bonus(self):
         work = wait_for(self.study.payments.filter(kind="work", state="confirmed").first)
-        extras.give_bonus(work, BONUS, "Thank you.", "drill", None)
+        bonuses.give_bonus(work, BONUS, "Thank you.", "drill", None)
         self._bonus_cents[work.person] += int(BONUS * 100)
 
 
@@ -75,21 +77,20 @@ def people_at_work(platform, browser):
     study, going_home = platform.study, threading.Event()
     playbook = Playbook(read_scripts(SAMPLES / "dialogues.tsv", study.turns, study.target), [])
 
-    def fill_seat(number):
+    def take_part(number):
         client = httpx.Client(transport=browser, follow_redirects=True, timeout=120, trust_env=False)
         rng = random.Random(number)
         while not going_home.wait(SECONDS_TO_THINK):
-            if seat := platform.next_seat():
+            if place := platform.driver.next_place():
                 person = Person(client, playbook, rng, careless=False)
-                platform.hand_back(seat, person.take_part(seat.url, leaves=lambda: False))
+                platform.driver.complete(place, person.take_part(place.url, leaves=lambda: False))
 
     with ThreadPoolExecutor(PEOPLE + 1) as pool:
-        platform.syncing = pool.submit(platform.keep_in_step)
-        seats = [pool.submit(fill_seat, number) for number in range(PEOPLE)]
+        threads = [pool.submit(take_part, number) for number in range(PEOPLE)]
+        threads.append(pool.submit(platform.supervise_until, going_home))
         try:
             yield
         finally:
             going_home.set()
-            platform.stop_syncing()
-            for seat in seats:
-                seat.result()
+            for thread in threads:
+                thread.result()

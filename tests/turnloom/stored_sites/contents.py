@@ -2,7 +2,7 @@ import hashlib
 
 from click.testing import CliRunner
 
-from collection.models import Participant
+from collection.models import Participant, Study
 from corpora.models import Corpus
 from modeling.models import Predictor, Report
 from modeling.reports.publishing import content_of
@@ -23,6 +23,8 @@ def printed(*arguments):
 def contents():
     """Something from each store: the tables, both keys, a corpus's files, a model's file and the reports."""
     counts = {model._meta.label: model._base_manager.count() for model in all_models()}
+    # What was a row of this table is now a group of keys in the study's totals.
+    counts["payments.Tally"] = sum(key.endswith("/rows") for key in Study.objects.get().payment_totals)
     text = printed("corpus", "export", Corpus.objects.get().name, "--format", "text")
     return {
         "rows": {

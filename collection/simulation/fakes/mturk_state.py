@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 from xml.etree import ElementTree
 
-from collection.recruiters.stand_ins.server import is_loopback
+from collection.simulation.fakes.server import is_loopback
 
 NAMESPACE = (
     "{http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas/2006-07-14/ExternalQuestion.xsd}"
@@ -30,7 +30,7 @@ RANGES = {
 }
 
 
-class Problem(Exception):
+class MTurkError(Exception):
     def __init__(self, message: str, code: str = "ParameterValidationError") -> None:
         self.message, self.code = message, code
 
@@ -41,7 +41,7 @@ def new_id() -> str:
 
 def cents(dollars: str) -> int:
     if not re.fullmatch(r"[0-9]+(\.[0-9]{1,2})?", dollars):
-        raise Problem(f"{dollars} is not an amount in dollars.")
+        raise MTurkError(f"{dollars} is not an amount in dollars.")
     return int(Decimal(dollars) * 100)
 
 
@@ -50,7 +50,7 @@ def fee(amount: int, percent: int = 20) -> int:
 
 
 @dataclass
-class Assignment:
+class FakeAssignment:
     hit: "Hit"
     worker: str
     id: str
@@ -76,7 +76,7 @@ class Hit:
     url: str  # Empty if the service hosts the question itself.
     expires_at: float
     id: str = field(default_factory=new_id)
-    assignments: list[Assignment] = field(default_factory=list, repr=False)
+    assignments: list[FakeAssignment] = field(default_factory=list, repr=False)
     returned_ids: list[str] = field(default_factory=list)
 
     def count(self, *statuses: str) -> int:
@@ -132,15 +132,15 @@ def new_hit(fields: dict[str, Any], qualifications: set[str]) -> Hit:
     for name, longest in LONGEST.items():
         text = fields.get(name, "")
         if len(text) > longest or any(ord(character) > 0xFFFF for character in text):
-            raise Problem(f"{name} is too long or holds an unsupported character.")
+            raise MTurkError(f"{name} is too long or holds an unsupported character.")
     for name, (least, most) in RANGES.items():
         if not least <= fields.get(name, least) <= most:
-            raise Problem(f"{name} is out of range.")
+            raise MTurkError(f"{name} is out of range.")
     required = [each["QualificationTypeId"] for each in fields.get("QualificationRequirements", [])]
     if len(required) > 10 or any(
         not each.startswith("0" * 18) and each not in qualifications for each in required
     ):
-        raise Problem("Too many qualification requirements, or one that does not exist.")
+        raise MTurkError("Too many qualification requirements, or one that does not exist.")
     cents(fields["Reward"])
     expires_at = time.time() + fields["LifetimeInSeconds"]
     return Hit({"MaxAssignments": 1, **fields}, _external_url(fields["Question"]), expires_at)
@@ -150,10 +150,10 @@ def _external_url(question: str) -> str:
     try:
         root = ElementTree.fromstring(question)
     except ElementTree.ParseError as error:
-        raise Problem(f"There was an error parsing the XML question: {error}") from None
+        raise MTurkError(f"There was an error parsing the XML question: {error}") from None
     if root.tag == HTML_QUESTION:
         return ""
     url = root.findtext(f"{NAMESPACE}ExternalURL", "")
     if root.find(f"{NAMESPACE}FrameHeight") is None or not (url.startswith("https://") or is_loopback(url)):
-        raise Problem("An ExternalQuestion needs an https ExternalURL and a FrameHeight.")
+        raise MTurkError("An ExternalQuestion needs an https ExternalURL and a FrameHeight.")
     return url

@@ -4,10 +4,10 @@ from decimal import Decimal
 
 from collection.models import Study
 from collection.payments.ledger import entries, spending
-from collection.payments.ledger.totals import NOTHING
+from collection.payments.ledger.totals import ZERO
 from collection.payments.models import BONUS_GIVEN, UNPAID, Kind, Payment
 from collection.payments.tasks import request_sync
-from collection.recruiters.base import VisitStatus
+from collection.recruiters.base import SubmissionStatus
 from collection.workflow.locking import locked
 from turnloom_core.accounts import audit
 from turnloom_core.accounts.models import User
@@ -16,7 +16,7 @@ from turnloom_core.foundation.errors import UserError
 
 def may_give_bonus(work: Payment) -> bool:
     """Not in place of an unpaid time-out's reward, which the platform can still pay as well."""
-    timed_out = work.submission is not None and work.submission.status == VisitStatus.TIMED_OUT
+    timed_out = work.submission is not None and work.submission.status == SubmissionStatus.TIMED_OUT
     return work.kind == Kind.WORK and not (timed_out and work.state in UNPAID)
 
 
@@ -32,22 +32,22 @@ def give_bonus(work: Payment, amount: Decimal, message: str, nonce: str, actor: 
                     f"That form already gave a bonus of {given.amount}. For another, send it again."
                 )
             return False
-        bonus = extra_for(study, work, key, Kind.BONUS, amount, message)
-        add_extras(study, [bonus], actor)
+        bonus = new_bonus(study, work, key, Kind.BONUS, amount, message)
+        add_bonuses(study, [bonus], actor)
         audit.record(actor, BONUS_GIVEN, bonus, **bonus.audit_detail, reason=message)
     return True
 
 
-def extra_for(study: Study, work: Payment, key: str, kind: Kind, amount: Decimal, message: str) -> Payment:
-    owner = {"person": work.person, "visit": work.visit, "submission_id": work.submission_id}
+def new_bonus(study: Study, work: Payment, key: str, kind: Kind, amount: Decimal, message: str) -> Payment:
+    owner = {"person": work.person, "external_id": work.external_id, "submission_id": work.submission_id}
     return entries.new_payment(study, key, kind, amount, message=message, **owner)
 
 
-def add_extras(study: Study, rows: list[Payment], actor: User | None) -> None:
+def add_bonuses(study: Study, rows: list[Payment], actor: User | None) -> None:
     """Call it under the study's lock."""
-    spending.require_room(study, sum((row.cost for row in rows), NOTHING))
+    spending.require_budget(study, sum((row.cost for row in rows), ZERO))
     for row in rows:
         row.decided_by = actor
     entries.add(study.pk, rows)
-    spending.balance_budget(study)
+    spending.update_committed(study)
     request_sync(study)

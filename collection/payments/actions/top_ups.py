@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 
 from collection.models import Study
 from collection.models.studies import CENT
+from collection.payments.actions.bonuses import add_bonuses, new_bonus
 from collection.payments.ledger import debts, entries
-from collection.payments.ledger.extras import add_extras, extra_for
-from collection.payments.ledger.totals import NOTHING, STANDING, money_sum
+from collection.payments.ledger.totals import NOT_REJECTED, ZERO, money_sum
 from collection.payments.models import Kind, Method, Payment, State
 from collection.workflow.locking import locked
 from turnloom_core.accounts import audit
@@ -27,7 +27,7 @@ def top_up(study: Study, total: Decimal, actor: User | None, shown: Shown = NOTH
         rows, cost = plan_top_up(fresh, total)
         shown.check(top_ups=len(rows), cost=cost)
         if rows:
-            add_extras(fresh, rows, actor)
+            add_bonuses(fresh, rows, actor)
             sums = {"payments": len(rows), "amount": sum(row.amount for row in rows), "cost": cost}
             audit.record(
                 actor, "payment.top_up", fresh, **sums, currency=fresh.currency, reward_raised_to=total
@@ -38,7 +38,7 @@ def top_up(study: Study, total: Decimal, actor: User | None, shown: Shown = NOTH
 def plan_top_up(study: Study, total: Decimal) -> tuple[list[Payment], Decimal]:
     """The unsaved rows that `top_up` would add, and their cost with fees."""
     rows = _for_approvals(study, total) if study.is_on_a_platform else _for_people(study, total)
-    return rows, sum((row.cost for row in rows), NOTHING)
+    return rows, sum((row.cost for row in rows), ZERO)
 
 
 def _for_approvals(study: Study, total: Decimal) -> list[Payment]:
@@ -46,9 +46,9 @@ def _for_approvals(study: Study, total: Decimal) -> list[Payment]:
     added, counts = _sums(earlier, "submission"), Counter(earlier.values_list("submission", flat=True))
     rows = []
     for work in study.payments.filter(state=State.CONFIRMED, method=Method.APPROVAL).iterator():
-        if (missing := total - study.reward - added.get(work.submission_id, NOTHING)) > 0:
+        if (missing := total - study.reward - added.get(work.submission_id, ZERO)) > 0:
             key = f"top-up:{work.pk}:{counts[work.submission_id]}:{total:.2f}"
-            rows.append(extra_for(study, work, key, Kind.TOP_UP, missing, MESSAGE))
+            rows.append(new_bonus(study, work, key, Kind.TOP_UP, missing, MESSAGE))
     return rows
 
 
@@ -59,12 +59,12 @@ def _for_people(study: Study, total: Decimal) -> list[Payment]:
     rows = []
     for person, earned in _sums(study.payments.filter(kind=Kind.WORK), "person").items():
         due = (earned * total / study.reward).quantize(CENT, ROUND_HALF_UP)
-        if (missing := due - earned - added.get(person, NOTHING)) > 0:
+        if (missing := due - earned - added.get(person, ZERO)) > 0:
             key = f"top-up:{person}:{counts[person]}"
             rows.append(entries.new_payment(study, key, Kind.TOP_UP, missing, person=person, message=MESSAGE))
     return rows
 
 
 def _sums(payments: QuerySet[Payment], by: str) -> dict[Any, Decimal]:
-    sums = payments.filter(state__in=STANDING).values_list(by).annotate(total=money_sum("amount"))
+    sums = payments.filter(state__in=NOT_REJECTED).values_list(by).annotate(total=money_sum("amount"))
     return {key: total.quantize(CENT) for key, total in sums}

@@ -1,4 +1,4 @@
-"""A stand-in for Prolific's API, and for what participants do on its site."""
+"""A fake for Prolific's API, and for what participants do on its site."""
 
 import json
 import re
@@ -9,11 +9,18 @@ from decimal import Decimal
 from typing import Any
 from urllib.parse import urlencode
 
-from collection.recruiters.connections import STAND_IN_KEY
-from collection.recruiters.stand_ins import prolific_state as state
-from collection.recruiters.stand_ins.prolific_events import Events
-from collection.recruiters.stand_ins.prolific_state import Problem, Study, Submission, fee, new_id
-from collection.recruiters.stand_ins.server import Receipt, Request, Response, Seat, StandIn, json_response
+from collection.simulation.fakes import prolific_state as state
+from collection.simulation.fakes.prolific_events import Events
+from collection.simulation.fakes.prolific_state import FakeStudy, FakeSubmission, ProlificError, fee, new_id
+from collection.simulation.fakes.server import (
+    FAKE_KEY,
+    FakePlatform,
+    FakeRequest,
+    FakeResponse,
+    Place,
+    Receipt,
+    json_response,
+)
 
 WORKSPACE, PROJECT = "a" * 24, "b" * 24
 ROUTES = {
@@ -61,7 +68,7 @@ FILTERS: list[dict[str, Any]] = [
 ]
 
 
-class ProlificStandIn(StandIn):
+class FakeProlific(FakePlatform):
     opens_places, approves, pays_bonus = "change_study", "move_submission", "pay_bonuses"
 
     def __init__(self, currency: str = "USD", **settings: int) -> None:
@@ -69,58 +76,60 @@ class ProlificStandIn(StandIn):
         self.currency = currency
         self.behaviour = state.Behaviour()
         self.bonus_delay = 0.1
-        self.studies: dict[str, Study] = {}
-        self.submissions: dict[str, Submission] = {}
+        self.studies: dict[str, FakeStudy] = {}
+        self.submissions: dict[str, FakeSubmission] = {}
         self.events = Events(self.faults)
-        self._batches: dict[str, list[tuple[Submission, int]]] = {}
-        self._paying: list[tuple[float, Submission, int]] = []
+        self._batches: dict[str, list[tuple[FakeSubmission, int]]] = {}
+        self._paying: list[tuple[float, FakeSubmission, int]] = []
 
-    def take_place(self, person: str) -> Seat | None:
+    def take_place(self, person: str) -> Place | None:
         with self.lock:
             self._catch_up()
             study = next((study for study in self.studies.values() if study.admits(person)), None)
             if study is None:
                 return None
-            submission = Submission(study, person)
+            submission = FakeSubmission(study, person)
             study.submissions.append(submission)
             self.submissions[submission.id] = submission
             self.events.announce(submission)
         url = study.fields["external_study_url"]
         for name, value in (("PROLIFIC_PID", person), ("STUDY_ID", study.id), ("SESSION_ID", submission.id)):
             url = url.replace(f"{{{{%{name}%}}}}", value)
-        return Seat(submission.id, person, url)
+        return Place(submission.id, person, url)
 
-    def submit(self, seat: Seat, url: str = "", fields: Mapping[str, str] | None = None) -> None:
-        submission = self.submissions[seat.visit]
+    def submit(self, place: Place, url: str = "", fields: Mapping[str, str] | None = None) -> None:
+        submission = self.submissions[place.external_id]
         codes = submission.study.codes("participant")
         addresses = {f"{self.url}/submissions/complete?cc={code}": code for code in codes} | {"": "NOCODE"}
         if url not in addresses:
             raise ValueError(f"{url} is not this study's completion address.")
-        self._hand_in(submission, addresses[url])
+        self._submit(submission, addresses[url])
 
-    def _hand_in(self, submission: Submission, code: str) -> None:
+    def _submit(self, submission: FakeSubmission, code: str) -> None:
         with self.lock:
-            if submission.status in state.CAN_BE_HANDED_IN:
+            if submission.status in state.SUBMITTABLE:
                 submission.code, submission.completed_at = code, state.now()
                 self._set_status(submission, "AWAITING REVIEW")
 
-    def leave(self, seat: Seat, timed_out: bool = False) -> None:
+    def leave(self, place: Place, timed_out: bool = False) -> None:
         with self.lock:
-            if self.submissions[seat.visit].status not in ("APPROVED", "REJECTED"):
-                self._set_status(self.submissions[seat.visit], "TIMED-OUT" if timed_out else "RETURNED")
+            if self.submissions[place.external_id].status not in ("APPROVED", "REJECTED"):
+                self._set_status(
+                    self.submissions[place.external_id], "TIMED-OUT" if timed_out else "RETURNED"
+                )
 
-    def approve_on_site(self, visit: str) -> None:
+    def approve_on_site(self, external_id: str) -> None:
         """As a researcher can there, time-outs included, and as Prolific does after 21 days."""
         with self.lock:
-            submission = self.submissions[visit]
+            submission = self.submissions[external_id]
             if submission.status in ("AWAITING REVIEW", "TIMED-OUT"):
                 self._set_status(submission, "APPROVED")
                 reward = submission.study.fields["reward"]
                 self.pay(Receipt(submission.id, submission.participant, reward, fee(reward)))
 
-    def undo_return(self, visit: str) -> None:
+    def undo_return(self, external_id: str) -> None:
         """As Prolific's support can."""
-        self._set_status(self.submissions[visit], "AWAITING REVIEW")
+        self._set_status(self.submissions[external_id], "AWAITING REVIEW")
 
     def raise_reward(self, cents: int) -> None:
         """As a researcher does on its site for an underpaying study. Those approved get the difference."""
@@ -139,7 +148,7 @@ class ProlificStandIn(StandIn):
         ]
         return {(each.id, each.participant): each.study.fields["reward"] for each in handed_in}
 
-    def _set_status(self, submission: Submission, status: str) -> None:
+    def _set_status(self, submission: FakeSubmission, status: str) -> None:
         with self.lock:
             study = submission.study
             was_full = study.status == submission.status == "AWAITING REVIEW"
@@ -150,36 +159,36 @@ class ProlificStandIn(StandIn):
                 submission.completed_at = None
             self.events.announce(submission)
 
-    def _route(self, request: Request) -> tuple[str, tuple[str, ...]]:
+    def _route(self, request: FakeRequest) -> tuple[str, tuple[str, ...]]:
         for pattern, name in PATTERNS:
             if match := pattern.fullmatch(f"{request.method} {request.path}"):
                 return name, match.groups()
         return "", ()
 
-    def operation(self, request: Request) -> str:
+    def operation(self, request: FakeRequest) -> str:
         return self._route(request)[0]
 
-    def failure(self, throttled: bool) -> Response:
+    def failure(self, throttled: bool) -> FakeResponse:
         return (
-            _error(Problem("Too many requests.", 429))
+            _error(ProlificError("Too many requests.", 429))
             if throttled
-            else Response(502, b"<h1>Bad Gateway</h1>")
+            else FakeResponse(502, b"<h1>Bad Gateway</h1>")
         )
 
-    def respond(self, request: Request) -> Response:
+    def respond(self, request: FakeRequest) -> FakeResponse:
         self._catch_up()
         name, ids = self._route(request)
         try:
             if not name:
-                raise Problem("Not found.", 404)
-            if request.headers.get("Authorization") != f"Token {STAND_IN_KEY}":
-                raise Problem(f"Invalid token: {request.headers.get('Authorization')}", 401)
+                raise ProlificError("Not found.", 404)
+            if request.headers.get("Authorization") != f"Token {FAKE_KEY}":
+                raise ProlificError(f"Invalid token: {request.headers.get('Authorization')}", 401)
             result = getattr(self, f"_{name}")(
                 json.loads(request.body) if request.body else request.query, *ids
             )
-        except Problem as problem:
+        except ProlificError as problem:
             return _error(problem)
-        return result if isinstance(result, Response) else json_response(200, result)
+        return result if isinstance(result, FakeResponse) else json_response(200, result)
 
     def _catch_up(self) -> None:
         """Publishing and bonuses show some time after they are accepted."""
@@ -195,10 +204,10 @@ class ProlificStandIn(StandIn):
 
     def _require_funds(self, cents: int) -> None:
         if cents > self._available():
-            raise Problem("Insufficient funds in the workspace.")
+            raise ProlificError("Insufficient funds in the workspace.")
 
     def _user(self, query: dict[str, str]) -> Any:
-        return {"id": "c" * 24, "email": "rehearsal@example.org"}
+        return {"id": "c" * 24, "email": "simulation@example.org"}
 
     def _workspaces(self, query: dict[str, str]) -> Any:
         return {"results": [{"id": WORKSPACE, "title": "Rehearsal workspace"}]}
@@ -231,7 +240,7 @@ class ProlificStandIn(StandIn):
     def _page(self, rows: list[Any], query: dict[str, str], path: str) -> dict[str, Any]:
         number, size = int(query.get("page", 1)), int(query.get("page_size", 20))
         if number > 1 and (number - 1) * size >= len(rows):
-            raise Problem("Invalid page.", 404)
+            raise ProlificError("Invalid page.", 404)
         following = f"{self.url}/api/v1/{path}?{urlencode({**query, 'page': number + 1})}"
         return {
             "results": rows[(number - 1) * size : number * size],
@@ -246,9 +255,9 @@ class ProlificStandIn(StandIn):
     def _check(self, fields: dict[str, Any]) -> None:
         state.check_study(fields, self.currency, {each["filter_id"] for each in FILTERS})
 
-    def _create_study(self, body: dict[str, Any]) -> Response:
+    def _create_study(self, body: dict[str, Any]) -> FakeResponse:
         self._check(body)
-        study = Study({"project": PROJECT, **body}, self.behaviour)
+        study = FakeStudy({"project": PROJECT, **body}, self.behaviour)
         self.studies[study.id] = study
         return json_response(201, study.detail())
 
@@ -271,7 +280,7 @@ class ProlificStandIn(StandIn):
     def _move_study(self, body: dict[str, Any], key: str) -> Any:
         study = _find(self.studies, key)
         if (study.status, body["action"]) not in state.TRANSITIONS:
-            raise Problem(f"Cannot {body['action']} a study that is {study.status}.")
+            raise ProlificError(f"Cannot {body['action']} a study that is {study.status}.")
         if body["action"] == "PUBLISH":
             self._require_funds(study.vacant * study.place_cost)
         study.chosen_status = state.TRANSITIONS[study.status, body["action"]]
@@ -281,7 +290,7 @@ class ProlificStandIn(StandIn):
         counts = Counter(each.shown_status for each in _find(self.studies, key).submissions)
         total = counts.total()
         if not self.behaviour.counts_passing_statuses:
-            del counts[state.PASSING]
+            del counts[state.PROCESSING]
         return {**counts, "TOTAL": total}
 
     def _list_submissions(self, query: dict[str, str]) -> Any:
@@ -303,11 +312,11 @@ class ProlificStandIn(StandIn):
         returns = {"RETURN": "RETURNED"} if self.behaviour.researcher_can_return else {}
         status = {"APPROVE": "APPROVED", "REJECT": "REJECTED", **returns}.get(body["action"])
         if status == "REJECTED" and (len(body.get("message", "")) < 100 or "rejection_category" not in body):
-            raise Problem("A rejection needs a category and a message of at least 100 characters.")
+            raise ProlificError("A rejection needs a category and a message of at least 100 characters.")
         if submission.status == status:
             return submission.detail()
         if submission.status != "AWAITING REVIEW" or status is None:
-            raise Problem(f"Cannot {body['action']} a submission that is {submission.status}.")
+            raise ProlificError(f"Cannot {body['action']} a submission that is {submission.status}.")
         if status == "APPROVED":
             self.approve_on_site(key)
         else:
@@ -320,31 +329,28 @@ class ProlificStandIn(StandIn):
         submission.return_requested = state.now()
         return {"id": key, "participant": submission.participant, "return_requested": state.now()}
 
-    def _complete(self, submission: Submission, code: str) -> Any:
-        if (
-            code not in submission.study.codes("researcher")
-            or submission.status not in state.CAN_BE_HANDED_IN
-        ):
-            raise Problem(f"Cannot COMPLETE a submission that is {submission.status} with this code.")
-        self._hand_in(submission, code)
+    def _complete(self, submission: FakeSubmission, code: str) -> Any:
+        if code not in submission.study.codes("researcher") or submission.status not in state.SUBMITTABLE:
+            raise ProlificError(f"Cannot COMPLETE a submission that is {submission.status} with this code.")
+        self._submit(submission, code)
         return submission.detail()
 
-    def _set_up_bonuses(self, body: dict[str, Any]) -> Response:
+    def _set_up_bonuses(self, body: dict[str, Any]) -> FakeResponse:
         study = _find(self.studies, body["study_id"])
         known = {key: each for each in study.submissions for key in (each.id, each.participant)}
         batch = []
         for line in body["csv_bonuses"].splitlines():
             key, _, amount = line.partition(",")
             if key not in known or not re.fullmatch(r"\d+(\.\d\d?)?", amount):
-                raise Problem({"csv_bonuses": [f"Incorrect id or amount: {line}"]})
+                raise ProlificError({"csv_bonuses": [f"Incorrect id or amount: {line}"]})
             batch.append((known[key], int(Decimal(amount) * 100)))
         key, cents = new_id(), sum(cents for _, cents in batch)
         self._batches[key] = batch
         sums = {"amount": cents, "fees": fee(cents), "vat": 0, "total_amount": cents + fee(cents)}
         return json_response(201, {"id": key, "study": study.id, **sums})
 
-    def _pay_bonuses(self, query: dict[str, str], key: str) -> Response:
-        """Every call pays the whole batch again. The books have it at once, and the submissions later."""
+    def _pay_bonuses(self, query: dict[str, str], key: str) -> FakeResponse:
+        """Every call pays the whole batch again. The receipts have it at once, and the submissions later."""
         batch = _find(self._batches, key)
         self._require_funds(sum(cents + fee(cents) for _, cents in batch))
         for submission, cents in batch:
@@ -356,7 +362,7 @@ class ProlificStandIn(StandIn):
         secret = {"id": "d" * 24, "value": self.events.secret, "workspace_id": WORKSPACE}
         return {"results": _find({WORKSPACE: [secret] if self.events.secret else []}, query["workspace_id"])}
 
-    def _create_secret(self, body: dict[str, str]) -> Response:
+    def _create_secret(self, body: dict[str, str]) -> FakeResponse:
         self.events.secret = new_id()
         return json_response(201, self._list_secrets(body)["results"][0])
 
@@ -366,7 +372,7 @@ class ProlificStandIn(StandIn):
             "results": [row for row in self.events.subscriptions.values() if row["is_enabled"] == enabled]
         }
 
-    def _subscribe(self, body: dict[str, Any]) -> Response:
+    def _subscribe(self, body: dict[str, Any]) -> FakeResponse:
         subscription, secret = self.events.subscribe(body)
         reply = (
             {"results": [subscription]} if self.behaviour.subscribing_answers_with_a_list else subscription
@@ -376,18 +382,18 @@ class ProlificStandIn(StandIn):
     def _confirm_subscription(self, body: dict[str, str], key: str) -> Any:
         return self.events.confirm(key, body["secret"])
 
-    def _unsubscribe(self, query: dict[str, str], key: str) -> Response:
+    def _unsubscribe(self, query: dict[str, str], key: str) -> FakeResponse:
         self.events.subscriptions.pop(key, None)
-        return Response(204)
+        return FakeResponse(204)
 
 
 def _find(things: Mapping[str, Any], key: str) -> Any:
     if key not in things:
-        raise Problem("Not found.", 404)
+        raise ProlificError("Not found.", 404)
     return things[key]
 
 
-def _error(problem: Problem) -> Response:
+def _error(problem: ProlificError) -> FakeResponse:
     error = {
         "status": problem.status,
         "error_code": 140000,

@@ -6,10 +6,10 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from collection.payments.models import Halt
+from collection.payments.models import StopReason
 from collection.payments.platforms import platform_of, recruitment_of
 from collection.recruiters.connections import ATTEMPTS
-from collection.recruiters.stand_ins.faults import Fault
+from collection.simulation.fakes.faults import Fault
 from collection.studies import lifecycle
 from tests.collection.payments.conftest import FIRST_PLACES, answer_items
 
@@ -18,16 +18,16 @@ def fill(lab):
     return [lab.arrive(f"B{number}", items=0) for number in range(FIRST_PLACES)]
 
 
-def finish(lab, seats):
-    for seat in seats:
-        answer_items(lab.assignment(seat))
-        lab.hand_back(seat)
+def finish(lab, places):
+    for place in places:
+        answer_items(lab.assignment(place))
+        lab.hand_back(place)
 
 
 def assert_left_alone(lab):
     lab.sync(times=2)
-    assert lab.stand_in.take_place("A1") is None
-    assert lab.study.recruitment.halt == Halt.THERE
+    assert lab.fake.take_place("A1") is None
+    assert lab.study.recruitment.stop_reason == StopReason.EXTERNAL
 
 
 @pytest.mark.parametrize("action", ["pause", "stop"])
@@ -36,9 +36,9 @@ def test_a_halt_stands_until_the_researcher_says_to_recruit_again(prolific, acti
     assert_left_alone(prolific)
     pages = client_for(researcher)
     assert "Recruit again" in pages.get(reverse("payments:recruiting", args=[prolific.study.pk])).text
-    pages.post(reverse("payments:carry_on", args=[prolific.study.pk]))
+    pages.post(reverse("payments:resume_recruiting", args=[prolific.study.pk]))
     prolific.sync()
-    assert prolific.stand_in.take_place("A1") and prolific.study.recruitment.halt == Halt.NONE
+    assert prolific.fake.take_place("A1") and prolific.study.recruitment.stop_reason == StopReason.NONE
 
 
 # The OpenAPI file says that a stop completes a study; Prolific's help says that it may await review first.
@@ -52,15 +52,15 @@ def test_a_halt_stands_until_the_researcher_says_to_recruit_again(prolific, acti
     ],
 )
 def test_a_full_study_that_is_stopped_there_is_not_reopened(prolific, listed, status, read):
-    seats = fill(prolific)
+    places = fill(prolific)
     prolific.sync(times=read == "before the stop")
     listed.chosen_status = status
     prolific.sync(times=read == "after the stop")
-    finish(prolific, seats)
+    finish(prolific, places)
     if read == "after an outage":
         recruitment_of(prolific.study).update(synced_at=timezone.now() - timedelta(minutes=10))
     assert_left_alone(prolific)
-    assert len(prolific.stand_in.receipts) == FIRST_PLACES
+    assert len(prolific.fake.receipts) == FIRST_PLACES
 
 
 def test_a_stop_during_our_own_pause_stands_until_a_place_is_added_there(prolific, listed):
@@ -71,21 +71,21 @@ def test_a_stop_during_our_own_pause_stands_until_a_place_is_added_there(prolifi
     assert_left_alone(prolific)
     platform_of(prolific.study).add_places(FIRST_PLACES, 1)
     prolific.sync()
-    assert prolific.stand_in.take_place("A1") and prolific.study.recruitment.halt == Halt.NONE
+    assert prolific.fake.take_place("A1") and prolific.study.recruitment.stop_reason == StopReason.NONE
 
 
 def test_the_place_that_keeps_a_full_study_from_closing_is_not_on_offer(prolific, listed):
     fill(prolific)
     prolific.sync(times=3)
-    assert (listed.status, listed.vacant) == ("PAUSED", 1) and prolific.stand_in.take_place("A1") is None
+    assert (listed.status, listed.vacant) == ("PAUSED", 1) and prolific.fake.take_place("A1") is None
 
 
 @pytest.mark.parametrize("reading", ["none", "pauses it", "fails to pause it"])
 def test_a_study_that_only_filled_gets_more_places(prolific, reading):
-    seats = fill(prolific)
+    places = fill(prolific)
     if reading == "fails to pause it":
-        prolific.stand_in.faults.plan("move_study", *[Fault.DROP_BEFORE] * ATTEMPTS)
+        prolific.fake.faults.plan("move_study", *[Fault.DROP_BEFORE] * ATTEMPTS)
     prolific.sync(times=reading != "none")
-    finish(prolific, seats)
+    finish(prolific, places)
     prolific.sync()
-    assert prolific.stand_in.take_place("A1")
+    assert prolific.fake.take_place("A1")

@@ -1,4 +1,4 @@
-"""The ways a call to a platform goes wrong, and when a stand-in makes them happen."""
+"""The ways a call to a platform goes wrong, and when a fake makes them happen."""
 
 import random
 import threading

@@ -1,4 +1,4 @@
-"""A stand-in for Mechanical Turk's API, and for the workers' site that frames a HIT."""
+"""A fake for Mechanical Turk's API, and for the workers' site that frames a HIT."""
 
 import html
 import json
@@ -8,9 +8,24 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
-from collection.recruiters.connections import STAND_IN_KEY
-from collection.recruiters.stand_ins.mturk_state import Assignment, Hit, Problem, cents, fee, new_hit, new_id
-from collection.recruiters.stand_ins.server import Receipt, Request, Response, Seat, StandIn, json_response
+from collection.simulation.fakes.mturk_state import (
+    FakeAssignment,
+    Hit,
+    MTurkError,
+    cents,
+    fee,
+    new_hit,
+    new_id,
+)
+from collection.simulation.fakes.server import (
+    FAKE_KEY,
+    FakePlatform,
+    FakeRequest,
+    FakeResponse,
+    Place,
+    Receipt,
+    json_response,
+)
 
 TARGET = "MTurkRequesterServiceV20170117."
 TURK = "AWS.MechanicalTurk."
@@ -21,19 +36,19 @@ FRAME = (
 )
 
 
-class MTurkStandIn(StandIn):
+class FakeMTurk(FakePlatform):
     opens_places, approves, pays_bonus = "create_hit", "approve_assignment", "send_bonus"
 
     def __init__(self, **settings: int) -> None:
         super().__init__(**settings)
         self.hits: dict[str, Hit] = {}
-        self.assignments: dict[str, Assignment] = {}
+        self.assignments: dict[str, FakeAssignment] = {}
         self.holders: dict[str, set[str]] = {}
         self._qualifications: list[dict[str, Any]] = []
         self._notified: set[str] = set()
         self._tokens: dict[str, str] = {}
 
-    def take_place(self, person: str) -> Seat | None:
+    def take_place(self, person: str) -> Place | None:
         with self.lock:
             hit = next(
                 (hit for hit in self.hits.values() if hit.url and hit.admits(person, self.holders)), None
@@ -41,7 +56,7 @@ class MTurkStandIn(StandIn):
             if hit is None:
                 return None
             # A returned assignment's id goes to the next worker.
-            assignment = Assignment(hit, person, hit.returned_ids.pop() if hit.returned_ids else new_id())
+            assignment = FakeAssignment(hit, person, hit.returned_ids.pop() if hit.returned_ids else new_id())
             hit.assignments.append(assignment)
             self.assignments[assignment.id] = assignment
         query = {
@@ -50,20 +65,20 @@ class MTurkStandIn(StandIn):
             "workerId": person,
             "turkSubmitTo": f"{self.url}/",
         }
-        return Seat(assignment.id, person, f"{hit.url}?{urlencode(query)}")
+        return Place(assignment.id, person, f"{hit.url}?{urlencode(query)}")
 
     def do_hosted_hits(self) -> None:
         """Workers who were told of a new qualification do the hosted HITs that it opens to them."""
         with self.lock:
             for hit in [hit for hit in self.hits.values() if hit.on_offer and not hit.url]:
                 for worker in [each for each in self._notified if hit.admits(each, self.holders)][:1]:
-                    assignment = Assignment(hit, worker, new_id())
+                    assignment = FakeAssignment(hit, worker, new_id())
                     hit.assignments.append(assignment)
                     self.assignments[assignment.id] = assignment
                     self._accept_form({"assignmentId": assignment.id, "answer": "yes"})
 
-    def submit(self, seat: Seat, url: str = "", fields: Mapping[str, str] | None = None) -> None:
-        if url != self.url + SUBMIT_PATH or not fields or fields.get("assignmentId") != seat.visit:
+    def submit(self, place: Place, url: str = "", fields: Mapping[str, str] | None = None) -> None:
+        if url != self.url + SUBMIT_PATH or not fields or fields.get("assignmentId") != place.external_id:
             raise ValueError("A HIT is submitted by posting its assignmentId to the workers' site.")
         self._accept_form(fields)
 
@@ -76,9 +91,9 @@ class MTurkStandIn(StandIn):
             if assignment.hit.fields.get("AutoApprovalDelayInSeconds") == 0:
                 self._approve_assignment({"AssignmentId": assignment.id})
 
-    def leave(self, seat: Seat, timed_out: bool = False) -> None:
+    def leave(self, place: Place, timed_out: bool = False) -> None:
         with self.lock:
-            assignment = self.assignments.pop(seat.visit)
+            assignment = self.assignments.pop(place.external_id)
             assignment.hit.assignments.remove(assignment)
             assignment.hit.returned_ids.append(assignment.id)
 
@@ -86,29 +101,29 @@ class MTurkStandIn(StandIn):
         handed_in = [each for each in self.assignments.values() if each.status in ("Submitted", "Approved")]
         return {(each.id, each.worker): each.hit.reward for each in handed_in if each.hit.url}
 
-    def operation(self, request: Request) -> str:
+    def operation(self, request: FakeRequest) -> str:
         name = request.headers.get("X-Amz-Target", "").removeprefix(TARGET).replace("HIT", "Hit")
         return re.sub("(?<!^)(?=[A-Z])", "_", name).lower()
 
-    def failure(self, throttled: bool) -> Response:
+    def failure(self, throttled: bool) -> FakeResponse:
         if throttled:
             return json_response(400, {"__type": "ThrottlingException", "message": "Rate exceeded"})
         return json_response(500, {"__type": "ServiceFault", "Message": "The service is unavailable."})
 
-    def respond(self, request: Request) -> Response:
+    def respond(self, request: FakeRequest) -> FakeResponse:
         if not (operation := self.operation(request)):
             return self._workers_page(request)
-        if f"Credential={STAND_IN_KEY}/" not in request.headers.get("Authorization", ""):
+        if f"Credential={FAKE_KEY}/" not in request.headers.get("Authorization", ""):
             return json_response(400, {"__type": "UnrecognizedClientException", "message": "Invalid token."})
         try:
             return json_response(200, getattr(self, f"_{operation}")(json.loads(request.body)) or {})
-        except Problem as problem:
+        except MTurkError as problem:
             if not problem.code.startswith(TURK):
                 return json_response(400, {"__type": problem.code, "message": problem.message})
             error = {"__type": "RequestError", "Message": problem.message, "TurkErrorCode": problem.code}
             return json_response(400, error)
 
-    def _workers_page(self, request: Request) -> Response:
+    def _workers_page(self, request: FakeRequest) -> FakeResponse:
         """`/?worker=ID` accepts a HIT and frames it; with no worker, the frame is a preview."""
         if (request.method, request.path) == ("POST", SUBMIT_PATH):
             try:
@@ -119,8 +134,8 @@ class MTurkStandIn(StandIn):
         if request.path != "/" or not self.hits:
             return _page(404, "Not found.")
         if "worker" in request.query:
-            seat = self.take_place(request.query["worker"])
-            return _page(200, FRAME.format(html.escape(seat.url)) if seat else "No HITs are available.")
+            place = self.take_place(request.query["worker"])
+            return _page(200, FRAME.format(html.escape(place.url)) if place else "No HITs are available.")
         hit = next(iter(self.hits.values()))
         preview = urlencode({"assignmentId": "ASSIGNMENT_ID_NOT_AVAILABLE", "hitId": hit.id})
         return _page(200, FRAME.format(html.escape(f"{hit.url}?{preview}")))
@@ -130,35 +145,35 @@ class MTurkStandIn(StandIn):
 
     def _require_funds(self, amount: int) -> None:
         if amount > self._available():
-            raise Problem("This Requester has insufficient funds.", f"{TURK}InsufficientFunds")
+            raise MTurkError("This Requester has insufficient funds.", f"{TURK}InsufficientFunds")
 
     def _hit(self, body: dict[str, Any]) -> Hit:
         if body["HITId"] not in self.hits:
-            raise Problem(f"Hit {body['HITId']} does not exist.", f"{TURK}HITDoesNotExist")
+            raise MTurkError(f"Hit {body['HITId']} does not exist.", f"{TURK}HITDoesNotExist")
         return self.hits[body["HITId"]]
 
-    def _assignment(self, body: dict[str, Any], *allowed: str) -> Assignment:
+    def _assignment(self, body: dict[str, Any], *allowed: str) -> FakeAssignment:
         assignment = self.assignments.get(body["AssignmentId"])
         if assignment is None or assignment.status == "Accepted":
-            raise Problem("The assignment does not exist.", f"{TURK}AssignmentDoesNotExist")
+            raise MTurkError("The assignment does not exist.", f"{TURK}AssignmentDoesNotExist")
         if allowed and assignment.status not in allowed:
             message = f"This operation can be called with a status of: {', '.join(allowed)}"
-            raise Problem(message, f"{TURK}InvalidAssignmentState")
+            raise MTurkError(message, f"{TURK}InvalidAssignmentState")
         return assignment
 
     def _refuse_repeat(self, body: dict[str, Any], code: str) -> None:
         token = body.get("UniqueRequestToken")
         if token is not None and not 1 <= len(token) <= 64:
-            raise Problem("UniqueRequestToken must have 1 to 64 characters.")
+            raise MTurkError("UniqueRequestToken must have 1 to 64 characters.")
         if token and token in self._tokens:
-            raise Problem(f"The token has already been used by {self._tokens[token]}.", TURK + code)
+            raise MTurkError(f"The token has already been used by {self._tokens[token]}.", TURK + code)
 
     def _get_account_balance(self, body: dict[str, Any]) -> Any:
         return {"AvailableBalance": "{}.{:02}".format(*divmod(self._available(), 100))}
 
     def _create_qualification_type(self, body: dict[str, Any]) -> Any:
         if any(each["Name"] == body["Name"] for each in self._qualifications):
-            raise Problem("You have already used this name.", f"{TURK}QualificationTypeAlreadyExists")
+            raise MTurkError("You have already used this name.", f"{TURK}QualificationTypeAlreadyExists")
         qualification = {**body, "QualificationTypeId": new_id()}
         self._qualifications.append(qualification)
         self.holders[qualification["QualificationTypeId"]] = set()
@@ -170,7 +185,7 @@ class MTurkStandIn(StandIn):
 
     def _associate_qualification_with_worker(self, body: dict[str, Any]) -> None:
         if body["QualificationTypeId"] not in self.holders:
-            raise Problem("No such qualification.", f"{TURK}QualificationTypeDoesNotExist")
+            raise MTurkError("No such qualification.", f"{TURK}QualificationTypeDoesNotExist")
         self.holders[body["QualificationTypeId"]].add(body["WorkerId"])
         if body.get("SendNotification", True):
             self._notified.add(body["WorkerId"])
@@ -213,14 +228,14 @@ class MTurkStandIn(StandIn):
 
     def _reject_assignment(self, body: dict[str, Any]) -> None:
         if not re.fullmatch("[^\x00-\x08\x0b\x0c\x0e-\x1f]{1,1024}", body["RequesterFeedback"]):
-            raise Problem("RequesterFeedback must be 1 to 1,024 characters, with no control characters.")
+            raise MTurkError("RequesterFeedback must be 1 to 1,024 characters, with no control characters.")
         self._assignment(body, "Submitted").status = "Rejected"
 
     def _send_bonus(self, body: dict[str, Any]) -> None:
         self._refuse_repeat(body, "DuplicateRequest")
         assignment, amount = self._assignment(body), cents(body["BonusAmount"])
         if assignment.worker != body["WorkerId"] or not body["Reason"] or not amount:
-            raise Problem("A bonus needs the assignment's own worker, an amount and a reason.")
+            raise MTurkError("A bonus needs the assignment's own worker, an amount and a reason.")
         self._require_funds(amount + fee(amount))
         self._tokens[body.get("UniqueRequestToken", "")] = new_id()
         assignment.bonuses.append(
@@ -236,11 +251,11 @@ def _paged(key: str, rows: list[Any], body: dict[str, Any]) -> dict[str, Any]:
     """Every page with rows carries a token, so the last page is an empty one."""
     start, size = int(body.get("NextToken", 0)), body.get("MaxResults", 10)
     if not 1 <= size <= 100:
-        raise Problem("MaxResults must be between 1 and 100.")
+        raise MTurkError("MaxResults must be between 1 and 100.")
     page = rows[start : start + size]
     return {key: page, "NumResults": len(page), **({"NextToken": str(start + size)} if page else {})}
 
 
-def _page(status: int, content: str) -> Response:
-    page = f'<!doctype html><html lang="en"><title>Stand-in for Mechanical Turk</title>{content}</html>'
-    return Response(status, page.encode(), {"Content-Type": "text/html; charset=utf-8"})
+def _page(status: int, content: str) -> FakeResponse:
+    page = f'<!doctype html><html lang="en"><title>Fake Mechanical Turk</title>{content}</html>'
+    return FakeResponse(status, page.encode(), {"Content-Type": "text/html; charset=utf-8"})

@@ -5,10 +5,10 @@ from math import inf
 import pytest
 
 from collection.payments.platforms import platform_of
-from collection.payments.rehearsal.books import audit_books
 from collection.recruiters.base import Bonus
-from collection.recruiters.stand_ins.faults import Fault
-from collection.recruiters.stand_ins.server import Receipt
+from collection.simulation.fakes.faults import Fault
+from collection.simulation.fakes.server import Receipt
+from collection.simulation.payment_audit import audit_payments
 
 
 @pytest.mark.concurrency
@@ -27,22 +27,24 @@ def test_a_rehearsal_with_faults_pays_everyone_once_within_its_budget(site_env, 
 
 def test_the_books_show_who_is_unpaid_and_who_was_paid_twice(lab):
     def count():
-        books = audit_books(lab.study, lab.stand_in, {})
-        return books["unpaid"], books["paid_twice"]
+        receipts = audit_payments(lab.study, lab.fake, {})
+        return receipts["unpaid"], receipts["paid_twice"]
 
-    seat = lab.finish()
+    place = lab.finish()
     assert count() == (1, 0)
     lab.sync()
     assert count() == (0, 0)
-    lab.stand_in.pay(Receipt(seat.visit, seat.person, 1, 0))
+    lab.fake.pay(Receipt(place.external_id, place.person, 1, 0))
     assert count() == (0, 1)
-    assert audit_books(lab.study, lab.stand_in, {})["budget_kept"]
-    lab.study.budget = Decimal(lab.stand_in.spent_cents - 1) / 100
-    assert not audit_books(lab.study, lab.stand_in, {})["budget_kept"]
+    assert audit_payments(lab.study, lab.fake, {})["budget_kept"]
+    lab.study.budget = Decimal(lab.fake.spent_cents - 1) / 100
+    assert not audit_payments(lab.study, lab.fake, {})["budget_kept"]
 
 
 def test_the_books_count_a_repeated_bonus_that_prolific_does_not_show_yet(prolific):
-    work, prolific.stand_in.bonus_delay = prolific.approved(), inf
-    pay = platform_of(prolific.study).prepare_bonus(Bonus("1", work.visit, work.person, Decimal(1), "Thanks"))
+    work, prolific.fake.bonus_delay = prolific.approved(), inf
+    pay = platform_of(prolific.study).prepare_bonus(
+        Bonus("1", work.external_id, work.person, Decimal(1), "Thanks")
+    )
     pay(), pay()
-    assert audit_books(prolific.study, prolific.stand_in, {work.person: 100})["paid_twice"] == 1
+    assert audit_payments(prolific.study, prolific.fake, {work.person: 100})["paid_twice"] == 1

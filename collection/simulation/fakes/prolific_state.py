@@ -25,10 +25,10 @@ TRANSITIONS = {
     ("PAUSED", "STOP"): "COMPLETED",
 }
 WORKING = ("RESERVED", "ACTIVE")
-CAN_BE_HANDED_IN = (*WORKING, "TIMED-OUT")
+SUBMITTABLE = (*WORKING, "TIMED-OUT")
 HOLDS_A_PLACE = (*WORKING, "AWAITING REVIEW", "APPROVED")
 # The OpenAPI file does not have it, but Mephisto reports it between two other statuses.
-PASSING = "PROCESSING"
+PROCESSING = "PROCESSING"
 MINIMUM_HOURLY_CENTS = {"GBP": 600, "USD": 800}
 
 
@@ -38,7 +38,7 @@ class Behaviour:
 
     # Its help says that a study becomes active when places are added; its API's file is silent.
     more_places_resume: bool = True
-    # Its help says so of a full study, when a submission that awaited review is returned or rejected.
+    # Its help says so of a full study, when a submission that unrecorded review is returned or rejected.
     pauses_after_a_return: bool = True
     closes_while_paused: bool = False
     return_keeps_completion_time: bool = True
@@ -52,7 +52,7 @@ class Behaviour:
     subscribing_answers_with_a_list: bool = True
 
 
-class Problem(Exception):
+class ProlificError(Exception):
     def __init__(self, detail: Any, status: int = 400) -> None:
         self.detail, self.status = detail, status
 
@@ -71,8 +71,8 @@ def fee(cents: float) -> int:
 
 
 @dataclass
-class Submission:
-    study: "Study"
+class FakeSubmission:
+    study: "FakeStudy"
     participant: str
     id: str = field(default_factory=new_id)
     status: str = "ACTIVE"
@@ -85,7 +85,7 @@ class Submission:
 
     @property
     def shown_status(self) -> str:
-        return PASSING if self.processing else self.status
+        return PROCESSING if self.processing else self.status
 
     def _shared(self) -> dict[str, Any]:
         return {
@@ -114,13 +114,13 @@ class Submission:
 
 
 @dataclass
-class Study:
+class FakeStudy:
     fields: dict[str, Any]
     behaviour: Behaviour
     id: str = field(default_factory=new_id)
     chosen_status: str = "UNPUBLISHED"
     processing: bool = False
-    submissions: list[Submission] = field(default_factory=list, repr=False)
+    submissions: list[FakeSubmission] = field(default_factory=list, repr=False)
 
     def count(self, *statuses: str) -> int:
         return sum(submission.status in statuses for submission in self.submissions)
@@ -150,7 +150,7 @@ class Study:
         return (on_offer + self.count(*WORKING, "AWAITING REVIEW")) * self.place_cost
 
     def detail(self) -> dict[str, Any]:
-        return {**self.fields, "id": self.id, "status": PASSING if self.processing else self.status}
+        return {**self.fields, "id": self.id, "status": PROCESSING if self.processing else self.status}
 
     def codes(self, actor: str) -> list[str]:
         codes = self.fields["completion_codes"]
@@ -169,9 +169,9 @@ class Study:
         if self.chosen_status == "UNPUBLISHED":
             return
         if frozen := changes.keys() - OPEN_AFTER_PUBLISHING:
-            raise Problem({name: ["Cannot be changed after publishing."] for name in sorted(frozen)})
+            raise ProlificError({name: ["Cannot be changed after publishing."] for name in sorted(frozen)})
         if {**self.fields, **changes}["total_available_places"] < self.fields["total_available_places"]:
-            raise Problem({"total_available_places": ["Places can only be increased."]})
+            raise ProlificError({"total_available_places": ["Places can only be increased."]})
 
 
 def check_study(fields: dict[str, Any], currency: str, known_filters: set[str]) -> None:
@@ -179,7 +179,7 @@ def check_study(fields: dict[str, Any], currency: str, known_filters: set[str]) 
     if not problems:
         problems = _study_problems(fields, currency, known_filters)
     if problems:
-        raise Problem({name: [problem] for name, problem in problems.items()})
+        raise ProlificError({name: [problem] for name, problem in problems.items()})
 
 
 def _study_problems(fields: dict[str, Any], currency: str, known_filters: set[str]) -> dict[str, str]:

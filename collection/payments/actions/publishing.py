@@ -78,7 +78,7 @@ def first_places(study: Study) -> int:
 def save_draft(study: Study, join_url: str) -> int:
     """Create or update the unpublished listing, and return its number of places."""
     require_unpublished(study)
-    if not study.simulated and urlsplit(join_url).scheme != "https":
+    if not platform_of(study).connection.is_local and urlsplit(join_url).scheme != "https":
         raise UserError(
             f"Participants could not safely reach {join_url}. "
             "Set TURNLOOM_URL to this site's public https address, and restart."

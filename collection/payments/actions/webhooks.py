@@ -8,7 +8,7 @@ from django.urls import reverse
 from collection.models import Study
 from collection.payments.platforms import prolific_of, recruitment_of
 from collection.payments.tasks import request_sync
-from collection.recruiters.errors import Refused
+from collection.recruiters.errors import RequestRefused
 from collection.recruiters.prolific import webhooks
 
 SECRET_SECONDS = 300
@@ -21,7 +21,7 @@ def path_for(study: Study) -> str:
 def subscribe(study: Study, target_url: str) -> None:
     try:
         webhooks.subscribe(prolific_of(study), target_url)
-    except Refused:
+    except RequestRefused:
         recruitment_of(study).update(subscribed=False)
         raise
     recruitment_of(study).update(subscribed=True)
@@ -42,7 +42,7 @@ def receive(workspace: str, headers: Mapping[str, str], body: bytes) -> bool:
         if webhooks.is_signed(_secret(study, workspace), timestamp, body, signature)
     ]
     for study in cued:
-        if not (study.state == Study.State.CLOSED and study.recruitment.resting):
+        if not (study.state == Study.State.CLOSED and study.recruitment.idle):
             request_sync(study)
     return bool(cued)
 

@@ -1,4 +1,4 @@
-"""What the stand-ins share: a loopback HTTP server that injects faults, and books of what was paid."""
+"""What the fakes share: a loopback HTTP server that injects faults, and receipts of what was paid."""
 
 import json
 import threading
@@ -11,13 +11,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, ClassVar, Self
 from urllib.parse import parse_qsl, urlsplit
 
-from collection.recruiters.stand_ins.faults import TAKES_EFFECT, TIME_OUTS, Fault, Faults
+from collection.recruiters.connections import Connection
+from collection.simulation.fakes.faults import TAKES_EFFECT, TIME_OUTS, Fault, Faults
 
 LONGEST_HANG = 120
+FAKE_KEY, FAKE_SECRET = "fake-key", "fake-secret"
 
 
 @dataclass(frozen=True)
-class Request:
+class FakeRequest:
     method: str
     path: str
     query: dict[str, str]
@@ -26,38 +28,44 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Response:
+class FakeResponse:
     status: int
     body: bytes = b""
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
-def json_response(status: int, value: Any, **headers: str) -> Response:
-    return Response(status, json.dumps(value).encode(), {"Content-Type": "application/json", **headers})
+def json_response(status: int, value: Any, **headers: str) -> FakeResponse:
+    return FakeResponse(status, json.dumps(value).encode(), {"Content-Type": "application/json", **headers})
 
 
 @dataclass(frozen=True)
-class Seat:
+class Place:
     """A place that one person has taken, and the address they are sent to."""
 
-    visit: str
+    external_id: str
     person: str
     url: str
 
 
 @dataclass(frozen=True)
 class Receipt:
-    visit: str
+    external_id: str
     person: str
     cents: int
     fee_cents: int
+
+
+def fake_connection(url: str) -> Connection:
+    """Reads nothing from the environment, so a simulation cannot reach a real account."""
+    quick = {"timeout": 2, "backoff": 0.01, "lag_seconds": 0.5}
+    return Connection(url, (url,), FAKE_KEY, FAKE_SECRET, is_local=True, **quick)
 
 
 def is_loopback(url: str) -> bool:
     return urlsplit(url).hostname in ("127.0.0.1", "localhost")
 
 
-class StandIn(ABC):
+class FakePlatform(ABC):
     # The operations at which faults matter most.
     opens_places: ClassVar[str]
     approves: ClassVar[str]
@@ -86,25 +94,25 @@ class StandIn(ABC):
         self.spent_cents += receipt.cents + receipt.fee_cents
 
     @abstractmethod
-    def operation(self, request: Request) -> str:
+    def operation(self, request: FakeRequest) -> str:
         """The name that faults are planned under, or "" for a page that people open."""
 
     @abstractmethod
-    def respond(self, request: Request) -> Response: ...
+    def respond(self, request: FakeRequest) -> FakeResponse: ...
 
     @abstractmethod
-    def failure(self, throttled: bool) -> Response: ...
+    def failure(self, throttled: bool) -> FakeResponse: ...
 
     @abstractmethod
-    def take_place(self, person: str) -> Seat | None:
+    def take_place(self, person: str) -> Place | None:
         """Give this person a place, if one is on offer to them."""
 
     @abstractmethod
-    def submit(self, seat: Seat, url: str = "", fields: Mapping[str, str] | None = None) -> None:
+    def submit(self, place: Place, url: str = "", fields: Mapping[str, str] | None = None) -> None:
         """Follow a finish page's link or form. Raises ValueError if the platform would not take it."""
 
     @abstractmethod
-    def leave(self, seat: Seat, timed_out: bool = False) -> None: ...
+    def leave(self, place: Place, timed_out: bool = False) -> None: ...
 
     @abstractmethod
     def submitted(self) -> dict[tuple[str, str], int]:
@@ -115,9 +123,9 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 128
     closed = False
 
-    def __init__(self, stand_in: StandIn) -> None:
+    def __init__(self, fake: FakePlatform) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.stand_in = stand_in
+        self.fake = fake
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -132,7 +140,7 @@ class _Handler(BaseHTTPRequestHandler):
     def serve(self) -> None:
         address = urlsplit(self.path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, address.path, dict(parse_qsl(address.query)), self.headers, body)
+        request = FakeRequest(self.command, address.path, dict(parse_qsl(address.query)), self.headers, body)
         fault, response = self._process(request)
         if fault in TIME_OUTS:
             self._hang_until_the_client_leaves()
@@ -147,22 +155,22 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_GET = do_POST = do_PATCH = do_DELETE = serve
 
-    def _process(self, request: Request) -> tuple[Fault | None, Response | None]:
-        stand_in = self.server.stand_in
+    def _process(self, request: FakeRequest) -> tuple[Fault | None, FakeResponse | None]:
+        fake = self.server.fake
         if self.server.closed:
             return None, None
-        with stand_in.lock:
-            operation = stand_in.operation(request)
-            fault = stand_in.faults.draw(operation) if operation else None
+        with fake.lock:
+            operation = fake.operation(request)
+            fault = fake.faults.draw(operation) if operation else None
             if fault is None:
-                return None, stand_in.respond(request)
+                return None, fake.respond(request)
             if fault in TAKES_EFFECT:
-                stand_in.respond(request)
+                fake.respond(request)
         answered = fault in (Fault.THROTTLE, Fault.ERROR_BEFORE, Fault.ERROR_AFTER)
-        return fault, stand_in.failure(fault == Fault.THROTTLE) if answered else None
+        return fault, fake.failure(fault == Fault.THROTTLE) if answered else None
 
     def _hang_until_the_client_leaves(self) -> None:
-        self.server.stand_in.faults.hanging.set()
+        self.server.fake.faults.hanging.set()
         self.connection.settimeout(LONGEST_HANG)
         self.connection.recv(1)
 

@@ -4,20 +4,20 @@ from decimal import Decimal
 
 from collection.models import Study
 from collection.payments.ledger import debts, entries, spending
-from collection.payments.ledger.totals import Totals
-from collection.payments.models import NOT_SENT, Decision, Kind, Method, Payment, Stage, State
+from collection.payments.ledger.totals import LedgerTotals
+from collection.payments.models import NOT_SENT, Decision, Kind, Method, Payment, State, Substate
 from collection.payments.paying import bonus_sending
-from collection.payments.paying.outcomes import Step, next_step
+from collection.payments.paying.rules import PayoutAction, next_action
 from collection.payments.platforms import PLATFORMS, platform_of
 from collection.payments.tasks import request_sync
-from collection.recruiters.base import UNDECIDED, VisitStatus
+from collection.recruiters.base import UNDECIDED, SubmissionStatus
 from collection.workflow.locking import locked
 from turnloom_core.accounts import audit
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown
 
-MOVED_ON = "This payment has moved on since you opened it. Look at it again."
+ALREADY_CHANGED = "This payment has moved on since you opened it. Look at it again."
 
 
 def may_reject(payment: Payment) -> bool:
@@ -28,7 +28,7 @@ def may_pay(payment: Payment) -> bool:
     if payment.state == State.REJECTED:  # A later top-up may have taken a cancelled one's place.
         return payment.kind != Kind.TOP_UP
     waiting = payment.state == State.OWED and payment.kind == Kind.WORK and not payment.decision
-    if payment.submission and payment.submission.status == VisitStatus.WORKING:
+    if payment.submission and payment.submission.status == SubmissionStatus.WORKING:
         waiting = False
     return payment.state in (State.HELD, State.FAILED) or (waiting and payment.study.is_on_a_platform)
 
@@ -39,7 +39,7 @@ def may_mark_paid(payment: Payment) -> bool:
         return payment.state == State.UNKNOWN
     if payment.submission:
         # If a bonus paid it, `late_submissions` keeps the platform from approving it as well.
-        may_be_approved = payment.submission.status in (VisitStatus.TIMED_OUT, *UNDECIDED)
+        may_be_approved = payment.submission.status in (SubmissionStatus.TIMED_OUT, *UNDECIDED)
         pending = may_be_approved and not payment.may_be_among_bonuses
     else:  # Unlisted work is held or fails only once its author is known to have left.
         pending = payment.study.is_on_a_platform and payment.state == State.OWED
@@ -56,18 +56,18 @@ def reason_lengths(payment: Payment) -> tuple[int, int]:
 
 
 def may_undo_paid(payment: Payment) -> bool:
-    on_someones_word = payment.stage == Stage.MARKED_PAID or payment.method == Method.BY_HAND
-    return payment.state == State.CONFIRMED and on_someones_word
+    marked_by_hand = payment.substate == Substate.MARKED_PAID or payment.method == Method.BY_HAND
+    return payment.state == State.CONFIRMED and marked_by_hand
 
 
 def amount_due(payment: Payment) -> Decimal:
     """What paying it now would send. A platform approves the whole reward, even for part of the work."""
     if payment.kind != Kind.WORK or not payment.submission or payment.state == State.CONFIRMED:
         return payment.amount
-    step = next_step(VisitStatus(payment.submission.status), True, Decision.PAY)
-    if step == Step.SEND_AS_BONUS:
+    step = next_action(SubmissionStatus(payment.submission.status), True, Decision.PAY)
+    if step == PayoutAction.SEND_AS_BONUS:
         return payment.earned or payment.amount
-    return payment.amount if step == Step.WAIT else payment.study.reward
+    return payment.amount if step == PayoutAction.WAIT else payment.study.reward
 
 
 def reject(payment: Payment, reason: str, actor: User | None, shown: Shown = NOTHING_SHOWN) -> bool:
@@ -94,7 +94,7 @@ def pay(payment: Payment, actor: User | None, shown: Shown = NOTHING_SHOWN) -> b
         _check(payment, may_pay(payment), shown)
         price = entries.priced(study, amount_due(payment))
         if payment.state == State.REJECTED:
-            spending.require_room(study, price["cost"])
+            spending.require_budget(study, price["cost"])
         _decide(payment, State.OWED, "pay", actor, decision=Decision.PAY, **price)
     return True
 
@@ -104,7 +104,7 @@ def pay_all_held(study: Study, actor: User | None, shown: Shown = NOTHING_SHOWN)
     if study.is_on_a_platform:
         raise UserError("Decide each of this study's payments on its own page.")
     with locked(study.pk):
-        amount = Totals(study).held
+        amount = LedgerTotals(study).held
         shown.check(amount_held=amount)
         held = study.payments.filter(state=State.HELD)
         if count := entries.change(study.pk, held, state=State.OWED, note="", decided_by=actor):
@@ -118,7 +118,7 @@ def mark_paid(payment: Payment, actor: User | None, shown: Shown = NOTHING_SHOWN
     _check(payment, may_mark_paid(payment), shown)
     in_doubt = payment.method == Method.BONUS and payment.state in (State.UNKNOWN, State.HELD)
     method = Method.BONUS if in_doubt else Method.BY_HAND
-    _decide(payment, State.CONFIRMED, "mark_paid", actor, method=method, stage=Stage.MARKED_PAID)
+    _decide(payment, State.CONFIRMED, "mark_paid", actor, method=method, substate=Substate.MARKED_PAID)
     return True
 
 
@@ -137,7 +137,7 @@ def send_again(payment: Payment, actor: User | None, shown: Shown = NOTHING_SHOW
     _check(payment, may_send_again(payment), shown)
     platform = platform_of(payment.study)
     if not bonus_sending.is_overdue(platform, payment):
-        minutes = platform.connection.settles_in.total_seconds() / 60
+        minutes = platform.connection.lag.total_seconds() / 60
         raise UserError(
             f"{platform.name} may still be paying this. Wait {minutes:.0f} minutes from when it was sent."
         )
@@ -151,13 +151,13 @@ def _check(payment: Payment, allowed: bool, shown: Shown) -> None:
     """`entries.move` then makes sure that the row is still as it was read."""
     shown.check(state=payment.get_state_display(), amount=amount_due(payment))
     if not allowed:
-        raise UserError(MOVED_ON)
+        raise UserError(ALREADY_CHANGED)
 
 
 def _decide(payment: Payment, state: State, action: str, actor: User | None, **fields: object) -> None:
     with locked(payment.study_id) as study:
         if not entries.move(payment, state, decided_by=actor, note="", **fields):
-            raise UserError(MOVED_ON)
+            raise UserError(ALREADY_CHANGED)
         audit.record(actor, f"payment.{action}", payment, **payment.audit_detail)
-        spending.balance_budget(study)
+        spending.update_committed(study)
         request_sync(study)

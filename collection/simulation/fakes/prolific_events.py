@@ -10,9 +10,9 @@ from http.client import HTTPConnection, HTTPException
 from typing import Any
 from urllib.parse import urlsplit
 
-from collection.recruiters.stand_ins.faults import Faults
-from collection.recruiters.stand_ins.prolific_state import Problem, Submission, new_id
-from collection.recruiters.stand_ins.server import is_loopback
+from collection.simulation.fakes.faults import Faults
+from collection.simulation.fakes.prolific_state import FakeSubmission, ProlificError, new_id
+from collection.simulation.fakes.server import is_loopback
 
 STATUS_CHANGE = "submission.status.change"
 
@@ -27,10 +27,10 @@ class Events:
 
     def subscribe(self, fields: dict[str, Any]) -> tuple[dict[str, Any], str]:
         if not self.secret:
-            raise Problem("Create a secret for the workspace first.")
-        # Prolific wants a public https address. A stand-in must never call one.
+            raise ProlificError("Create a secret for the workspace first.")
+        # Prolific wants a public https address. A fake must never call one.
         if not is_loopback(fields["target_url"]):
-            raise Problem({"target_url": ["This stand-in delivers to loopback addresses only."]})
+            raise ProlificError({"target_url": ["This fake delivers to loopback addresses only."]})
         key = new_id()
         self.subscriptions[key] = {**fields, "id": key, "is_enabled": False}
         self._confirmations[key] = new_id()
@@ -38,11 +38,11 @@ class Events:
 
     def confirm(self, key: str, secret: str) -> dict[str, Any]:
         if self._confirmations.get(key) != secret:
-            raise Problem("That is not the subscription's X-Hook-Secret.")
+            raise ProlificError("That is not the subscription's X-Hook-Secret.")
         self.subscriptions[key]["is_enabled"] = True
         return self.subscriptions[key]
 
-    def announce(self, submission: Submission) -> None:
+    def announce(self, submission: FakeSubmission) -> None:
         event = {
             "resource_id": submission.id,
             "event_type": STATUS_CHANGE,
@@ -72,8 +72,8 @@ class Events:
         headers = {
             "Content-Type": "application/json",
             "X-Event-ID": event_id,
-            "X-Prolific-Request-Timestamp": timestamp,
-            "X-Prolific-Request-Signature": base64.b64encode(digest).decode(),
+            "X-Prolific-FakeRequest-Timestamp": timestamp,
+            "X-Prolific-FakeRequest-Signature": base64.b64encode(digest).decode(),
         }
         with closing(HTTPConnection(address.netloc, timeout=30)) as connection:
             connection.request("POST", address.path, body, headers)

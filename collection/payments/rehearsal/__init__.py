@@ -1,1 +1,0 @@
-"""A study run against a stand-in for its platform, through the real clients and jobs."""
