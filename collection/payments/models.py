@@ -18,7 +18,7 @@ def new_completion_code() -> str:
 
 
 class StopReason(models.TextChoices):
-    """Why a listing is not running. A halt made on the platform's own site is not ours to undo."""
+    """Why a listing is not running. Only a researcher may undo an external stop."""
 
     NONE = "none"
     UNCONFIRMED = "changing"  # We have asked to pause or resume it, and do not know if that took effect.
@@ -47,7 +47,7 @@ class Recruitment(models.Model):
     join_url = models.TextField(blank=True)
     allowed_minutes = models.PositiveIntegerField(default=0)
     published_at = models.DateTimeField(null=True)
-    # The most that a person has agreed to spend. Raising the budget alone does not raise it.
+    # The most that a researcher has agreed to spend. Raising the budget alone does not raise it.
     confirmed_amount = money()
     restored_at = models.DateTimeField(null=True)
     subscribed = models.BooleanField(default=False)
@@ -56,7 +56,7 @@ class Recruitment(models.Model):
     vacant = models.PositiveIntegerField(default=0)
     working = models.PositiveIntegerField(default=0)
     stop_reason = models.CharField(max_length=10, choices=StopReason, default=StopReason.NONE)
-    # Whether, for all we know, the platform may be offering places now.
+    # Whether the platform may be offering places now. It stays true until we see that it is not.
     offering = models.BooleanField(default=False)
     # When it last paused for want of money: the least confirmed amount that would have opened a place.
     amount_needed = money()
@@ -83,7 +83,7 @@ class Recruitment(models.Model):
 
 
 class Submission(models.Model):
-    """Our copy of the platform's record of one visit."""
+    """Our copy of the platform's record of one person taking one place."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="submissions", db_index=False)
     external_id = models.CharField(max_length=ID_LENGTH)
@@ -92,13 +92,13 @@ class Submission(models.Model):
     status = models.CharField(
         max_length=10, choices=[(status.value, status.value) for status in SubmissionStatus]
     )
-    seconds = models.PositiveIntegerField(null=True)  # How long it took, if it was handed in.
+    seconds = models.PositiveIntegerField(null=True)  # How long it took, if it was submitted.
     changed_at = models.DateTimeField(default=timezone.now)
     # Null until it has been read, which takes a call for each submission.
     bonus_total = models.DecimalField(max_digits=12, decimal_places=2, null=True)
     # What the platform added when the reward was raised after its approval. It may list that as a bonus.
     adjustment = money()
-    # Settled, and the ledger agrees. Syncs and pages pass over it until it or one of its payments changes.
+    # It is decided and the ledger agrees, so syncs and pages skip it until it or a payment for it changes.
     reconciled = models.BooleanField(default=False)
 
     class Meta:
@@ -130,7 +130,7 @@ class Exclusion(models.Model):
 
 
 class PaymentSheet(models.Model):
-    """Debts that a researcher has taken away to pay by other means. A debt is on one sheet at most."""
+    """Debts that a researcher downloads and pays outside Turnloom. A debt is on one sheet at most."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="sheets")
     number = models.PositiveIntegerField()
@@ -171,11 +171,11 @@ class Method(models.TextChoices):
 
 
 class Substate(models.TextChoices):
-    """What a payment's state alone does not say. A change of state clears it."""
+    """More detail on a payment's state. A change of state clears it."""
 
     ON_OFFER = "on offer"  # A compensation HIT is known to be waiting for them.
     OFFER_EXPIRED = "offer expired"
-    MARKED_PAID = "marked paid"  # On a person's word, which they may take back.
+    MARKED_PAID = "marked paid"  # By a researcher, who can undo that.
     RETURN_ASKED = "return asked"  # It was paid, and then submitted after all.
 
 
@@ -189,20 +189,20 @@ IN_FLIGHT = (State.SENDING, State.UNKNOWN)
 NOT_SENT = (State.HELD, State.OWED, State.FAILED)
 UNPAID = (*NOT_SENT, *IN_FLIGHT)
 NEEDS_ATTENTION = (State.HELD, State.FAILED, State.UNKNOWN)
-# Work that was paid for when its author seemed to have left, and that they then handed in after all.
+# Work that was paid for when its author seemed to have left, and that they then submitted after all.
 SUBMITTED_AFTER_PAYMENT = Q(
     kind=Kind.WORK, state=State.CONFIRMED, submission__status__in=SUBMITTED_OR_APPROVED
 ) & ~Q(method=Method.APPROVAL)
 
 
 class Payment(models.Model):
-    """One debt, from the moment it is owed until the platform, or a person, confirms that it was paid.
+    """One debt, from the moment it is owed until the platform, or a researcher, confirms that it was paid.
 
     Add and change rows through `ledger.entries`, which keeps the running totals.
     """
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="payments")
-    # Names the debt, so that recording it again adds nothing.
+    # An idempotency key, so that recording the same debt again adds nothing.
     key = models.CharField(max_length=250)
     kind = models.CharField(max_length=10, choices=Kind)
     person = models.CharField(max_length=ID_LENGTH)

@@ -29,15 +29,15 @@ def sync(study_id: int) -> None:
     if study.fee_percent < recruitment.fee_percent:
         lifecycle.update_study(study, fee_percent=recruitment.fee_percent)
     try:
-        snapshot = platform.snapshot(submissions.known(study))
+        snapshot = platform.snapshot(submissions.already_read(study))
     except UserError as error:
         debts.record_work(study)
         recruitment.update(problem=str(error), idle=False)
         return
     unlisted_before = submissions.unlisted_cutoff(platform, snapshot, read_at)
     _store_snapshot(study, snapshot, unlisted_before)
-    # Judged before acting, so that a pass that changes anything is followed by another.
-    quiet = _is_idle(study, snapshot)
+    # Decided before acting, so that a sync that changes anything is followed by another.
+    idle = _is_idle(study, snapshot)
     # Neither a refused place nor a refused payment may hold up the other.
     problems = [
         _problem_in(lambda: places.adjust(study, platform, snapshot)),
@@ -48,7 +48,7 @@ def sync(study_id: int) -> None:
     spending.update_committed(study)
     differences.reconcile(study)
     problem = " ".join(dict.fromkeys(filter(None, problems)))
-    recruitment.update(problem=problem, synced_at=read_at, idle=quiet and not problem)
+    recruitment.update(problem=problem, synced_at=read_at, idle=idle and not problem)
 
 
 def _store_snapshot(study: Study, snapshot: Snapshot, unlisted_before: datetime) -> None:
@@ -93,7 +93,7 @@ def is_due(recruitment: Recruitment) -> bool:
 
 
 def read_in_full(study: Study, on_progress: Callable[[int, int], None]) -> None:
-    """Finds what a sync passes over: bonuses paid, and old decisions changed, on the platform's site."""
+    """Finds what a sync skips: bonuses paid, and old decisions changed, on the platform's site."""
     platform = platform_of(study)
     submissions.store(study, platform.snapshot(AlreadyRead()).submissions)
     rows = list(study.submissions.all())

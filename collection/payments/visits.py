@@ -28,7 +28,7 @@ def arrive(study: Study, query: Mapping[str, str]) -> Arrival:
         return arrival
     if not recruitment_of(study).published_at:
         raise UserError("This study has not been published yet.")
-    # A visit was checked when it began. Not checking again lets a finish page reopen at any time.
+    # It was checked on their first arrival. Not checking again lets a finish page reopen at any time.
     known = study.participants.filter(platform_id=arrival.person, assignments__external_id=arrival.visit)
     if not known.exists():
         try:
@@ -41,12 +41,12 @@ def arrive(study: Study, query: Mapping[str, str]) -> Arrival:
 
 
 def hand_back(assignment: Assignment) -> Completion:
-    """For payments/hand_back.html. It has no code, link or form if there is nothing to hand in."""
+    """For payments/hand_back.html. It has no code, link or form if there is nothing to submit."""
     study = assignment.study
     arrival = Arrival(assignment.participant.platform_id or "", assignment.external_id, assignment.return_to)
     completion = recruiter_of(study).hand_back(arrival)
     platform = PLATFORMS.get(study.recruiter)
-    # Where someone who leaves cannot be paid for their part, they hand it in.
+    # Part work is submitted too, if the platform could not pay for it otherwise.
     submits_part_work = study.pays_by_item or (platform is not None and not platform.lists_dropouts)
     if (assignment.is_complete or (assignment.earned and submits_part_work)) and not _paid_otherwise(
         assignment

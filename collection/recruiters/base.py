@@ -16,7 +16,7 @@ from collection.recruiters.errors import RequestRefused
 class Listing:
     """A job as people see it advertised."""
 
-    token: str  # Ours and unique, so that whatever we created can be found after a lost reply.
+    token: str  # Our own unique id, by which to find what we created if a reply is lost.
     id: str  # The platform's; empty until there is a draft.
     title: str
     description: str
@@ -31,7 +31,7 @@ class Listing:
 
 @dataclass(frozen=True)
 class Arrival:
-    """Who came. `person` and `visit` together are the key: platforms pass a visit's id on to others."""
+    """Who came. A platform may reuse a submission's id, so it is a key only together with `person`."""
 
     person: str = ""
     visit: str = ""
@@ -101,22 +101,22 @@ class ListingState(StrEnum):
 class Snapshot:
     """A listing as the platform has it now."""
 
-    places: int  # Ever opened.
+    places: int  # All that were ever opened.
     vacant: int
     working: int
     submissions: list[RemoteSubmission]
     state: ListingState
-    stopped_early: bool = False  # If it is closed, something shows that it did not close by filling.
-    reward: Decimal | None = None  # Where it can be raised on the platform's own site.
+    stopped_early: bool = False  # There are signs that it closed before it was full.
+    reward: Decimal | None = None  # Given only by platforms on whose site it can be raised.
 
 
 @dataclass(frozen=True)
 class AlreadyRead:
-    """What earlier readings found, so that the next can leave out old visits that are settled."""
+    """What earlier readings found, so that the next can leave out old, settled submissions."""
 
     read_at: datetime | None = None
-    watched: Set[str] = frozenset()  # The visits that are not settled.
-    # How many approved and rejected visits each posting has.
+    unsettled: Set[str] = frozenset()  # The ids of those that are not settled.
+    # How many approved and rejected submissions each posting has.
     count_decided: Callable[[], Mapping[str, int]] = dict
 
 
@@ -156,13 +156,13 @@ class Platform(Recruiter):
     recommended_hourly: ClassVar[Mapping[str, Decimal]] = {}
     # For how long a bonus sent again under the same token is refused rather than paid.
     deduplicates_bonuses_for: ClassVar[timedelta]
-    # Whether a visit is listed, and can take a bonus, even if the person left without submitting.
+    # Whether someone who leaves without submitting is still listed, and can be sent a bonus.
     lists_dropouts: ClassVar[bool]
-    # Whether the listing closes by itself once its last place is handed in.
+    # Whether the listing closes by itself once its last place is submitted.
     closes_when_full: ClassVar[bool]
     # Whether it keeps people to the listing's `submissions_per_person` by itself.
     limits_submissions: ClassVar[bool]
-    # How long after its submission a visit that nobody has reviewed is paid.
+    # How long it waits before it approves a submission that nobody has reviewed.
     auto_approval_delay: ClassVar[timedelta]
     rejection_lengths: ClassVar[tuple[int, int]]
 
@@ -177,7 +177,7 @@ class Platform(Recruiter):
 
     @abstractmethod
     def verify(self, arrival: Arrival) -> None:
-        """Raise UserError unless this person may start this visit now."""
+        """Raise UserError unless this person may start work on this submission now."""
 
     @abstractmethod
     def account(self) -> Account:
@@ -193,7 +193,7 @@ class Platform(Recruiter):
 
     @abstractmethod
     def snapshot(self, known: AlreadyRead) -> Snapshot:
-        """With at least the visits that are new, watched, or submitted and undecided."""
+        """With at least the submissions that are new, unsettled or awaiting review."""
 
     @abstractmethod
     def add_places(self, opened: int, more: int) -> None:
@@ -205,7 +205,7 @@ class Platform(Recruiter):
     def add_spare_place(self, opened: int) -> bool:
         """Give a full, paused listing a place that nobody is offered, and say whether it is still paused.
 
-        Asked only if it `closes_when_full`, and while someone is at work in it.
+        Called only if it `closes_when_full`, and while someone is at work in it.
         """
         raise NotImplementedError
 
@@ -222,24 +222,24 @@ class Platform(Recruiter):
         """Give up the vacant places; those inside can finish. False unless that is seen to be done."""
 
     def exclude(self, person: str) -> None:
-        """Stop offering the listing to someone who may take no more places. Not asked if `limits_submissions`."""
+        """Stop offering the listing to this person. Not called if `limits_submissions`."""
         raise NotImplementedError
 
     @abstractmethod
     def status(self, external_id: str) -> SubmissionStatus:
-        """Of a visit that the platform lists."""
+        """The status of a submission that the platform lists."""
 
     @abstractmethod
     def approve(
         self, external_id: str, was: SubmissionStatus = SubmissionStatus.SUBMITTED
     ) -> SubmissionStatus:
-        """Pays the reward, at most once a visit, and returns the status that the platform then reports."""
+        """Pays the reward, at most once, and returns the status that the platform then reports."""
 
     @abstractmethod
     def reject(self, external_id: str, reason: str) -> SubmissionStatus: ...
 
     def return_submission(self, external_id: str) -> SubmissionStatus:
-        """Take a submitted visit out of review, unpaid and with no mark against the person."""
+        """Take a submission out of review, unpaid and with no mark against the person."""
         raise RequestRefused(f"{self.name} cannot return a submission.")
 
     def request_return(self, external_id: str, reason: str) -> None:
@@ -248,15 +248,15 @@ class Platform(Recruiter):
 
     @abstractmethod
     def bonuses(self, external_id: str) -> list[Decimal]:
-        """The bonuses that the platform has paid on this visit."""
+        """The bonuses that the platform has paid on this submission."""
 
     @abstractmethod
     def prepare_bonus(self, bonus: Bonus) -> Callable[[], None]:
         """Pays nothing. Calling the result pays, in a single request that is never retried."""
 
     def offer_compensation(self, debt: Bonus) -> CompensationStatus:
-        """Let a person with no listed visit collect a debt. Repeating it only reports how that stands.
+        """Let a person with no submission collect a debt. Repeating it only reports the offer's status.
 
         Raises RequestRefused only if nothing is on offer, since the debt may then be paid another way.
         """
-        raise RequestRefused(f"{self.name} does not list this visit, so it cannot pay for it.")
+        raise RequestRefused(f"{self.name} does not list this submission, so it cannot pay for it.")

@@ -1,1 +1,1 @@
-"""Rehearsing a study: simulated people work through the real pages, over HTTP."""
+"""Simulated people work through a study's real pages over HTTP, and fake platforms pay them."""

@@ -160,7 +160,7 @@ def _supervise(
             counts, changed_at = study.dialogue_counts, time.monotonic()
         if len(crowd.errors) > MOST_ERRORS or time.monotonic() - changed_at > STALL_SECONDS:
             cause = f"The last error was {crowd.errors[-1]}." if crowd.errors else "Nobody could find work."
-            raise UserError(f"The rehearsal stopped at {accepted} dialogues. {cause}")
+            raise UserError(f"The simulation stopped at {accepted} dialogues. {cause}")
     for error in crowd.errors:
         say(f"Error: {error}")
 

@@ -102,19 +102,19 @@ class Researcher:
         if not (self.faults and isinstance(self.fake, FakeProlific)):
             return
         paid = self.study.payments.filter(kind=Kind.WORK, state=State.CONFIRMED, method=Method.BONUS)
-        visits = list(paid.values_list("external_id", flat=True))
-        for external_id in visits:
+        ids = list(paid.values_list("external_id", flat=True))
+        for external_id in ids:
             self.fake.undo_return(external_id)
             self.fake.faults.injected["return undone"] += 1
         self._sync()
-        for external_id in visits:
+        for external_id in ids:
             self.fake.approve_on_site(external_id)
 
     def _give_bonuses(self) -> None:
         approved = self.study.payments.filter(kind=Kind.WORK, state=State.CONFIRMED, submission__isnull=False)
         for work in approved.order_by("pk")[:BONUSES]:
             with suppress(UserError):  # The budget has no room for more.
-                bonuses.give_bonus(work, BONUS, "Thank you for your careful work.", "rehearsal", None)
+                bonuses.give_bonus(work, BONUS, "Thank you for your careful work.", "simulation", None)
                 self._bonus_cents[work.person] += int(BONUS * 100)
 
     def _pay_everyone(self) -> None:

@@ -17,9 +17,9 @@ from turnloom_core.foundation.errors import UserError
 SAMPLES = Path(str(files("turnloom"))) / "samples"
 LONGEST_TURN = 1000
 
-_LEADS = "Hey|Oh|So|Listen|Tell me|By the way|Quick question|Before I forget|Sorry|Right|Now then|Well"
+_GREETINGS = "Hey|Oh|So|Listen|Tell me|By the way|Quick question|Before I forget|Sorry|Right|Now then|Well"
 _NAMES = "Sam|Alex|Jo|Pat|Robin|Chris|Lee|Max|Kim|Ravi|Mei|Omar|Ana|Noor|Tom|Zoe|Ben|Ida|Luca|Eve"
-_PREFIXES = [f"{lead}, {name}." for name in _NAMES.split("|") for lead in _LEADS.split("|")]
+_PREFIXES = [f"{lead}, {name}." for name in _NAMES.split("|") for lead in _GREETINGS.split("|")]
 _NONSENSE = ["asdf", "qwerty", "blah", "xxx", "hjkl", "lorem", "zzz", "idk", "mmmm", "test"]
 
 
@@ -72,7 +72,7 @@ def _distinct(scripts: Iterator[Script]) -> Iterator[Script]:
 
 
 class Playbook:
-    """The crowd's shared knowledge: which script a dialogue follows, and which turns are nonsense."""
+    """Shared by the simulated people: which script a dialogue follows, and which turns are nonsense."""
 
     def __init__(self, scripts: list[Script], checks: list[dict]) -> None:
         self._scripts = scripts
@@ -89,7 +89,7 @@ class Playbook:
         return _reworded(script.turns[len(earlier) % len(script.turns)], attempt)
 
     def _opener(self) -> str:
-        """Each script's own first and then, since copies are refused, with someone's name before it."""
+        """Each script's opener in turn. Copies are refused, so later rounds put a name before it."""
         with self._lock:
             lap, index = divmod(next(self._openers), len(self._scripts))
         script = self._scripts[index]

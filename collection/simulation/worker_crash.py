@@ -24,7 +24,7 @@ def kill_worker_during_payment(
         try:
             while not fake.faults.hanging.wait(0.05):
                 if worker.poll() is not None:
-                    raise UserError("The rehearsal's worker ended before it sent a payment.")
+                    raise UserError("The simulation's worker ended before it sent a payment.")
         finally:
             worker.kill()
     hand_back_jobs_of(worker.pid, crashed=True)

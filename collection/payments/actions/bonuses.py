@@ -1,4 +1,4 @@
-"""Paying more than was earned."""
+"""Paying a bonus on top of the pay for work."""
 
 from decimal import Decimal
 

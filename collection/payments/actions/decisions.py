@@ -1,4 +1,4 @@
-"""What only a person may decide about a debt: to reject it, to pay regardless, or to settle a doubt."""
+"""A researcher's decisions about one payment: reject it, pay it, mark it as paid, or send it again."""
 
 from decimal import Decimal
 
@@ -41,7 +41,7 @@ def may_mark_paid(payment: Payment) -> bool:
         # If a bonus paid it, `late_submissions` keeps the platform from approving it as well.
         may_be_approved = payment.submission.status in (SubmissionStatus.TIMED_OUT, *UNDECIDED)
         pending = may_be_approved and not payment.may_be_among_bonuses
-    else:  # Unlisted work is held or fails only once its author is known to have left.
+    else:  # With no submission, work stays owed for as long as its author might still submit it.
         pending = payment.study.is_on_a_platform and payment.state == State.OWED
     return payment.state in NOT_SENT and not (payment.kind == Kind.WORK and pending)
 
@@ -100,7 +100,7 @@ def pay(payment: Payment, actor: User | None, shown: Shown = NOTHING_SHOWN) -> b
 
 
 def pay_all_held(study: Study, actor: User | None, shown: Shown = NOTHING_SHOWN) -> int:
-    """For the debts that a restore held back, once a person has marked those that were paid."""
+    """For the debts that a restore held back, once a researcher has marked those that were paid."""
     if study.is_on_a_platform:
         raise UserError("Decide each of this study's payments on its own page.")
     with locked(study.pk):

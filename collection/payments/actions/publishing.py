@@ -1,4 +1,4 @@
-"""From a study to a published listing. Nothing is spent until a person has confirmed the amount."""
+"""From a study to a published listing. Nothing is spent until a researcher has confirmed the amount."""
 
 import math
 from decimal import ROUND_CEILING, Decimal

@@ -1,4 +1,4 @@
-"""An event from Prolific is only a cue to look sooner, so a repeated, late or lost one changes nothing."""
+"""An event from Prolific only asks for a sync, so a repeated, late or lost one does no harm."""
 
 from collections.abc import Mapping
 
@@ -36,15 +36,15 @@ def receive(workspace: str, headers: Mapping[str, str], body: bytes) -> bool:
     )
     timestamp = headers.get("X-Prolific-Request-Timestamp", "")
     signature = headers.get("X-Prolific-Request-Signature", "")
-    cued = [
+    signed = [
         study
         for study in subscribed.select_related("recruitment")
         if webhooks.is_signed(_secret(study, workspace), timestamp, body, signature)
     ]
-    for study in cued:
+    for study in signed:
         if not (study.state == Study.State.CLOSED and study.recruitment.idle):
             request_sync(study)
-    return bool(cued)
+    return bool(signed)
 
 
 def _secret(study: Study, workspace: str) -> str:

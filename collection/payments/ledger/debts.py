@@ -55,7 +55,7 @@ def record_work(study: Study) -> None:
 
 def _record(study: Study, debts: list[Payment]) -> None:
     new = {debt.key: debt for debt in debts}
-    # The row exists already if the platform reported the visit before any work was done in it.
+    # The row exists already if the platform reported the submission before any work was done in it.
     for pk, key in study.payments.filter(key__in=new).values_list("pk", "key"):
         entries.change(study.pk, Payment.objects.filter(pk=pk), assignment=new.pop(key).assignment)
     entries.add(study.pk, list(new.values()))
@@ -80,7 +80,7 @@ def _debt(study: Study, assignment: Assignment) -> Payment:
 
 
 def cancel_top_ups(study_id: int, among: QuerySet[Payment], why: str) -> None:
-    """Those not yet sent, when the pay that they were worked out from has changed."""
+    """Cancel the unsent top-ups, because the pay that they were worked out from has changed."""
     unsent = among.filter(kind=Kind.TOP_UP, state__in=NOT_SENT)
     entries.change(study_id, unsent, state=State.REJECTED, note=f"{why} Top up again if more is due.")
 

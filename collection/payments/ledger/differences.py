@@ -19,38 +19,30 @@ from collection.payments.models import (
     State,
     Submission,
 )
-from collection.recruiters.base import SUBMITTED_OR_APPROVED, UNDECIDED, SubmissionStatus
+from collection.recruiters.base import UNDECIDED, SubmissionStatus
 from collection.workflow.locking import locked
 
-CONFIRMED = Q(state=State.CONFIRMED)
-APPROVED_ON_PLATFORM = Q(submission__status=SubmissionStatus.APPROVED)
-# The first that fits is given.
+APPROVED = Q(submission__status=SubmissionStatus.APPROVED)
+IN_REVIEW = Q(submission__status=SubmissionStatus.SUBMITTED)
+REJECTED = Q(submission__status=SubmissionStatus.REJECTED)
+SUBMITTED = APPROVED | IN_REVIEW
+PAID_BY_APPROVAL = Q(state=State.CONFIRMED, method=Method.APPROVAL)
+# A payment is shown with the first explanation whose condition it meets.
 RULES = {
-    "Confirmed here, but no longer approved on the platform.": CONFIRMED
-    & Q(method=Method.APPROVAL)
-    & ~APPROVED_ON_PLATFORM,
-    "Paid by other means, and also submitted. An approval pays it twice.": (SUBMITTED_AFTER_PAYMENT),
-    "Rejected here, but approved and paid on the platform.": Q(decision=Decision.REJECT)
-    & APPROVED_ON_PLATFORM,
-    "Rejected here, but not yet on the platform.": Q(
-        state=State.REJECTED, submission__status=SubmissionStatus.SUBMITTED
-    ),
-    "Submitted on the platform, with no work on record here.": Q(
-        assignment=None, submission__status__in=SUBMITTED_OR_APPROVED
-    ),
-    "Work is on record here, but it was rejected on the platform.": Q(
-        state__in=UNPAID, submission__status=SubmissionStatus.REJECTED
-    ),
-    "Work is on record here, but it has not been submitted on the platform.": (
-        Q(state__in=UNPAID) & ~Q(submission__status__in=SUBMITTED_OR_APPROVED)
-    ),
+    "Confirmed here, but no longer approved on the platform.": PAID_BY_APPROVAL & ~APPROVED,
+    "Paid by other means, and also submitted. An approval pays it twice.": SUBMITTED_AFTER_PAYMENT,
+    "Rejected here, but approved and paid on the platform.": Q(decision=Decision.REJECT) & APPROVED,
+    "Rejected here, but not yet on the platform.": Q(state=State.REJECTED) & IN_REVIEW,
+    "Submitted on the platform, with no work on record here.": Q(assignment=None) & SUBMITTED,
+    "Work is on record here, but it was rejected on the platform.": Q(state__in=UNPAID) & REJECTED,
+    "Work is on record here, but it has not been submitted on the platform.": Q(state__in=UNPAID)
+    & ~SUBMITTED,
 }
 
 
 @dataclass(frozen=True)
 class Difference:
     person: str
-    external_id: str
     status: str
     explanation: str
     payment_id: int | None = None
@@ -65,29 +57,23 @@ def unreconciled_payments(study: Study) -> QuerySet[Payment]:
 
 
 def count_unlisted(study: Study) -> int:
-    """Unpaid work for which the platform lists no submission. The submission of any other is unreconciled."""
+    """Unpaid work that the platform does not list. Unpaid work that it does list is always unreconciled."""
     listed = unreconciled_payments(study).filter(kind=Kind.WORK, state__in=UNPAID)
     return LedgerTotals(study).total("rows", UNPAID, kind=Kind.WORK) - listed.count()
 
 
 def differences(study: Study) -> list[Difference]:
-    work = _in_work(unreconciled_payments(study)).values_list(
-        "person", "external_id", "submission__status", "why", "pk"
-    )
-    bonuses = _in_bonuses(unreconciled(study)).values_list(
-        "person", "external_id", "status", "bonus_total", "ours"
-    )
+    work = _in_work(unreconciled_payments(study)).values_list("person", "submission__status", "why", "pk")
+    bonuses = _in_bonuses(unreconciled(study)).values_list("person", "status", "bonus_total", "ours")
     # Sorted here: asked for an order, PostgreSQL may walk the whole ledger to save sorting a few rows.
     return [Difference(*row) for row in sorted(work, key=lambda row: row[-1])] + [
-        Difference(
-            person, external_id, status, f"The platform shows {theirs} in bonuses; the ledger has {ours:.2f}."
-        )
-        for person, external_id, status, theirs, ours in bonuses.order_by("pk")
+        Difference(person, status, f"The platform shows {theirs} in bonuses; the ledger has {ours:.2f}.")
+        for person, status, theirs, ours in bonuses.order_by("pk")
     ]
 
 
 def reconcile(study: Study) -> None:
-    """Set aside the submissions of which nothing more is expected, and on which the two records agree."""
+    """Mark as reconciled the submissions that are decided, and on which the two records agree."""
     decided = unreconciled(study).exclude(status__in=UNDECIDED)
     if not decided.exists():
         return

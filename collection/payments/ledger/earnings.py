@@ -49,5 +49,5 @@ def pending(study: Study) -> Pending | None:
 
 
 def _earned(payments: QuerySet[Payment]) -> QuerySet[Payment]:
-    """A submission with no work behind it has earned nothing until a person says so."""
+    """A submission with no work behind it has earned nothing until a researcher decides to pay it."""
     return payments.exclude(state=State.REJECTED).exclude(kind=Kind.WORK, state=State.HELD, assignment=None)

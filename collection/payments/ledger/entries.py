@@ -49,7 +49,7 @@ def change(study_id: int, rows: QuerySet[Payment], **fields: object) -> int:
 
 
 def move(payment: Payment, state: str, **fields: object) -> bool:
-    """Change the row only if nobody has moved it since it was read. Whoever wins may act on it."""
+    """Change the row unless someone else has changed its state since it was read. Say whether it did."""
     if state == State.CONFIRMED:
         fields = {"confirmed_at": timezone.now(), "note": "", **fields}
     if state != payment.state:

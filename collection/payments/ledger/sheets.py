@@ -1,4 +1,4 @@
-"""Paying by other means: a sheet takes what is owed, and a person says when it has been paid."""
+"""Paying by other means: a sheet takes what is owed, and a researcher says when it has been paid."""
 
 import re
 from collections import UserString

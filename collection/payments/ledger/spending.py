@@ -7,11 +7,11 @@ from django.db.models import Count, Q
 from collection.models import Assignment, Study
 from collection.models.studies import CENT
 from collection.payments.ledger import debts
-from collection.payments.ledger.differences import unreconciled_payments
+from collection.payments.ledger.differences import IN_REVIEW, unreconciled_payments
 from collection.payments.ledger.totals import ZERO, LedgerTotals, money_sum
 from collection.payments.models import NOT_SENT, SUBMITTED_AFTER_PAYMENT, Kind, Payment, Recruitment, State
 from collection.payments.platforms import recruitment_of
-from collection.recruiters.base import MAYBE_WORKING, SubmissionStatus
+from collection.recruiters.base import MAYBE_WORKING
 from collection.workflow.locking import locked
 from turnloom_core.foundation.errors import UserError
 
@@ -48,7 +48,7 @@ def remaining_budget(study: Study) -> Decimal:
     # Read again, since the study's own copy may be from before the lock was taken.
     recruitment = Recruitment.objects.get(pk=recruitment_of(study).pk)
     # Until the platform has taken a rejection, it may yet approve the work by itself.
-    not_yet_rejected = Q(state=State.REJECTED, kind=Kind.WORK, submission__status=SubmissionStatus.SUBMITTED)
+    not_yet_rejected = Q(state=State.REJECTED, kind=Kind.WORK) & IN_REVIEW
     at_risk = unreconciled_payments(study).aggregate(
         cost=money_sum("cost", not_yet_rejected), late=Count("pk", filter=SUBMITTED_AFTER_PAYMENT)
     )

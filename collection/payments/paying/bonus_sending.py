@@ -2,7 +2,7 @@
 
 The row is marked `sending`, and that is committed, before the request leaves. It becomes `confirmed` only
 when the platform's own record shows the bonus. Without that it becomes `unknown`, and stays so until the
-record shows it, a person has it sent again, or the platform can be relied on to refuse a repeat.
+record shows it, a researcher has it sent again, or the platform can be relied on to refuse a repeat.
 """
 
 from collections.abc import Callable
@@ -30,7 +30,7 @@ def read_bonuses(platform: Platform, submission: Submission) -> list[Decimal]:
 
 
 def send(platform: Platform, payment: Payment) -> None:
-    """For a debt of which nothing can have been paid."""
+    """Send a debt that has never been sent, or whose earlier attempt is known to have failed."""
     try:
         paid = explained_bonuses(platform, payment)
         if paid is None:
@@ -51,10 +51,10 @@ def explained_bonuses(platform: Platform, payment: Payment) -> list[Decimal] | N
         return None
     paid = read_bonuses(platform, payment.submission)
     unexplained = sum(paid) - sum(earlier.filter(state=State.CONFIRMED).values_list("amount", flat=True))
-    # What a raised reward added may be listed too. If this debt would explain it as well, a person decides.
+    # What a raised reward added may be listed too. If this debt would explain it too, a researcher decides.
     if unexplained == payment.submission.adjustment != payment.amount:
         return paid
-    # A decision to pay that answered some other question does not answer this one.
+    # A decision to pay counts here only if it was made about these unrecorded bonuses.
     if unexplained <= 0 or (payment.decision == Decision.PAY and payment.method == Method.BONUS):
         return paid
     # Paid on the platform's own site, or by us after the backup that this ledger was restored from.
@@ -64,7 +64,7 @@ def explained_bonuses(platform: Platform, payment: Payment) -> list[Decimal] | N
 
 
 def send_again(platform: Platform, payment: Payment) -> None:
-    """For an unknown outcome, which a second attempt that fails leaves as unknown as it was."""
+    """Repeat a bonus whose outcome is unknown. If this attempt fails too, it stays unknown."""
     pay = platform.prepare_bonus(as_bonus(platform, payment))
     if confirm_if_shown(platform, payment):
         return

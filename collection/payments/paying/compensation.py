@@ -26,7 +26,7 @@ def follow_up(platform: Platform, payment: Payment) -> None:
     if payment.substate == Substate.ON_OFFER and not is_overdue(platform, payment):
         return
     try:
-        snapshot = platform.offer_compensation(as_bonus(platform, payment))
+        status = platform.offer_compensation(as_bonus(platform, payment))
     except RequestRefused as refusal:
         move(payment, State.FAILED, note=str(refusal), sent_at=timezone.now())
         return
@@ -34,5 +34,5 @@ def follow_up(platform: Platform, payment: Payment) -> None:
         CompensationStatus.ON_OFFER: (State.SENDING, Substate.ON_OFFER, ON_OFFER),
         CompensationStatus.PAID: (State.CONFIRMED, "", ""),
         CompensationStatus.EXPIRED: (State.FAILED, Substate.OFFER_EXPIRED, EXPIRED),
-    }[snapshot]
+    }[status]
     move(payment, state, substate=substate, note=note, sent_at=timezone.now())

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from collection.models import Study
-from collection.payments.ledger.differences import unreconciled_payments
+from collection.payments.ledger.differences import IN_REVIEW, unreconciled_payments
 from collection.payments.ledger.entries import move
 from collection.payments.models import SUBMITTED_AFTER_PAYMENT, Payment, State, Substate
 from collection.payments.recruiting import submissions
@@ -29,9 +29,7 @@ ALREADY_PAID = (
 
 
 def awaiting_review(study: Study) -> QuerySet[Payment]:
-    return unreconciled_payments(study).filter(
-        SUBMITTED_AFTER_PAYMENT, submission__status=SubmissionStatus.SUBMITTED
-    )
+    return unreconciled_payments(study).filter(SUBMITTED_AFTER_PAYMENT, IN_REVIEW)
 
 
 def prevent_second_payments(study: Study, platform: Platform) -> None:
@@ -69,6 +67,6 @@ def _take_out_of_review(platform: Platform, payment: Payment) -> None:
 
 
 def _deadline(platform: Platform, payment: Payment) -> datetime:
-    """Counted from the start of the visit, since the platform's own clock cannot have begun earlier."""
+    """Counted from the start of the work, since the platform's own clock cannot have begun earlier."""
     started_at = payment.assignment.started_at if payment.assignment else payment.created_at
     return started_at + platform.auto_approval_delay - MARGIN

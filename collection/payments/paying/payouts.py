@@ -39,9 +39,9 @@ def unsettled(study: Study) -> QuerySet[Payment]:
 
 
 def in_progress(study: Study) -> QuerySet[Payment]:
-    """What will move without waiting for a researcher to decide, or a dropout to collect."""
+    """The unsettled payments that wait neither for a researcher's decision nor for a compensation HIT."""
     return unsettled(study).exclude(
-        Q(state=State.HELD) | Q(stage__in=(Substate.ON_OFFER, Substate.OFFER_EXPIRED))
+        Q(state=State.HELD) | Q(substate__in=(Substate.ON_OFFER, Substate.OFFER_EXPIRED))
     )
 
 
@@ -52,7 +52,7 @@ class PayoutRun:
     unlisted_before: datetime
 
     def pay_due(self) -> None:
-        """Raises if the platform failed to answer; every row is then as the ledger says."""
+        """Raises at the end if the platform failed to answer. Each row's state is saved either way."""
         deadline = time.monotonic() + SECONDS_PER_RUN
         failures: list[Exception] = []
         rows = unsettled(self.study).select_related("assignment", "submission")
@@ -92,38 +92,32 @@ class PayoutRun:
         return SubmissionStatus.RETURNED if gone else SubmissionStatus.WORKING
 
     def _act(self, payment: Payment, status: SubmissionStatus) -> None:
+        whole_reward = priced(self.study, self.study.reward)
         match next_action(status, payment.earned > 0, payment.decision):
             case PayoutAction.APPROVE:
                 self._approve(payment, status)
             case PayoutAction.CONFIRM:
-                move(
-                    payment, State.CONFIRMED, method=Method.APPROVAL, **priced(self.study, self.study.reward)
-                )
+                move(payment, State.CONFIRMED, method=Method.APPROVAL, **whole_reward)
             case PayoutAction.SEND_AS_BONUS:
                 if move(payment, payment.state, **priced(self.study, payment.earned or payment.amount)):
                     self._send_as_bonus(payment)
             case PayoutAction.ASK if not payment.may_be_among_bonuses:
                 move(payment, State.HELD, method="", note=QUESTIONS[status].format(self.platform.name))
             case PayoutAction.CANCEL:
-                move(
-                    payment,
-                    State.REJECTED,
-                    note=f"No work is on record, and it is {status} on {self.platform.name}.",
-                )
+                note = f"No work is on record, and it is {status} on {self.platform.name}."
+                move(payment, State.REJECTED, note=note)
             case PayoutAction.REJECT:
                 self._reject(payment)
 
     def _reject(self, payment: Payment) -> None:
         assert payment.submission
         if move(payment, State.REJECTED):  # It may have been undone since this pass began.
-            submissions.set_status(
-                payment.submission, self.platform.reject(payment.external_id, payment.reason)
-            )
+            status = self.platform.reject(payment.external_id, payment.reason)
+            submissions.set_status(payment.submission, status)
 
     def _tried_recently(self, payment: Payment) -> bool:
-        return payment.state in (State.FAILED, State.HELD) and not bonus_sending.is_overdue(
-            self.platform, payment
-        )
+        is_due = bonus_sending.is_overdue(self.platform, payment)
+        return payment.state in (State.FAILED, State.HELD) and not is_due
 
     def _under_review(self, payment: Payment) -> bool:
         until = payment.created_at + timedelta(hours=recruitment_of(self.study).review_hours)
@@ -141,7 +135,7 @@ class PayoutRun:
 
     def _may_have_had_a_bonus(self, payment: Payment, status: SubmissionStatus) -> bool:
         """Researchers often pay a time-out by a bonus on the platform's site, and a return may be undone."""
-        in_doubt = status == SubmissionStatus.TIMED_OUT or payment.may_be_among_bonuses
+        in_doubt = status == SubmissionStatus.TIMED_OUT or payment.method == Method.BONUS
         return in_doubt and bonus_sending.explained_bonuses(self.platform, payment) is None
 
     def _send_approval(self, payment: Payment, was: SubmissionStatus, if_not_sent: State) -> None:

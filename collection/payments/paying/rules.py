@@ -1,4 +1,4 @@
-"""What becomes of a visit, for every pair of our record and the platform's."""
+"""What to do about a submission, given its status on the platform and our own record of the work."""
 
 from enum import Enum, auto
 
@@ -16,7 +16,7 @@ class PayoutAction(Enum):
     CANCEL = auto()
 
 
-# By the platform's status: when work is on record, when none is, and when a person has said to pay.
+# By the platform's status: when work is on record, when none is, and when a researcher has said to pay.
 ACTIONS = {
     SubmissionStatus.WORKING: (PayoutAction.WAIT, PayoutAction.WAIT, PayoutAction.WAIT),
     SubmissionStatus.SUBMITTED: (PayoutAction.APPROVE, PayoutAction.ASK, PayoutAction.APPROVE),

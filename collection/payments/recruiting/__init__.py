@@ -1,1 +1,1 @@
-"""A study's listing on its platform: publishing it, opening places, and reading what happens there."""
+"""Keeping a published listing in step with its study: places, pauses, submissions and the reward."""

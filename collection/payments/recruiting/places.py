@@ -1,4 +1,4 @@
-"""Offering as many places on the platform as there is work, and confirmed money, for."""
+"""Offering as many places on the platform as the work and the confirmed budget allow."""
 
 from contextlib import suppress
 
@@ -17,7 +17,7 @@ from turnloom_core.foundation.errors import UserError
 
 
 def affordable(study: Study) -> int:
-    """A place can be left part-done, paid for and taken again, so each open one is covered twice."""
+    """Each open place is budgeted twice, since it can be left part-done, paid for and taken again."""
     recruitment = recruitment_of(study)
     spare = (
         int(spending.remaining_budget(study) / study.place_cost) - recruitment.vacant - recruitment.working
@@ -32,7 +32,7 @@ def adjust(study: Study, platform: Platform, snapshot: Snapshot) -> None:
             "Its places are left as they are until that passes."
         )
     recruitment = recruitment_of(study)
-    pausing.note(recruitment, snapshot)
+    recruitment.update(stop_reason=pausing.find_reason(recruitment, snapshot))
     with locked(study.pk) as fresh:
         wanted = schedule.places_wanted(fresh)
         overdrawn = spending.remaining_budget(fresh) < 0
@@ -43,7 +43,7 @@ def adjust(study: Study, platform: Platform, snapshot: Snapshot) -> None:
     elif not wanted or overdrawn:
         if wanted:
             _pause_if_short_of_money(study, snapshot)
-        # Where the work is only all handed out, a returned place may as well find a taker at once.
+        # If all the work is merely handed out, the listing may stay open, so that a return is retaken.
         waits_for_returns = fresh.state == Study.State.OPEN and not (
             snapshot.vacant or overdrawn or fresh.is_collected
         )
@@ -76,7 +76,7 @@ def _add_places(study: Study, platform: Platform, snapshot: Snapshot, wanted: in
         recruitment_of(study).update(offering=True)
         platform.add_places(snapshot.places, more)
         if snapshot.state == ListingState.CLOSED:
-            pausing.mark(recruitment_of(study), StopReason.NONE)
+            recruitment_of(study).update(stop_reason=StopReason.NONE)
     elif reopened or not snapshot.vacant:
         _pause_if_short_of_money(study, snapshot)
     return more
@@ -97,13 +97,13 @@ def _reserve(study: Study, snapshot: Snapshot, needed: int, reopened: int = 0) -
 
 
 def _pause_if_short_of_money(study: Study, snapshot: Snapshot) -> None:
-    """There is work, but no place can be offered. People at work may yet leave some of their money."""
+    """Called when there is work but no place. It waits for people at work, who may cost less than is held."""
     if snapshot.working:
         return
     with locked(study.pk) as fresh:
         recruitment = recruitment_of(fresh)
-        covers = recruitment.vacant + 2 * (_reopened(snapshot) + 1)
-        missing = covers * fresh.place_cost - spending.remaining_budget(fresh)
+        places = recruitment.vacant + 2 * (_reopened(snapshot) + 1)
+        missing = places * fresh.place_cost - spending.remaining_budget(fresh)
         if missing > 0 and fresh.state == Study.State.OPEN:
             recruitment.update(amount_needed=spending.limit(fresh, recruitment) + missing)
             fresh.state, fresh.paused_by = Study.State.PAUSED, Study.Pause.BUDGET
@@ -115,7 +115,7 @@ def _pause(study: Study, platform: Platform, snapshot: Snapshot) -> None:
     pausing.pause(recruitment, platform, snapshot)
     would_close = platform.closes_when_full and snapshot.working and not snapshot.vacant
     if would_close and recruitment.stop_reason == StopReason.PAUSED and _reserve(study, snapshot, 1):
-        with suppress(RequestRefused):  # Without the place, a closing is left to the researcher to explain.
+        with suppress(RequestRefused):  # If it then closes, the researcher is asked about it.
             pausing.add_spare_place(recruitment, platform, snapshot)
 
 

@@ -25,12 +25,12 @@ from collection.workflow.assignments import release
 from collection.workflow.locking import locked
 
 
-def known(study: Study) -> AlreadyRead:
-    watched = unreconciled(study).exclude(status=SubmissionStatus.APPROVED)  # An approval is final.
+def already_read(study: Study) -> AlreadyRead:
+    unsettled = unreconciled(study).exclude(status=SubmissionStatus.APPROVED)  # An approval is final.
     decided = study.submissions.filter(status__in=(SubmissionStatus.APPROVED, SubmissionStatus.REJECTED))
     return AlreadyRead(
         read_at=recruitment_of(study).synced_at,
-        watched=set(watched.values_list("external_id", flat=True)),
+        unsettled=set(unsettled.values_list("external_id", flat=True)),
         count_decided=lambda: dict(decided.values_list("posting").annotate(Count("pk"))),
     )
 
@@ -97,7 +97,7 @@ def _has_left(assignment: Assignment, status: str | None, unlisted_before: datet
 
 
 def match_debts(study: Study) -> None:
-    """Tie debts to their submissions, and give a row to each submission that has no work behind it."""
+    """Link debts to their submissions, and give a row to each submission that has no work behind it."""
     with locked(study.pk):
         _link_submissions(study)
         # A platform approves the whole reward or nothing, and the budget must know that before places open.
@@ -112,7 +112,7 @@ def match_debts(study: Study) -> None:
 
 
 def _link_submissions(study: Study) -> None:
-    # Either the debt is new, or the submission is.
+    # Only an unpaid debt, or a person with an unreconciled submission, can need a new link.
     new = study.payments.filter(state__in=UNPAID).values_list("pk", "submission")
     older = study.payments.filter(person__in=unreconciled(study).values("person")).values_list(
         "pk", "submission"

@@ -36,7 +36,7 @@ DECISIONS: dict[str, Callable[..., bool]] = {
 def _page(
     request: SignedInRequest, study: Study, view: str, rows: Any, states: Sequence[str] = (), **context: Any
 ) -> HttpResponse:
-    """Rows that are all the payments in some `states` are not counted again."""
+    """If `rows` is all the payments in some `states`, their number is read from the running totals."""
     totals = LedgerTotals(study)
     shared = {
         "study": study,

@@ -65,7 +65,7 @@ class Prolific(Platform):
 
     @property
     def _own_code(self) -> str:
-        """For handing in a submission ourselves. Prolific does not take it from a participant."""
+        """The completion code with which we submit a time-out. A participant cannot use it."""
         return f"TIMEDOUT{self.listing.code}"
 
     def claimed_arrival(self, query: Mapping[str, str]) -> Arrival:
@@ -208,7 +208,7 @@ class Prolific(Platform):
             )
         if was != SubmissionStatus.TIMED_OUT:
             return self._review(external_id, {"action": "APPROVE"})
-        # Prolific's site approves a time-out, but its API is documented only to approve what is handed in.
+        # Prolific's site approves a time-out, but its API is documented only to approve what is submitted.
         with suppress(RequestRefused):
             self._review(external_id, {"action": "COMPLETE", "completion_code": self._own_code})
         try:

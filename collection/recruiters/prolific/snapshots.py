@@ -1,4 +1,4 @@
-"""Reading how a study stands on Prolific, without paging through its settled past."""
+"""Reading a study's state from Prolific, without paging through its old, settled submissions."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -55,7 +55,7 @@ def read_snapshot(api: "ProlificApi", study_id: str, known: AlreadyRead) -> Snap
     study = api.get(f"studies/{study_id}/")
     counts = _counts(api, study_id)
     taken = counts.total() - sum(counts[status] for status in FREES_ITS_PLACE)
-    # Time-outs that are handed in after all can overfill a study.
+    # Time-outs that are submitted after all can overfill a study.
     places = max(int(study["total_available_places"]), taken)
     # A study that fills awaits review; only STOP completes it before that.
     completed_early = study["status"] == "COMPLETED" and counts[SubmissionStatus.SUBMITTED] > 0
@@ -82,13 +82,13 @@ def _counts(api: "ProlificApi", study_id: str) -> Counter[SubmissionStatus]:
 
 
 def _submissions(api: "ProlificApi", study_id: str, known: AlreadyRead) -> list[dict[str, Any]]:
-    """Those awaiting review, the newest as far back as the last reading, and the rest of the watched."""
+    """Those awaiting review, the newest as far back as the last reading, and any other unsettled ones."""
     in_review = api.numbered_pages(
         "submissions/", study=study_id, status="AWAITING_REVIEW", ordering="started_at"
     )
     rows = {row["id"]: row for row in chain.from_iterable(in_review)}
     seen_before = known.read_at and known.read_at - api.connection.lag
-    missing = set(known.watched) - rows.keys()
+    missing = set(known.unsettled) - rows.keys()
     for page in api.numbered_pages("submissions/", study=study_id, ordering="-started_at"):
         rows |= {row["id"]: row for row in page}
         missing -= {row["id"] for row in page}
@@ -98,8 +98,8 @@ def _submissions(api: "ProlificApi", study_id: str, known: AlreadyRead) -> list[
     return list(rows.values())
 
 
-def _read_singly(api: "ProlificApi", visits: set[str]) -> Iterator[dict[str, Any]]:
-    for external_id in visits:
+def _read_singly(api: "ProlificApi", ids: set[str]) -> Iterator[dict[str, Any]]:
+    for external_id in ids:
         with suppress(NotFound):
             if "participant" in (detail := api.get(f"submissions/{external_id}/")):
                 yield {**detail, "participant_id": detail["participant"]}

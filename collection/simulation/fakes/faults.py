@@ -18,7 +18,7 @@ class Fault(StrEnum):
 
 TAKES_EFFECT = (Fault.TIME_OUT_AFTER, Fault.DROP_AFTER, Fault.ERROR_AFTER)
 TIME_OUTS = (Fault.TIME_OUT_BEFORE, Fault.TIME_OUT_AFTER)
-# A time-out costs real seconds and leaves the same doubt as a lost connection, so it is only ever planned.
+# Time-outs are never drawn at random: they cost real seconds, and look like lost connections to a client.
 QUICK = [fault for fault in Fault if fault not in TIME_OUTS]
 
 
@@ -27,7 +27,7 @@ class Faults:
         self.rate = 0.0
         self.random = random.Random(seed)
         self.injected: Counter[str] = Counter()
-        # Set when a request is left hanging, for whoever means to kill its sender at that moment.
+        # Set when a request is left hanging, so that its sender can be killed at that moment.
         self.hanging = threading.Event()
         self._planned: defaultdict[str, deque[Fault]] = defaultdict(deque)
 

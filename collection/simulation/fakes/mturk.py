@@ -98,8 +98,8 @@ class FakeMTurk(FakePlatform):
             assignment.hit.returned_ids.append(assignment.id)
 
     def submitted(self) -> dict[tuple[str, str], int]:
-        handed_in = [each for each in self.assignments.values() if each.status in ("Submitted", "Approved")]
-        return {(each.id, each.worker): each.hit.reward for each in handed_in if each.hit.url}
+        submitted = [each for each in self.assignments.values() if each.status in ("Submitted", "Approved")]
+        return {(each.id, each.worker): each.hit.reward for each in submitted if each.hit.url}
 
     def operation(self, request: FakeRequest) -> str:
         name = request.headers.get("X-Amz-Target", "").removeprefix(TARGET).replace("HIT", "Hit")

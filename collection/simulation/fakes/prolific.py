@@ -143,10 +143,10 @@ class FakeProlific(FakePlatform):
                         submission.bonuses.append(rise)
 
     def submitted(self) -> dict[tuple[str, str], int]:
-        handed_in = [
+        submitted = [
             each for each in self.submissions.values() if each.status in ("AWAITING REVIEW", "APPROVED")
         ]
-        return {(each.id, each.participant): each.study.fields["reward"] for each in handed_in}
+        return {(each.id, each.participant): each.study.fields["reward"] for each in submitted}
 
     def _set_status(self, submission: FakeSubmission, status: str) -> None:
         with self.lock:

@@ -72,8 +72,8 @@ class Events:
         headers = {
             "Content-Type": "application/json",
             "X-Event-ID": event_id,
-            "X-Prolific-FakeRequest-Timestamp": timestamp,
-            "X-Prolific-FakeRequest-Signature": base64.b64encode(digest).decode(),
+            "X-Prolific-Request-Timestamp": timestamp,
+            "X-Prolific-Request-Signature": base64.b64encode(digest).decode(),
         }
         with closing(HTTPConnection(address.netloc, timeout=30)) as connection:
             connection.request("POST", address.path, body, headers)

@@ -1,4 +1,4 @@
-"""What the fakes share: a loopback HTTP server that injects faults, and receipts of what was paid."""
+"""What the fakes share: a loopback HTTP server that injects faults, and receipts for what was paid."""
 
 import json
 import threading

@@ -64,7 +64,7 @@ def test_a_refused_approval_is_listed_as_failed_and_tried_again_later(lab, monke
     place = lab.finish()
 
     def refuse(*arguments):
-        raise (mturk_state if lab.study.recruiter == "mturk" else prolific_state).Problem(
+        raise (mturk_state if lab.study.recruiter == "mturk" else prolific_state).ProlificError(
             "The wallet is frozen."
         )
 

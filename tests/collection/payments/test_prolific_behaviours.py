@@ -242,14 +242,16 @@ def undone(prolific):
     return prolific.fake.submissions[place.external_id]
 
 
-def test_a_return_that_may_have_had_its_bonus_is_not_approved_when_it_is_undone(prolific):
+@pytest.mark.parametrize("review_hours", [0, 5])
+def test_a_return_that_may_have_had_its_bonus_is_not_approved_when_it_is_undone(prolific, review_hours):
     place = prolific.arrive(items=1)
     prolific.fake.leave(place)
     submission = prolific.fake.submissions[place.external_id]
     submission.bonuses.append(30)  # Paid on Prolific's site, or after the backup that was restored.
     prolific.settle()
     prolific.fake.undo_return(place.external_id)
-    prolific.settle()
+    recruitment_of(prolific.study).update(review_hours=review_hours)
+    prolific.settle(), prolific.settle()
     assert (prolific.payment(place).state, prolific.paid()) == (State.HELD, [])
     decisions.mark_paid(prolific.payment(place), None)
     prolific.sync()

@@ -10,7 +10,7 @@ from collection.payments.ledger.differences import differences
 from collection.payments.ledger.totals import LedgerTotals
 from collection.payments.models import State
 from collection.recruiters.connections import ATTEMPTS
-from collection.simulation.fakes.prolific_state import Problem
+from collection.simulation.fakes.prolific_state import ProlificError
 from collection.studies import lifecycle
 from collection.workflow.assignments import release
 from tests.collection.payments.conftest import IN_DOUBT
@@ -29,7 +29,7 @@ def unwilling(prolific, monkeypatch):
     """Prolific does not document what its API does with a time-out, so it may refuse everything."""
 
     def refuse(*arguments):
-        raise Problem("Not for a time-out.")
+        raise ProlificError("Not for a time-out.")
 
     monkeypatch.setattr(prolific.fake, "_complete", refuse)
 
