@@ -53,3 +53,6 @@ def stem_hash(study_id: int, word_stems: set[str]) -> int:
 def _hash(study_id: int, words: list[str]) -> int:
     digest = hashlib.blake2b(f"{study_id} {' '.join(words)}".encode(), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
+
+
+bare_words = normalised_words

@@ -48,7 +48,9 @@ def _check_chains(study, dialogues, turns):
     live = [dialogue for dialogue in dialogues if dialogue.state in Dialogue.LIVE]
     assert study.dialogue_counts == Counter(f"{d.state}/{d.length}" for d in dialogues)
     assert study.scenario_counts == Counter(d.scenario for d in live if d.scenario)
-    assert tallies.sample(study).unread == sum(d.state == "accepted" and not d.reviews_wanted for d in dialogues)
+    assert tallies.sample(study).unread == sum(
+        d.state == "accepted" and not d.reviews_wanted for d in dialogues
+    )
     assert study.removed_turn_counts == Counter(str(t.position) for t in turns if t.state != "live")
 
 
