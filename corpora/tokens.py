@@ -7,7 +7,7 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, compress, pairwise
+from itertools import compress, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -125,17 +125,8 @@ class TokenText:
             names.append(document.id)
             topics.append(document.topic)
         vocabulary, sorted_ids = _in_alphabetical_order(list(index), np.array(ids))
-        word_starts, turn_starts, document_starts = np.array(words), np.array(utterances), np.array(turns)
-        return cls(
-            vocabulary,
-            sorted_ids,
-            word_starts,
-            turn_starts,
-            document_starts,
-            np.array(speakers),
-            names,
-            topics,
-        )
+        starts = np.array(words), np.array(utterances), np.array(turns)
+        return cls(vocabulary, sorted_ids, *starts, np.array(speakers), names, topics)
 
     @classmethod
     def concatenate(cls, texts: Sequence["TokenText"]) -> "TokenText":
@@ -181,11 +172,8 @@ class TokenText:
 
     def with_words(self, words: list[str], ids: np.ndarray) -> "TokenText":
         """The text with other tokens, given as places in a list that may have repeats and unused words."""
-        used = np.flatnonzero(np.bincount(ids)).tolist()
-        vocabulary = alphabetical(dict.fromkeys(words[place] for place in used))
-        places = np.zeros(len(words), np.int32)
-        places[used] = _places([words[place] for place in used], vocabulary)
-        return replace(self, vocabulary=vocabulary, ids=places[ids])
+        vocabulary, ids = _in_alphabetical_order(*_without_unused(words, ids))
+        return replace(self, vocabulary=vocabulary, ids=ids)
 
     def placeholders(self) -> np.ndarray:
         """For each token, whether it is a placeholder."""
@@ -193,16 +181,9 @@ class TokenText:
 
     def _take_utterances(self, utterances: np.ndarray) -> "TokenText":
         words, utterance_starts = _take_runs(self.utterance_starts, utterances)
-        ids = self.ids[words]
-        occurs = np.zeros(len(self.vocabulary), bool)
-        occurs[ids] = True
-        return replace(
-            self,
-            vocabulary=list(compress(self.vocabulary, occurs.tolist())),
-            ids=(np.cumsum(occurs, dtype=np.int32) - 1)[ids],
-            utterance_starts=utterance_starts,
-            tags=None if self.tags is None else self.tags[words],
-        )
+        vocabulary, ids = _without_unused(self.vocabulary, self.ids[words])
+        tags = None if self.tags is None else self.tags[words]
+        return replace(self, vocabulary=vocabulary, ids=ids, utterance_starts=utterance_starts, tags=tags)
 
     @property
     def word_count(self) -> int:
@@ -293,22 +274,24 @@ def as_text(source: TokenText | str | Path) -> TokenText:
     return source if isinstance(source, TokenText) else TokenText.read(source)
 
 
-def _places(words: Sequence[str], vocabulary: Sequence[str]) -> np.ndarray:
-    index = dict(zip(vocabulary, range(len(vocabulary)), strict=True))
-    return np.fromiter(map(index.__getitem__, words), np.int32, len(words))
+def _without_unused(words: list[str], ids: np.ndarray) -> tuple[list[str], np.ndarray]:
+    used = np.zeros(len(words), bool)
+    used[ids] = True
+    return list(compress(words, used.tolist())), (np.cumsum(used, dtype=np.int32) - 1)[ids]
 
 
 def _in_alphabetical_order(words: list[str], ids: np.ndarray) -> tuple[list[str], np.ndarray]:
-    vocabulary = alphabetical(words)
-    return vocabulary, _places(words, vocabulary)[ids]
+    """The words sorted and without repeats, and the ids changed to match."""
+    # A dict keeps the words' order, and sorting a few ordered runs is only a merge.
+    vocabulary = alphabetical(dict.fromkeys(words))
+    index = dict(zip(vocabulary, range(len(vocabulary)), strict=True))
+    return vocabulary, np.fromiter(map(index.__getitem__, words), np.int32, len(words))[ids]
 
 
 def _merge_vocabularies(parts: Sequence[tuple[list[str], np.ndarray]]) -> tuple[list[str], np.ndarray]:
-    # A dict keeps each part's order, and sorting a few ordered runs is only a merge.
-    vocabulary = alphabetical(dict.fromkeys(chain.from_iterable(words for words, _ in parts)))
-    places = _places([word for words, _ in parts for word in words], vocabulary)
-    firsts = starts_of([len(words) for words, _ in parts])[:-1]
-    return vocabulary, np.concatenate([places[at:][ids] for at, (_, ids) in zip(firsts, parts, strict=True)])
+    firsts = starts_of([len(words) for words, _ in parts]).tolist()
+    ids = np.concatenate([ids + first for first, (_, ids) in zip(firsts, parts, strict=False)])
+    return _in_alphabetical_order([word for words, _ in parts for word in words], ids)
 
 
 def _joined_starts(parts: Iterable[np.ndarray]) -> np.ndarray:

@@ -50,24 +50,22 @@ def _depth_first(posts: list[_Post]) -> list[_Post]:
     return ordered
 
 
-def _labels(source: Source) -> Iterator[tuple[str, dict[str, Any]]]:
+def _labels(source: Source) -> Iterator[tuple[str, list[str | None]]]:
     if file := source.sibling("conversations.json"):
         for name, record in json_members(file):
             meta = _meta(record)
             markup = parse_markup(str(meta.get("markup") or Markup.POST), file)
             topic = meta.get("topic") or meta.get("subreddit") or ""
             split = SPLIT_NAMES.get(str(meta.get("split")).lower())
-            yield name, {"topic": str(topic), "split": split, "markup": markup.value}
+            yield name, [str(topic), split, markup.value]  # A list, which tells it from a post.
 
 
 def read(source: Source) -> Iterator[Document]:
     for name, rows in grouped(chain(_posts(source), _labels(source)), source):
         posts = [row for row in rows if isinstance(row, tuple)]
-        labels: dict[str, Any] = (
-            rows[-1] if len(posts) < len(rows) else {"topic": None, "split": None, "markup": Markup.POST}
-        )
+        topic, split, markup = rows[-1] if len(posts) < len(rows) else (None, None, Markup.POST)
         turns = [Turn(speaker, text, author) for _, _, speaker, author, text in _depth_first(posts)]
-        yield Document(name, turns, labels["topic"], labels["split"], Markup(labels["markup"]))
+        yield Document(name, turns, topic, split, Markup(markup))
 
 
 def recognises(source: Source) -> bool:

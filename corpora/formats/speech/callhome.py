@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from corpora.documents import Document, Markup
+from corpora.documents import Markup
 from corpora.formats.source import Format, Source
-from corpora.formats.speech.speakers import gather_turns
+from corpora.formats.speech.speakers import transcript_reader
 
 _LINE = re.compile(r"\s*\d+[.,]\d+\s+\d+[.,]\d+\s+([AB]\d?):\s*(.*)")
 
@@ -20,8 +20,5 @@ def _lines(source: Source) -> Iterator[tuple[str, str]]:
             yield speaker, line
 
 
-def read(source: Source) -> Iterator[Document]:
-    yield Document("", gather_turns(_lines(source), mend=True), markup=Markup.CALLHOME)
-
-
+read = transcript_reader(_lines, Markup.CALLHOME, mend=True)
 FORMAT = Format("callhome", "Callhome", "a call", read, lambda source: source.mostly(_LINE), whole_file=True)

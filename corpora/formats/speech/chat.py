@@ -1,10 +1,8 @@
 """TalkBank's CHAT. Only the speakers' own tiers are read."""
 
-from collections.abc import Iterator
-
-from corpora.documents import Document, Markup
+from corpora.documents import Markup
 from corpora.formats.source import Format, Source
-from corpora.formats.speech.speakers import gather_turns
+from corpora.formats.speech.speakers import transcript_reader
 
 
 def _utterances(source: Source) -> list[tuple[str, str]]:
@@ -20,12 +18,9 @@ def _utterances(source: Source) -> list[tuple[str, str]]:
     return [(speaker, text.strip()) for speaker, _, text in spoken]
 
 
-def read(source: Source) -> Iterator[Document]:
-    yield Document("", gather_turns(_utterances(source)), markup=Markup.CHAT)
-
-
 def recognises(source: Source) -> bool:
     return source.suffix == ".cha" or any(line.lower() in ("@utf8", "@begin") for line in source.first_lines)
 
 
+read = transcript_reader(_utterances, Markup.CHAT)
 FORMAT = Format("chat", "TalkBank CHAT (.cha)", "a file", read, recognises, whole_file=True)

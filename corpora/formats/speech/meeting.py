@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from corpora.documents import Document, Markup
+from corpora.documents import Markup
 from corpora.formats.source import Format, Source
-from corpora.formats.speech.speakers import gather_turns
+from corpora.formats.speech.speakers import transcript_reader
 
 _TIME = r"\d{1,2}:\d\d(?::\d\d)?"
 # "Ann Lee  0:03", "Ann Lee (00:03):" and "[Ann Lee] 10:01:02".
@@ -23,10 +23,6 @@ def _lines(source: Source) -> Iterator[tuple[str, str]]:
             yield speaker, line
 
 
-def read(source: Source) -> Iterator[Document]:
-    yield Document("", gather_turns(_lines(source)), markup=Markup.SPEECH)
-
-
 def recognises(source: Source) -> bool:
     names = [found[1] for line in source.first_lines if ":" in line and (found := _HEADING.fullmatch(line))]
     # "Lunch is at  12:15" is a sentence. A name that ends in small letters must come again.
@@ -34,4 +30,5 @@ def recognises(source: Source) -> bool:
     return headings > 1 and len(source.first_lines) / 5 <= headings <= (len(source.first_lines) + 1) / 2
 
 
+read = transcript_reader(_lines, Markup.SPEECH)
 FORMAT = Format("meeting", "Meeting and interview transcripts", "a file", read, recognises, whole_file=True)

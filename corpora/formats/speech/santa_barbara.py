@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from corpora.documents import Document, Markup
+from corpora.documents import Markup
 from corpora.formats.source import Format, Source
-from corpora.formats.speech.speakers import gather_turns
+from corpora.formats.speech.speakers import transcript_reader
 
 _TIMES = re.compile(r"\d+[.,]\d+\s+\d+[.,]\d+(?:\s+|$)")
 _SPEAKER = re.compile(r"([#*>@]?[A-Z][A-Z\d_/ .-]{0,30}?) ?(?::\s*|\t\s*(?=\S))")
@@ -26,12 +26,9 @@ def _lines(source: Source) -> Iterator[tuple[str, str]]:
             yield speaker, text
 
 
-def read(source: Source) -> Iterator[Document]:
-    yield Document("", gather_turns(_lines(source), mend=True), markup=Markup.SANTA_BARBARA)
-
-
 def recognises(source: Source) -> bool:
     return source.mostly(_TIMES) and (source.suffix == ".trn" or bool(re.search(r"\s[A-Z]+:", source.head)))
 
 
+read = transcript_reader(_lines, Markup.SANTA_BARBARA, mend=True)
 FORMAT = Format("santa-barbara", "Santa Barbara (.trn)", "a recording", read, recognises, whole_file=True)

@@ -1,29 +1,36 @@
-"""Gathers the lines of a transcript into turns."""
+"""Reads a transcript's lines as one document of turns."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
-from corpora.documents import Turn
+from corpora.documents import Document, Markup, Turn
+from corpora.formats.source import Source
 
 _FINISHED = re.compile(r"(?:[.?!]|--|__)[^a-z]*$")
 _WORD = re.compile(r"\b[A-Za-z][a-z']+")
 _LONGEST_INTERJECTION = 2
 
 
-def gather_turns(lines: Iterable[tuple[str, str]], *, mend: bool = False) -> list[Turn]:
-    """Consecutive lines by one speaker are a turn.
+def transcript_reader(
+    lines: Callable[[Source], Iterable[tuple[str, str]]], markup: Markup, *, mend: bool = False
+) -> Callable[[Source], Iterator[Document]]:
+    """`lines` gives each line's speaker and text. Consecutive lines by one speaker are a turn.
 
     With `mend`, a sentence that a listener's "mhm" cut in two is made whole, and the "mhm" follows it.
     """
-    turns: list[tuple[str, list[str]]] = []
-    for speaker, text in lines:
-        if mend and len(turns) > 1 and turns[-2][0] == speaker and _cut_off(turns[-2][1], turns[-1][1]):
-            turns[-2][1].append(text)
-        elif turns and turns[-1][0] == speaker:
-            turns[-1][1].append(text)
-        else:
-            turns.append((speaker, [text]))
-    return [Turn(speaker, "\n".join(texts)) for speaker, texts in turns]
+
+    def read(source: Source) -> Iterator[Document]:
+        turns: list[tuple[str, list[str]]] = []
+        for speaker, text in lines(source):
+            if mend and len(turns) > 1 and turns[-2][0] == speaker and _cut_off(turns[-2][1], turns[-1][1]):
+                turns[-2][1].append(text)
+            elif turns and turns[-1][0] == speaker:
+                turns[-1][1].append(text)
+            else:
+                turns.append((speaker, [text]))
+        yield Document("", [Turn(speaker, "\n".join(texts)) for speaker, texts in turns], markup=markup)
+
+    return read
 
 
 def _cut_off(lines: list[str], interjection: list[str]) -> bool:

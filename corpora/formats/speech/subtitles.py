@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from corpora.documents import Document, Markup
+from corpora.documents import Markup
 from corpora.formats.source import Format, Source
-from corpora.formats.speech.speakers import gather_turns
+from corpora.formats.speech.speakers import transcript_reader
 
 _TIMES = re.compile(r"(?:\d+:)?\d+:\d+[.,]\d+[ \t]*[-–—]+>")
 _NOT_A_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
@@ -48,7 +48,8 @@ def _with_voices(cues: list[list[str]]) -> list[list[str]]:
     ]
 
 
-def _lines(cues: list[list[str]]) -> Iterator[tuple[str, str]]:
+def _lines(source: Source) -> Iterator[tuple[str, str]]:
+    cues = _with_voices(_cues(source))
     shown: list[tuple[str, str]] = []
     rolling = any("<c>" in line for cue in cues for line in cue)
     for cue in cues:
@@ -63,10 +64,6 @@ def _lines(cues: list[list[str]]) -> Iterator[tuple[str, str]]:
         shown = lines
 
 
-def read(source: Source) -> Iterator[Document]:
-    yield Document("", gather_turns(_lines(_with_voices(_cues(source)))), markup=Markup.SCRIPT)
-
-
 def recognises(source: Source) -> bool:
     if source.suffix in (".srt", ".vtt") or source.head.startswith("WEBVTT"):
         return True
@@ -74,4 +71,5 @@ def recognises(source: Source) -> bool:
     return cues > 1 and 10 * cues >= len(source.first_lines)
 
 
+read = transcript_reader(_lines, Markup.SCRIPT)
 FORMAT = Format("subtitles", "Subtitles (SRT, WebVTT)", "a file", read, recognises, whole_file=True)
