@@ -114,7 +114,7 @@ def predict(
 
 
 def evaluate(
-    model: "Model | Predictor | str | Path",
+    model: "Model | Predictor | RecipeLike",
     test: SourceLike,
     *,
     window: int = 5,
@@ -122,6 +122,7 @@ def evaluate(
     core_words: Sequence[str] | str | Path = (),
     fringe: bool = False,
     repeat: bool = True,
+    folds: int | None = None,
     allow_overlap: bool = False,
     progress: OnProgress = _no_progress,
 ) -> Evaluation:
@@ -130,38 +131,32 @@ def evaluate(
     `window` words are on offer, and only `turns` are typed. `core_words` (a list or a file), or with `fringe`
     Turnloom's own, are neither shown nor counted. Without `repeat`, a word that was passed over is not shown
     again. Text that the model was mostly trained on is refused, unless `allow_overlap` is set.
+
+    With `folds`, `model` is a recipe, which is cross-validated over the whole corpus.
     """
     from modeling.evaluation import simulator
 
-    settings = _settings(window, turns, core_words, fringe, repeat)
-    model, source = load_model(model) if isinstance(model, str | Path) else model, _source(test, "test")
-    if not allow_overlap:
-        cure = (
-            "Test on other text, cross-validate (--folds), or allow it (--allow-overlap, allow_overlap=True)."
+    if core_words and fringe:
+        raise UserError("Give either core words of your own or the fringe option.")
+    core = read_word_list(core_words) if isinstance(core_words, str | Path) else core_words
+    settings = Settings(window, own_core_words() if fringe else core, turns, repeat)
+    if folds is not None:
+        from modeling.evaluation.folds import cross_validate
+
+        if not isinstance(model, str | Path | Mapping):
+            raise UserError("Cross-validation trains a model for each fold, so it needs a recipe.")
+        recipe = _recipe(model)
+        source = _training_source(test, "all", recipe, progress)
+        return _with_notes(
+            cross_validate(recipe, source.text, settings, folds=folds, progress=progress), source
         )
-        leaks.refuse_training_text(model, source.text, cure, by_document=source.version is not None)
-    result = simulator.evaluate(model, source.text, settings, progress)
-    return _with_notes(result, source, training_notes(model) if isinstance(model, Model) else [])
-
-
-def cross_validate(
-    recipe: RecipeLike,
-    source: SourceLike,
-    *,
-    folds: int = 11,
-    window: int = 5,
-    turns: Sequence[int] = (),
-    core_words: Sequence[str] | str | Path = (),
-    fringe: bool = False,
-    repeat: bool = True,
-    progress: OnProgress = _no_progress,
-) -> Evaluation:
-    """Type each fold of a whole corpus with a model trained on the others. The options are `evaluate`'s."""
-    from modeling.evaluation.folds import cross_validate as measure_folds
-
-    found, settings = _recipe(recipe), _settings(window, turns, core_words, fringe, repeat)
-    read = _training_source(source, "all", found, progress)
-    return _with_notes(measure_folds(found, read.text, settings, folds=folds, progress=progress), read, [])
+    loaded: Any = load_model(model) if isinstance(model, str | Path) else model
+    source = _source(test, "test")
+    if not allow_overlap:
+        cure = "Test on other text, cross-validate (--folds), or allow it (--allow-overlap)."
+        leaks.refuse_training_text(loaded, source.text, cure, by_document=source.version is not None)
+    result = simulator.evaluate(loaded, source.text, settings, progress)
+    return _with_notes(result, source, training_notes(loaded) if isinstance(loaded, Model) else [])
 
 
 def with_sources(model: Model, sources: Sequence[Source], earlier: Model | None = None) -> Model:
@@ -215,16 +210,7 @@ def _without_leaks(sources: list[Source], held_out: list[Source]) -> list[Source
     return kept
 
 
-def _settings(
-    window: int, turns: Sequence[int], core_words: Sequence[str] | str | Path, fringe: bool, repeat: bool
-) -> Settings:
-    if core_words and fringe:
-        raise UserError("Give either core words of your own or the fringe option.")
-    core = read_word_list(core_words) if isinstance(core_words, str | Path) else core_words
-    return Settings(window, own_core_words() if fringe else core, turns, repeat)
-
-
-def _with_notes(result: Evaluation, source: Source, notes: list[str]) -> Evaluation:
+def _with_notes(result: Evaluation, source: Source, notes: Sequence[str] = ()) -> Evaluation:
     notes = [*result.notes, *notes, *([f"The test text is {source.label}."] if source.label else [])]
     if result.overlap is None:
         notes.append("The training text is unknown, so it may include the test text.")

@@ -4,7 +4,6 @@ from .library import LoadedCorpus as LoadedCorpus
 from .library import Model as Model
 from .library import Predictor as Predictor
 from .library import UserError as UserError
-from .library import cross_validate as cross_validate
 from .library import evaluate as evaluate
 from .library import load_corpus as load_corpus
 from .library import load_model as load_model

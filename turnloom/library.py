@@ -8,7 +8,7 @@ from corpora.documents import SPLITS
 from corpora.versions.sources import find_version
 from modeling.evaluation.predictors import EarlierTurn, Predictor
 from modeling.evaluation.results import Evaluation
-from modeling.library import cross_validate, evaluate, load_model, predict, train
+from modeling.library import evaluate, load_model, predict, train
 from modeling.lm.files import save_model
 from modeling.lm.model import Model
 from turnloom_core.foundation.errors import UserError
@@ -24,7 +24,6 @@ __all__ = [
     "Model",
     "Predictor",
     "UserError",
-    "cross_validate",
     "evaluate",
     "load_corpus",
     "load_model",

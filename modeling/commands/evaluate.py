@@ -1,7 +1,6 @@
 """`turnloom evaluate`"""
 
 import re
-from functools import partial
 from typing import Any
 
 import click
@@ -51,8 +50,6 @@ def evaluate(
     test_name: str,
     core_words: str | None,
     baseline: str | None,
-    folds: int | None,
-    allow_overlap: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -61,16 +58,11 @@ def evaluate(
     With --folds (11 unless a number is given), MODEL and the baseline are recipes, and each part of
     SOURCE is typed with a model trained on the others.
     """
-    measure = (
-        partial(library.evaluate, allow_overlap=allow_overlap)
-        if folds is None
-        else partial(library.cross_validate, folds=folds)
-    )
     with console.progress("Evaluating") as progress:
         options |= {"core_words": core_words or (), "progress": progress}
         # The baseline goes first, so that a mistyped name does not throw away a long evaluation.
-        compared = measure(baseline, test_name, **options) if baseline else None
-        result = measure(model_name, test_name, **options)
+        compared = library.evaluate(baseline, test_name, **options) if baseline else None
+        result = library.evaluate(model_name, test_name, **options)
     figures = result.summary()
     if figures["keystroke_savings"] is None:
         raise click.ClickException(

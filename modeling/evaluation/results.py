@@ -181,29 +181,16 @@ class Evaluation:
         )
 
     def save(self, path: str | Path) -> None:
-        more = {"has_vocabulary": self.has_vocabulary, "overlap": self.overlap}
-        labels = [self.windows, self.window, vars(self.signature), self.document_count, more]
-        FORMAT.write(path, labels, [getattr(self, name) for name in _ARRAYS])
+        labels = [self.windows, self.window, vars(self.signature), self.document_count]
+        FORMAT.write(path, [*labels, self.has_vocabulary, self.overlap], [getattr(self, n) for n in _ARRAYS])
 
     @classmethod
     def load(cls, path: str | Path) -> "Evaluation":
-        (windows, window, signed, document_count, *rest), arrays = FORMAT.read(path)
-        if isinstance(signed, str):  # The first release saved the printed line.
-            signed = dict(field.partition(":")[::2] for field in signed.split("|"))
-        more = rest[0] if rest else {}
-        overlap = Overlap(*more["overlap"]) if more.get("overlap") else None
-        named: dict[str, Any] = dict(zip(_ARRAYS, arrays, strict=True))
-        has_vocabulary = more.get("has_vocabulary", True)
-        signature = Signature(**signed)
-        return cls(
-            windows,
-            window,
-            signature,
-            document_count,
-            has_vocabulary=has_vocabulary,
-            overlap=overlap,
-            **named,
-        )
+        (windows, window, signed, document_count, *more), arrays = FORMAT.read(path)
+        if isinstance(signed, str):  # The first release saved the printed line, and nothing more.
+            signed, more = dict(field.partition(":")[::2] for field in signed.split("|")), [True, None]
+        values: list[Any] = [*arrays, more[0], more[1] and Overlap(*more[1])]
+        return cls(windows, window, Signature(**signed), document_count, *values)
 
     def _savings(self, keystrokes: np.ndarray) -> float | None:
         characters = int(self.characters[self.counted].sum())

@@ -29,20 +29,12 @@ class External(Recipe):
 
     name: str  # A model's file, "file.py:Class" or "package.module:Class".
     folder: Path
+    path: Path | None  # None for a class in an importable module.
+    class_name: str | None
 
     @property
     def kind(self) -> str:
         return "external"
-
-    @property
-    def is_code(self) -> bool:
-        return bool(_CLASS.fullmatch(self.name))
-
-    @property
-    def path(self) -> Path | None:
-        """None for a class in an importable module."""
-        file = found["file"] if (found := _CLASS.fullmatch(self.name)) else self.name
-        return self.folder / Path(file).expanduser() if file else None
 
     @cached_property
     def fingerprint(self) -> str:
@@ -55,17 +47,14 @@ class External(Recipe):
         raise UserError(f"{self.name} is a finished model, and cannot be trained.")
 
     def load(self) -> Model | Predictor:
-        if found := _CLASS.fullmatch(self.name):
-            return self._instance_of(found["name"])
-        return load_model(self.folder / Path(self.name).expanduser())
-
-    def _instance_of(self, class_name: str) -> Predictor:
+        if self.path and not self.class_name:
+            return load_model(self.path)
         # As for a script, the class can import the modules that lie beside it.
         folder = str(self.path.parent if self.path else self.folder)
         sys.path.append(folder)
         try:
             found = (
-                runpy.run_path(str(self.path)).get(class_name)
+                runpy.run_path(str(self.path)).get(str(self.class_name))
                 if self.path
                 else pkgutil.resolve_name(self.name)
             )
@@ -89,10 +78,11 @@ def _external(value: Any, info: ValidationInfo) -> Any:
         return value  # A misspelt recipe, which `Part` explains.
     if folder is None:
         raise ValueError(f"only an experiment given to a command can name a file or code, such as {value!r}")
-    external = External(name=value, folder=folder)
-    if external.path and not external.path.is_file():
-        raise ValueError(f"there is no file {external.path}")
-    return external
+    file, class_name = found.groups() if (found := _CLASS.fullmatch(value)) else (value, None)
+    path = folder / Path(file).expanduser() if file else None
+    if path and not path.is_file():
+        raise ValueError(f"there is no file {path}")
+    return External(name=value, folder=folder, path=path, class_name=class_name)
 
 
 RecipeOrExternal = Annotated[Part, BeforeValidator(_external)]

@@ -34,7 +34,7 @@ def start(name_or_file: str, corpora: Sequence[str], options: dict[str, Any], fr
         # Code can read anything, so its earlier counts may be stale even if its own file is unchanged.
         cells = Plan(design, versions).cells
         of_code = [
-            cell.signature for cell in cells if isinstance(cell.recipe, External) and cell.recipe.is_code
+            cell.signature for cell in cells if isinstance(cell.recipe, External) and cell.recipe.class_name
         ]
         Measurement.objects.filter(signature__in=of_code).delete()
     return report

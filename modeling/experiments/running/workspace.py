@@ -1,4 +1,4 @@
-"""Loads the texts that cells name, and keeps them and their counts and models between cells."""
+"""Loads the texts that cells name, and keeps them and their models between cells."""
 
 from typing import Any
 

@@ -55,7 +55,7 @@ def test_a_result_of_the_first_release_opens_with_its_signature(tmp_path):
     line += "repeat:yes|measures:1"
     result = evaluate(trained(CHAT), TokenText.parse(CHAT))
     result.save(tmp_path / "result")
-    (windows, window, _, documents, _), arrays = FORMAT.read(tmp_path / "result")
+    (windows, window, _, documents, *_), arrays = FORMAT.read(tmp_path / "result")
     FORMAT.write(tmp_path / "old", [windows, window, line, documents], arrays)
     old = Evaluation.load(tmp_path / "old")
     assert (str(old.signature), old.savings(), old.overlap) == (line, result.savings(), None)
