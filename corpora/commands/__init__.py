@@ -1,4 +1,4 @@
-"""`turnloom corpus`. Each command imports the site only when it runs, so that help is instant."""
+"""`turnloom corpus`. Each command imports the site only when it runs, so that help is quick."""
 
 import click
 

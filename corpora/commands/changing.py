@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from corpora.versions.sources import find_corpus, find_version
 from turnloom_core.foundation.console import json_option, progress, say, show
 from turnloom_core.foundation.errors import UserError
 
 if TYPE_CHECKING:
-    from corpora.models import Corpus, CorpusVersion
+    from corpora.models import CorpusVersion
 
 MOST_FILES_LISTED = 20
 
@@ -63,7 +64,7 @@ def get(title: str, name: str | None, mirror: str | None, as_json: bool) -> None
 @json_option
 def clean(name: str, profile: str, as_json: bool) -> None:
     """Clean the raw text again under another profile, as a new version."""
-    corpus = _find_corpus(name)
+    corpus = find_corpus(name)
     from corpora.importing.adding import clean_again
 
     with progress(name) as report, _without_torch():
@@ -76,8 +77,6 @@ def clean(name: str, profile: str, as_json: bool) -> None:
 @json_option
 def tag(name: str, pipeline: str | None, as_json: bool) -> None:
     """Tag a corpus now. Stopped half-way, it goes on from there next time."""
-    from corpora.versions.sources import find_version
-
     version = find_version(name)
     from corpora.tagging.chunks import choose_pipeline, tag_now
 
@@ -96,10 +95,9 @@ def tag(name: str, pipeline: str | None, as_json: bool) -> None:
 @json_option
 def erase(name: str, document_ids: tuple[str, ...], reason: str, yes: bool, as_json: bool) -> None:
     """Erase documents' text from every version, and list who has copies. NAME@2 means that version's ids."""
-    corpus = _find_corpus(name.partition("@")[0])
+    corpus = find_corpus(name.partition("@")[0])
     from corpora.erasure import check_erasable
     from corpora.erasure.erasing import erase_found, finish_now
-    from corpora.versions.sources import find_version
     from corpora.versions.summaries import erasure_summary
 
     chosen = check_erasable(corpus, document_ids, version=find_version(name) if "@" in name else None)
@@ -120,10 +118,9 @@ def erase(name: str, document_ids: tuple[str, ...], reason: str, yes: bool, as_j
 @click.confirmation_option(prompt="Its text is deleted and the models trained on it are revoked. Go on?")
 def delete(name: str) -> None:
     """Delete a corpus with all its versions, or with NAME@2 that version alone."""
-    corpus = _find_corpus(name.partition("@")[0])
+    corpus = find_corpus(name.partition("@")[0])
     from corpora.erasure import clear_derived, delete_corpus
     from corpora.versions.pruning import delete_version
-    from corpora.versions.sources import find_version
     from turnloom_core.jobs.running import run_now
 
     if "@" in name:
@@ -143,12 +140,6 @@ def _without_torch() -> Iterator[None]:
     finally:
         if hidden:
             del sys.modules["torch"]
-
-
-def _find_corpus(name: str) -> "Corpus":
-    from corpora.versions.sources import find_corpus
-
-    return find_corpus(name)
 
 
 def _import(paths: Sequence[Path], options: dict[str, Any], as_json: bool) -> None:

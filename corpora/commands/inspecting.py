@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from corpora.versions.sources import find_corpus, find_version
 from turnloom_core.foundation.console import json_option, say, show
 
 
@@ -26,8 +27,6 @@ def list_(as_json: bool) -> None:
 @json_option
 def versions(name: str, as_json: bool) -> None:
     """List a corpus's versions."""
-    from corpora.versions.sources import find_corpus
-
     _list_versions("versions", list(find_corpus(name).versions.order_by("number")), as_json)
 
 
@@ -37,8 +36,6 @@ def versions(name: str, as_json: bool) -> None:
 @json_option
 def stats(name: str, vocabulary: bool, as_json: bool) -> None:
     """Show sizes, splits and provenance."""
-    from corpora.versions.sources import find_version
-
     version = find_version(name)
     from corpora.explore.analysis import figures_of
     from corpora.versions.summaries import full
@@ -54,8 +51,6 @@ def stats(name: str, vocabulary: bool, as_json: bool) -> None:
 @json_option
 def search(name: str, query: str, limit: int, as_json: bool) -> None:
     """Show words in context. QUERY holds words, wild* cards, {lemmas} and [TAGS]."""
-    from corpora.versions.sources import find_version
-
     version = find_version(name)
     from corpora.search.stored import concordance
 

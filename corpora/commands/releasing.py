@@ -7,7 +7,9 @@ from pathlib import Path
 
 import click
 
+from corpora.arrays.files import replacing
 from corpora.documents import SPLITS
+from corpora.versions.sources import find_version
 from turnloom_core.foundation.console import json_option, progress, say, show
 
 
@@ -28,9 +30,6 @@ def _release_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("-o", "--output", type=click.Path(dir_okay=False, allow_dash=True), default="-")
 def export(name: str, format: str, unmasked: bool, real_ids: bool, split: str | None, output: str) -> None:
     """Write a corpus as one file, or to standard output."""
-    from corpora.arrays.files import replacing
-    from corpora.versions.sources import find_version
-
     version = find_version(name)
     from corpora.releases import exports
     from corpora.releases.downloads import record_download
@@ -55,9 +54,6 @@ def export(name: str, format: str, unmasked: bool, real_ids: bool, split: str | 
 @json_option
 def release(name: str, format: str, unmasked: bool, real_ids: bool, output: Path, as_json: bool) -> None:
     """Write a zip with the data, a datasheet, Croissant metadata and checksums."""
-    from corpora.arrays.files import replacing
-    from corpora.versions.sources import find_version
-
     version = find_version(name)
     from corpora.releases.archives import build_now, file_name, hand_over, request_release
     from corpora.releases.exports import Choice

@@ -6,11 +6,11 @@ from typing import Any
 
 from django.db import transaction
 
-from corpora.explore.similarity import Likeness, compare
 from corpora.explore.vocabulary import measure
 from corpora.models import Analysis, CorpusVersion
 from corpora.personal_details import RULES_VERSION
 from corpora.search.stored import word_index
+from corpora.versions.frequencies import Likeness, compare
 from corpora.versions.store import VersionFiles, open_version
 from turnloom_core.jobs.queue import enqueue
 from turnloom_core.jobs.registry import job

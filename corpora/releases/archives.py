@@ -19,8 +19,7 @@ from corpora.personal_details import RULES_VERSION
 from corpora.releases.croissant import DataFile, croissant
 from corpora.releases.datasheet import datasheet
 from corpora.releases.downloads import record_download
-from corpora.releases.exports import Choice, export
-from corpora.releases.facts import released_name
+from corpora.releases.exports import Choice, export, released_name
 from corpora.versions import folders
 from corpora.versions.store import open_version
 from turnloom_core.accounts.models import User

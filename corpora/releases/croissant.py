@@ -4,8 +4,7 @@ from typing import Any, NamedTuple
 
 from corpora.formats.writers import WRITERS
 from corpora.models import CorpusVersion
-from corpora.releases.exports import Choice
-from corpora.releases.facts import released_facts, released_name
+from corpora.releases.exports import Choice, released_facts, released_name
 
 
 class DataFile(NamedTuple):

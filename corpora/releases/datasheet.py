@@ -9,8 +9,7 @@ from corpora.formats import release_mark
 from corpora.formats.writers import WRITERS
 from corpora.models import CorpusVersion
 from corpora.releases.croissant import DataFile
-from corpora.releases.exports import FORMATS_WITH_TAGS, Choice
-from corpora.releases.facts import released_facts, released_name
+from corpora.releases.exports import FORMATS_WITH_TAGS, Choice, released_facts, released_name
 from corpora.versions.store import open_version
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|#&]")

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,7 +10,8 @@ from django.core.files.storage import default_storage
 from django.db import InterfaceError, OperationalError
 
 from corpora.models import Analysis, CorpusVersion, Release, TagChunk, Upload
-from turnloom_core.foundation.files import delete_folder, store_file
+from turnloom_core.foundation.errors import UserError
+from turnloom_core.foundation.files import delete_file, delete_folder, local_path, scratch_folder, store_file
 
 ROOT = "corpora"
 # Longer than it takes to copy any folder to S3 and commit its row.
@@ -61,3 +62,17 @@ def sweep() -> None:
     for model in (CorpusVersion, TagChunk, Upload, Release):
         old -= set(model.objects.values_list("folder", flat=True))
     discard(*old)
+
+
+def derived_file(version: CorpusVersion, field: str, name: str, write: Callable[[Path], None]) -> Path:
+    """A file that is made on first use. It lies in the folder that `field` names, and is deleted with it."""
+    folder = getattr(version, field)
+    stored = f"{folder}/{name}"
+    if not default_storage.exists(stored):
+        with scratch_folder() as scratch:
+            write(scratch / name)
+            store_file(stored, scratch / name)
+        if not CorpusVersion.objects.filter(pk=version.pk, **{field: folder}).exists():
+            delete_file(stored)  # An erasure emptied the folder meanwhile.
+            raise UserError(f"{version} has just changed. Try again.")
+    return local_path(stored)

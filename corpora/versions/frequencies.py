@@ -1,4 +1,4 @@
-"""The word counts that a version's index holds. No Django."""
+"""The word counts in a version's index, and how alike two corpora are by them. No Django."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -23,3 +23,16 @@ class Frequencies(NamedTuple):
             folded[key_of(word.lower())] += count
         keys = sorted(folded)
         return cls(np.array(keys, np.uint64), np.array([folded[key] for key in keys], np.int64))
+
+
+class Likeness(NamedTuple):
+    similarity: float  # One minus the Jensen-Shannon divergence in bits: 1 for equal, 0 for no shared word.
+    oov_rate: float  # Share of our running words that the other corpus lacks.
+
+
+def compare(ours: Frequencies, theirs: Frequencies) -> Likeness:
+    _, here, there = np.intersect1d(ours.keys, theirs.keys, assume_unique=True, return_indices=True)
+    p, q = ours.counts[here] / ours.counts.sum(), theirs.counts[there] / theirs.counts.sum()
+    # A word that only one side has adds half its probability to the divergence, and so nothing here.
+    similarity = (p * np.log2((p + q) / p) + q * np.log2((p + q) / q)).sum() / 2
+    return Likeness(float(similarity), max(0.0, float(1 - p.sum())))

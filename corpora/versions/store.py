@@ -19,7 +19,7 @@ from corpora.tokeniser import Tokeniser
 from corpora.tokens import TokenText, fold, ranges
 from corpora.versions import records
 from corpora.versions.building import DETAILS, INDEX
-from corpora.versions.derived import derived_file
+from corpora.versions.folders import derived_file
 from corpora.versions.frequencies import Frequencies
 from corpora.versions.splits import Placement
 from turnloom_core.accounts.pseudonyms import pseudonymiser

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import jensenshannon
 
 from corpora.explore.analysis import figures_of
-from corpora.explore.similarity import Frequencies, compare
 from corpora.explore.vocabulary import FOLDS, measure
 from corpora.tokens import TokenText
+from corpora.versions.frequencies import Frequencies, compare
 from tests.corpora.site.conftest import dialogue
 
 word = st.sampled_from(["a", "A", "ab", "b", "c", "d", "e", "f", "g", "h", "Ärger"])
