@@ -14,7 +14,6 @@ from django.utils import timezone
 
 from benchmarks.large_site.quick_tags import tag_word_by_word
 from collection.models import Assignment, Dialogue, Flag, Item, Participant, Study, Turn
-from collection.payments.ledger import entries
 from collection.payments.models import Payment, PaymentSheet
 from collection.review import tallies
 from collection.review.models import Review
@@ -32,6 +31,7 @@ from corpora.versions.store import open_version
 from modeling.lm.word_lists import english_words
 from modeling.models import Follow
 from modeling.retraining import follows
+from tests.collection.payments.recounting import recount
 from turnloom_core.accounts.models import AuditEntry, Role, User
 from turnloom_core.foundation.console import say
 from turnloom_core.jobs.models import Job, State
@@ -148,7 +148,7 @@ def _make_study(dialogues: int, people: int) -> None:
         seconds_worked=170 * items // ITEMS_PER_ASSIGNMENT,
         committed=REWARD * (items // ITEMS_PER_ASSIGNMENT),
     )
-    entries.recount(study)
+    recount(study)
     insert(AuditEntry, people, at=_ago(people), actor_id=1, action="'ledger.download'", subject="'dialogues'")
     insert(
         Job, people, name="'payments.sync'", key="n", queue="'quick'", state="'done'", owner_id=1,

@@ -13,11 +13,11 @@ from django.test import Client
 from benchmarks.large_site.timing import Timing, timed
 from collection.models import Assignment, Participant, Study
 from collection.simulation.connecting import connect
-from collection.simulation.fakes.prolific import FakeProlific
 from corpora.importing import uploads
 from corpora.importing.adding import ImportRequest
 from modeling.models import Predictor, Report
 from modeling.reports import publishing
+from tests.collection.fakes import FullProlific
 from tests.turnloom.furnished import page_routes
 from turnloom.api import api
 from turnloom_core.accounts import people
@@ -100,7 +100,7 @@ def _visit(client: Client, addresses: dict[str, str]) -> dict[str, Timing | None
 @contextmanager
 def _on_prolific() -> Iterator[None]:
     Study.objects.update(recruiter=Study.Recruiter.PROLIFIC, simulated=True)
-    with FakeProlific() as fake:
+    with FullProlific() as fake:
         connect(Study.objects.get(), fake.url)
         yield
 

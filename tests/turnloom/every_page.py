@@ -7,8 +7,6 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import resolve
 
 from collection.payments.ledger import debts, sheets
-from collection.simulation.fakes.mturk import FakeMTurk
-from collection.simulation.fakes.prolific import FakeProlific
 from collection.studies import lifecycle
 from collection.workflow import arrivals
 from corpora.importing import uploads
@@ -17,6 +15,7 @@ from modeling.experiments.definition import experiment_names
 from modeling.models import Report
 from modeling.reports import publishing
 from tests.collection import crowd
+from tests.collection.fakes import FullMTurk, FullProlific
 from tests.collection.payments.conftest import Lab
 from tests.modeling.site.texts import chats, store
 from tests.turnloom.furnished import page_routes
@@ -31,7 +30,7 @@ def paths(furnished, admin, make_user, settings):
     make_user("researcher")  # to share things with
     imported = store("imported", chats(), furnished.owner).corpus.get_absolute_url()
     every = [furnished.path(route) for route, _ in page_routes()]
-    with FakeProlific("USD") as prolific, FakeMTurk() as mturk:
+    with FullProlific("USD") as prolific, FullMTurk() as mturk:
         yield [
             *(path.replace("/corpora/1/", imported) for path in every if path.startswith("/corpora/1/")),
             *every,

@@ -64,10 +64,10 @@ def amount_due(payment: Payment) -> Decimal:
     """What paying it now would send. A platform approves the whole reward, even for part of the work."""
     if payment.kind != Kind.WORK or not payment.submission or payment.state == State.CONFIRMED:
         return payment.amount
-    step = next_action(SubmissionStatus(payment.submission.status), True, Decision.PAY)
-    if step == PayoutAction.SEND_AS_BONUS:
+    action = next_action(SubmissionStatus(payment.submission.status), True, Decision.PAY)
+    if action == PayoutAction.SEND_AS_BONUS:
         return payment.earned or payment.amount
-    return payment.amount if step == PayoutAction.WAIT else payment.study.reward
+    return payment.amount if action == PayoutAction.WAIT else payment.study.reward
 
 
 def reject(payment: Payment, reason: str, actor: User | None, shown: Shown = NOTHING_SHOWN) -> bool:

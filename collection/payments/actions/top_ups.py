@@ -43,7 +43,7 @@ def plan_top_up(study: Study, total: Decimal) -> tuple[list[Payment], Decimal]:
 
 def _for_approvals(study: Study, total: Decimal) -> list[Payment]:
     earlier = study.payments.filter(kind=Kind.TOP_UP)
-    added, counts = _sums(earlier, "submission"), Counter(earlier.values_list("submission", flat=True))
+    added, counts = _sums(earlier, "submission"), Counter[Any](earlier.values_list("submission", flat=True))
     rows = []
     for work in study.payments.filter(state=State.CONFIRMED, method=Method.APPROVAL).iterator():
         if (missing := total - study.reward - added.get(work.submission_id, ZERO)) > 0:

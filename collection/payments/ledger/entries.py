@@ -67,23 +67,16 @@ def move(payment: Payment, state: str, **fields: object) -> bool:
     return True
 
 
-def recount(study: Study) -> None:
-    """Build the totals from nothing, for rows that were loaded straight into the table."""
-    with locked(study.pk) as fresh:
-        fresh.payment_totals = count_totals(study.payments.all())
-        _update_balances(study.pk, study.payments.all())
-
-
 @contextmanager
 def _summing(study_id: int, payments: QuerySet[Payment]) -> Iterator[None]:
     """Keep the totals and balances in step with whatever the block does to these payments."""
     with locked(study_id) as study, recounting(study.payment_totals, lambda: count_totals(payments)):
         yield
-        _update_balances(study_id, payments)
+        update_balances(study_id, payments)
         Submission.objects.filter(pk__in=payments.values("submission")).update(reconciled=False)
 
 
-def _update_balances(study_id: int, changed: QuerySet[Payment]) -> None:
+def update_balances(study_id: int, changed: QuerySet[Payment]) -> None:
     sums = {
         "rows": Count("pk"),
         "waiting": Count("pk", filter=Q(state__in=NEEDS_ATTENTION)),

@@ -3,7 +3,6 @@
 import re
 from collections import UserString
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any
 
 from django.db.models import Count
@@ -61,24 +60,14 @@ def make_sheet(study: Study, actor: User | None, shown: Shown = NOTHING_SHOWN) -
     return sheet
 
 
-def mark_sheet_paid(sheet: PaymentSheet, actor: User | None) -> bool:
-    """False if it was marked already."""
-    return _set_paid(sheet, timezone.now(), State.CONFIRMED, "sheet.paid", actor)
-
-
-def undo_sheet_paid(sheet: PaymentSheet, actor: User | None) -> bool:
-    """Its debts stay on this sheet, so they cannot reach another. False if it was not marked."""
-    return _set_paid(sheet, None, State.SENDING, "sheet.undo_paid", actor)
-
-
-def _set_paid(
-    sheet: PaymentSheet, at: datetime | None, state: State, action: str, actor: User | None
-) -> bool:
+def mark_sheet_paid(sheet: PaymentSheet, actor: User | None, paid: bool = True) -> bool:
+    """False if it was already so. When this is undone, its debts stay on it and cannot reach another."""
+    at, state = (timezone.now(), State.CONFIRMED) if paid else (None, State.SENDING)
     with locked(sheet.study_id):
-        if not PaymentSheet.objects.filter(pk=sheet.pk, paid_at__isnull=at is not None).update(paid_at=at):
+        if not PaymentSheet.objects.filter(pk=sheet.pk, paid_at__isnull=paid).update(paid_at=at):
             return False
         entries.change(sheet.study_id, sheet.payments.all(), state=state, confirmed_at=at, decided_by=actor)
-        audit.record(actor, action, sheet, **_audit_detail(sheet))
+        audit.record(actor, "sheet.paid" if paid else "sheet.undo_paid", sheet, **_audit_detail(sheet))
     return True
 
 

@@ -19,10 +19,8 @@ from turnloom_core.foundation.errors import UserError
 def affordable(study: Study) -> int:
     """Each open place is budgeted twice, since it can be left part-done, paid for and taken again."""
     recruitment = recruitment_of(study)
-    spare = (
-        int(spending.remaining_budget(study) / study.place_cost) - recruitment.vacant - recruitment.working
-    )
-    return max(spare // 2, 0)
+    places = int(spending.remaining_budget(study) / study.place_cost)
+    return max((places - recruitment.vacant - recruitment.working) // 2, 0)
 
 
 def adjust(study: Study, platform: Platform, snapshot: Snapshot) -> None:
@@ -32,12 +30,14 @@ def adjust(study: Study, platform: Platform, snapshot: Snapshot) -> None:
             "Its places are left as they are until that passes."
         )
     recruitment = recruitment_of(study)
-    recruitment.update(stop_reason=pausing.find_reason(recruitment, snapshot))
+    # Written only if it changes, or it could undo a researcher's "Recruit again" made meanwhile.
+    if (reason := pausing.find_reason(recruitment, snapshot)) != recruitment.stop_reason:
+        recruitment.update(stop_reason=reason)
     with locked(study.pk) as fresh:
         wanted = schedule.places_wanted(fresh)
         overdrawn = spending.remaining_budget(fresh) < 0
         inside = fresh.assignments.filter(state=Assignment.State.WORKING).count()
-    on_their_way = max(snapshot.working - inside, 0)
+    arriving = max(snapshot.working - inside, 0)
     if fresh.state == Study.State.CLOSED:
         pausing.stop(recruitment, platform, snapshot)
     elif not wanted or overdrawn:
@@ -53,7 +53,7 @@ def adjust(study: Study, platform: Platform, snapshot: Snapshot) -> None:
         recruitment.update(offering=True)
         platform.publish()
     elif recruitment.stop_reason != StopReason.EXTERNAL:
-        _offer(study, platform, snapshot, wanted - on_their_way)
+        _offer(study, platform, snapshot, wanted - arriving)
 
 
 def _offer(study: Study, platform: Platform, snapshot: Snapshot, wanted: int) -> None:

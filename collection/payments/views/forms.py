@@ -160,10 +160,6 @@ class ConfirmForm(forms.Form):
     amount = amount_field("Type the budget to confirm it")
 
 
-class BudgetForm(forms.Form):
-    amount = amount_field("Budget")
-
-
 class TopUpForm(forms.Form):
     total = amount_field("New reward", "Earlier top-ups count towards it.")
 

@@ -184,7 +184,7 @@ def sheet(request: SignedInRequest, study: Study, number: int) -> HttpResponse |
     chosen = get_object_or_404(study.sheets, number=number)
     if request.method == "POST":
         undo = "undo" in request.POST
-        changed = (sheets.undo_sheet_paid if undo else sheets.mark_sheet_paid)(chosen, request.user)
+        changed = sheets.mark_sheet_paid(chosen, request.user, paid=not undo)
         marked = f"marked as {'not paid' if undo else 'paid'}"
         report(request, changed, f"{chosen} is now {marked}.", f"{chosen} was already {marked}.")
         return redirect("payments:sheets", study.pk)

@@ -124,7 +124,7 @@ def publish(request: SignedInRequest, study: Study) -> HttpResponse:
 @study_view
 @require_POST
 def set_budget(request: SignedInRequest, study: Study) -> HttpResponse:
-    form = forms.BudgetForm(request.POST)
+    form = forms.ConfirmForm(request.POST)
     if not form.is_valid():
         raise UserError("That is not an amount, so the budget has not changed.")
     publishing.set_budget(study, form.cleaned_data["amount"], request.user, Shown.sent(request.POST))

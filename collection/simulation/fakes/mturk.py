@@ -1,12 +1,12 @@
-"""A fake for Mechanical Turk's API, and for the workers' site that frames a HIT."""
+"""A fake for Mechanical Turk's API, and for what workers do on its site."""
 
-import html
 import json
 import re
 import time
 from collections.abc import Mapping
+from itertools import product
 from typing import Any
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import urlencode
 
 from collection.simulation.fakes.mturk_state import (
     FakeAssignment,
@@ -30,10 +30,6 @@ from collection.simulation.fakes.server import (
 TARGET = "MTurkRequesterServiceV20170117."
 TURK = "AWS.MechanicalTurk."
 SUBMIT_PATH = "/mturk/externalSubmit"
-FRAME = (
-    '<iframe title="HIT" src="{}" style="width:100%;height:95vh;border:0" '
-    'sandbox="allow-forms allow-scripts allow-same-origin allow-popups"></iframe>'
-)
 
 
 class FakeMTurk(FakePlatform):
@@ -50,32 +46,31 @@ class FakeMTurk(FakePlatform):
 
     def take_place(self, person: str) -> Place | None:
         with self.lock:
-            hit = next(
-                (hit for hit in self.hits.values() if hit.url and hit.admits(person, self.holders)), None
-            )
-            if hit is None:
-                return None
-            # A returned assignment's id goes to the next worker.
-            assignment = FakeAssignment(hit, person, hit.returned_ids.pop() if hit.returned_ids else new_id())
-            hit.assignments.append(assignment)
-            self.assignments[assignment.id] = assignment
-        query = {
-            "assignmentId": assignment.id,
-            "hitId": hit.id,
-            "workerId": person,
-            "turkSubmitTo": f"{self.url}/",
-        }
-        return Place(assignment.id, person, f"{hit.url}?{urlencode(query)}")
+            for hit in self.hits.values():
+                if hit.url and hit.admits(person, self.holders):
+                    key = self._accept(hit, person)
+                    query = {
+                        "assignmentId": key,
+                        "hitId": hit.id,
+                        "workerId": person,
+                        "turkSubmitTo": f"{self.url}/",
+                    }
+                    return Place(key, person, f"{hit.url}?{urlencode(query)}")
+        return None
+
+    def _accept(self, hit: Hit, worker: str) -> str:
+        # A returned assignment's id goes to the next worker.
+        assignment = FakeAssignment(hit, worker, hit.returned_ids.pop() if hit.returned_ids else new_id())
+        hit.assignments.append(assignment)
+        self.assignments[assignment.id] = assignment
+        return assignment.id
 
     def do_hosted_hits(self) -> None:
         """Workers who were told of a new qualification do the hosted HITs that it opens to them."""
         with self.lock:
-            for hit in [hit for hit in self.hits.values() if hit.on_offer and not hit.url]:
-                for worker in [each for each in self._notified if hit.admits(each, self.holders)][:1]:
-                    assignment = FakeAssignment(hit, worker, new_id())
-                    hit.assignments.append(assignment)
-                    self.assignments[assignment.id] = assignment
-                    self._accept_form({"assignmentId": assignment.id, "answer": "yes"})
+            for hit, worker in product(self.hits.values(), self._notified):
+                if not hit.url and hit.admits(worker, self.holders):
+                    self._accept_form({"assignmentId": self._accept(hit, worker), "answer": "yes"})
 
     def submit(self, place: Place, url: str = "", fields: Mapping[str, str] | None = None) -> None:
         if url != self.url + SUBMIT_PATH or not fields or fields.get("assignmentId") != place.external_id:
@@ -111,8 +106,7 @@ class FakeMTurk(FakePlatform):
         return json_response(500, {"__type": "ServiceFault", "Message": "The service is unavailable."})
 
     def respond(self, request: FakeRequest) -> FakeResponse:
-        if not (operation := self.operation(request)):
-            return self._workers_page(request)
+        operation = self.operation(request)
         if f"Credential={FAKE_KEY}/" not in request.headers.get("Authorization", ""):
             return json_response(400, {"__type": "UnrecognizedClientException", "message": "Invalid token."})
         try:
@@ -122,23 +116,6 @@ class FakeMTurk(FakePlatform):
                 return json_response(400, {"__type": problem.code, "message": problem.message})
             error = {"__type": "RequestError", "Message": problem.message, "TurkErrorCode": problem.code}
             return json_response(400, error)
-
-    def _workers_page(self, request: FakeRequest) -> FakeResponse:
-        """`/?worker=ID` accepts a HIT and frames it; with no worker, the frame is a preview."""
-        if (request.method, request.path) == ("POST", SUBMIT_PATH):
-            try:
-                self._accept_form(dict(parse_qsl(request.body.decode())))
-            except ValueError as error:
-                return _page(400, str(error))
-            return _page(200, "The HIT has been submitted.")
-        if request.path != "/" or not self.hits:
-            return _page(404, "Not found.")
-        if "worker" in request.query:
-            place = self.take_place(request.query["worker"])
-            return _page(200, FRAME.format(html.escape(place.url)) if place else "No HITs are available.")
-        hit = next(iter(self.hits.values()))
-        preview = urlencode({"assignmentId": "ASSIGNMENT_ID_NOT_AVAILABLE", "hitId": hit.id})
-        return _page(200, FRAME.format(html.escape(f"{hit.url}?{preview}")))
 
     def _available(self) -> int:
         return self.funds_cents - self.spent_cents - sum(hit.held_funds for hit in self.hits.values())
@@ -254,8 +231,3 @@ def _paged(key: str, rows: list[Any], body: dict[str, Any]) -> dict[str, Any]:
         raise MTurkError("MaxResults must be between 1 and 100.")
     page = rows[start : start + size]
     return {key: page, "NumResults": len(page), **({"NextToken": str(start + size)} if page else {})}
-
-
-def _page(status: int, content: str) -> FakeResponse:
-    page = f'<!doctype html><html lang="en"><title>Fake Mechanical Turk</title>{content}</html>'
-    return FakeResponse(status, page.encode(), {"Content-Type": "text/html; charset=utf-8"})

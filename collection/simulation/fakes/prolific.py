@@ -25,12 +25,8 @@ from collection.simulation.fakes.server import (
 WORKSPACE, PROJECT = "a" * 24, "b" * 24
 ROUTES = {
     "GET users/me/": "user",
-    "GET workspaces/": "workspaces",
     "GET workspaces/*/balance/": "balance",
-    "GET workspaces/*/projects/": "projects",
     "GET projects/*/studies/": "list_studies",
-    "GET filters/": "filters",
-    "POST eligibility-count/": "eligible",
     "POST study-cost-calculator/": "cost",
     "POST studies/": "create_study",
     "GET studies/*/": "get_study",
@@ -41,7 +37,6 @@ ROUTES = {
     "POST submissions/bonus-payments/": "set_up_bonuses",
     "GET submissions/*/": "get_submission",
     "POST submissions/*/transition/": "move_submission",
-    "POST submissions/*/request-return/": "request_return",
     "POST bulk-bonus-payments/*/pay/": "pay_bonuses",
     "GET hooks/secrets/": "list_secrets",
     "POST hooks/secrets/": "create_secret",
@@ -50,26 +45,12 @@ ROUTES = {
     "POST hooks/subscriptions/*/": "confirm_subscription",
     "DELETE hooks/subscriptions/*/": "unsubscribe",
 }
-PATTERNS = [
-    (re.compile(route.replace(" ", " /api/v1/").replace("*", "([^/]+)")), name)
-    for route, name in ROUTES.items()
-]
-COUNTRIES = {"0": "United Kingdom", "1": "United States", "2": "Ireland", "3": "Canada", "4": "Australia"}
-FILTERS: list[dict[str, Any]] = [
-    {"filter_id": "age", "title": "Age", "type": "range", "data_type": "integer", "min": 18, "max": 100},
-    {
-        "filter_id": "current-country-of-residence",
-        "title": "Current Country of Residence",
-        "question": "Where do you live?",
-        "type": "select",
-        "data_type": "ChoiceID",
-        "choices": COUNTRIES,
-    },
-]
 
 
 class FakeProlific(FakePlatform):
     opens_places, approves, pays_bonus = "change_study", "move_submission", "pay_bonuses"
+    routes = ROUTES
+    filter_ids: frozenset[str] = frozenset()
 
     def __init__(self, currency: str = "USD", **settings: int) -> None:
         super().__init__(**settings)
@@ -113,10 +94,9 @@ class FakeProlific(FakePlatform):
 
     def leave(self, place: Place, timed_out: bool = False) -> None:
         with self.lock:
-            if self.submissions[place.external_id].status not in ("APPROVED", "REJECTED"):
-                self._set_status(
-                    self.submissions[place.external_id], "TIMED-OUT" if timed_out else "RETURNED"
-                )
+            submission = self.submissions[place.external_id]
+            if submission.status not in ("APPROVED", "REJECTED"):
+                self._set_status(submission, "TIMED-OUT" if timed_out else "RETURNED")
 
     def approve_on_site(self, external_id: str) -> None:
         """As a researcher can there, time-outs included, and as Prolific does after 21 days."""
@@ -130,17 +110,6 @@ class FakeProlific(FakePlatform):
     def undo_return(self, external_id: str) -> None:
         """As Prolific's support can."""
         self._set_status(self.submissions[external_id], "AWAITING REVIEW")
-
-    def raise_reward(self, cents: int) -> None:
-        """As a researcher does on its site for an underpaying study. Those approved get the difference."""
-        with self.lock:
-            (study,) = self.studies.values()
-            rise, study.fields["reward"] = cents - study.fields["reward"], cents
-            for submission in study.submissions:
-                if submission.status == "APPROVED":
-                    self.pay(Receipt(submission.id, submission.participant, rise, fee(rise)))
-                    if self.behaviour.adjustments_are_bonuses:
-                        submission.bonuses.append(rise)
 
     def submitted(self) -> dict[tuple[str, str], int]:
         submitted = [
@@ -160,8 +129,9 @@ class FakeProlific(FakePlatform):
             self.events.announce(submission)
 
     def _route(self, request: FakeRequest) -> tuple[str, tuple[str, ...]]:
-        for pattern, name in PATTERNS:
-            if match := pattern.fullmatch(f"{request.method} {request.path}"):
+        for route, name in self.routes.items():
+            pattern = route.replace(" ", " /api/v1/").replace("*", "([^/]+)")
+            if match := re.fullmatch(pattern, f"{request.method} {request.path}"):
                 return name, match.groups()
         return "", ()
 
@@ -169,11 +139,9 @@ class FakeProlific(FakePlatform):
         return self._route(request)[0]
 
     def failure(self, throttled: bool) -> FakeResponse:
-        return (
-            _error(ProlificError("Too many requests.", 429))
-            if throttled
-            else FakeResponse(502, b"<h1>Bad Gateway</h1>")
-        )
+        if throttled:
+            return _error(ProlificError("Too many requests.", 429))
+        return FakeResponse(502, b"<h1>Bad Gateway</h1>")
 
     def respond(self, request: FakeRequest) -> FakeResponse:
         self._catch_up()
@@ -209,30 +177,10 @@ class FakeProlific(FakePlatform):
     def _user(self, query: dict[str, str]) -> Any:
         return {"id": "c" * 24, "email": "simulation@example.org"}
 
-    def _workspaces(self, query: dict[str, str]) -> Any:
-        return {"results": [{"id": WORKSPACE, "title": "Rehearsal workspace"}]}
-
-    def _projects(self, query: dict[str, str], workspace: str) -> Any:
-        return {
-            "results": _find(
-                {WORKSPACE: [{"id": PROJECT, "title": "Rehearsals", "type": "PRIVATE"}]}, workspace
-            )
-        }
-
     def _balance(self, query: dict[str, str], workspace: str) -> Any:
         return _find(
             {WORKSPACE: {"currency_code": self.currency, "available_balance": self._available()}}, workspace
         )
-
-    def _filters(self, query: dict[str, str]) -> Any:
-        offset = int(query.get("offset", 0))
-        following = (
-            f"{self.url}/api/v1/filters/?limit=1&offset={offset + 1}" if FILTERS[offset + 1 :] else None
-        )
-        return {"results": FILTERS[offset : offset + 1], "_links": {"next": {"href": following}}}
-
-    def _eligible(self, body: dict[str, Any]) -> Any:
-        return {"count": 120_000 // 3 ** len(body["filters"])}
 
     def _cost(self, body: dict[str, Any]) -> Any:
         return {"total_cost": (body["reward"] + fee(body["reward"])) * body["total_available_places"]}
@@ -252,11 +200,8 @@ class FakeProlific(FakePlatform):
         rows = [study.detail() for study in self.studies.values() if study.fields["project"] == project]
         return self._page(rows, query, f"projects/{project}/studies/")
 
-    def _check(self, fields: dict[str, Any]) -> None:
-        state.check_study(fields, self.currency, {each["filter_id"] for each in FILTERS})
-
     def _create_study(self, body: dict[str, Any]) -> FakeResponse:
-        self._check(body)
+        state.check_study(body, self.currency, self.filter_ids)
         study = FakeStudy({"project": PROJECT, **body}, self.behaviour)
         self.studies[study.id] = study
         return json_response(201, study.detail())
@@ -268,7 +213,7 @@ class FakeProlific(FakePlatform):
         study = _find(self.studies, key)
         study.check_change(body)
         changed = {**study.fields, **body}
-        self._check(changed)
+        state.check_study(changed, self.currency, self.filter_ids)
         added = changed["total_available_places"] - study.fields["total_available_places"]
         if added and study.chosen_status != "UNPUBLISHED":
             self._require_funds(added * study.place_cost)
@@ -323,11 +268,6 @@ class FakeProlific(FakePlatform):
             self._set_status(submission, status)
         submission.processing = self.behaviour.review_passes_through_processing
         return submission.detail()
-
-    def _request_return(self, body: dict[str, Any], key: str) -> Any:
-        submission = _find(self.submissions, key)
-        submission.return_requested = state.now()
-        return {"id": key, "participant": submission.participant, "return_requested": state.now()}
 
     def _complete(self, submission: FakeSubmission, code: str) -> Any:
         if code not in submission.study.codes("researcher") or submission.status not in state.SUBMITTABLE:

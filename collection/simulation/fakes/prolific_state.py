@@ -174,7 +174,7 @@ class FakeStudy:
             raise ProlificError({"total_available_places": ["Places can only be increased."]})
 
 
-def check_study(fields: dict[str, Any], currency: str, known_filters: set[str]) -> None:
+def check_study(fields: dict[str, Any], currency: str, known_filters: frozenset[str]) -> None:
     problems = {name: "This field is required." for name in REQUIRED if not fields.get(name)}
     if not problems:
         problems = _study_problems(fields, currency, known_filters)
@@ -182,7 +182,7 @@ def check_study(fields: dict[str, Any], currency: str, known_filters: set[str]) 
         raise ProlificError({name: [problem] for name, problem in problems.items()})
 
 
-def _study_problems(fields: dict[str, Any], currency: str, known_filters: set[str]) -> dict[str, str]:
+def _study_problems(fields: dict[str, Any], currency: str, known_filters: frozenset[str]) -> dict[str, str]:
     minutes, reward = fields["estimated_completion_time"], fields["reward"]
     checks = {
         "reward": (

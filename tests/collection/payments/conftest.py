@@ -21,11 +21,11 @@ from collection.payments.platforms import platform_of, recruitment_of
 from collection.payments.sync import sync
 from collection.simulation.connecting import connect
 from collection.simulation.fakes.faults import Fault
-from collection.simulation.fakes.mturk import FakeMTurk
 from collection.simulation.fakes.prolific import FakeProlific
 from collection.simulation.platform_driver import find_completion
 from collection.studies import lifecycle
 from collection.workflow import answers, arrivals
+from tests.collection.fakes import FullMTurk, FullProlific
 from tests.turnloom.forms import forms_in
 
 SITE = "http://localhost"
@@ -188,14 +188,14 @@ def listed(prolific):
 
 @pytest.fixture
 def prolific_lab(researcher):
-    with FakeProlific() as fake:
+    with FullProlific() as fake:
         fake.bonus_delay = 0
         yield lambda **settings: Lab(fake, researcher, **settings)
 
 
 @pytest.fixture
 def mturk_lab(researcher):
-    with FakeMTurk() as fake:
+    with FullMTurk() as fake:
         yield lambda **settings: Lab(fake, researcher, **settings)
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from collection.payments import sync
 from collection.payments.actions import bonuses, decisions, top_ups
-from collection.payments.ledger import debts, entries, rates
+from collection.payments.ledger import debts, rates
 from collection.payments.ledger.differences import differences
 from collection.payments.ledger.totals import LedgerTotals
 from collection.payments.models import Kind, Payment, State
@@ -22,6 +22,7 @@ from collection.recruiters.base import Bonus
 from collection.simulation.fakes.faults import TAKES_EFFECT, TIME_OUTS, Fault
 from collection.simulation.worker_crash import kill_worker_during_payment
 from tests.collection.payments.conftest import IN_DOUBT, KINDS_OF_FAULT
+from tests.collection.payments.recounting import recount
 from turnloom_core.foundation.errors import UserError
 
 
@@ -158,7 +159,7 @@ def test_a_restored_ledger_does_not_send_what_was_paid_after_its_backup(lab):
     payment = bonus(lab.approved())
     lab.settle()
     payment.save()  # The row as it was at the time of the backup.
-    entries.recount(lab.study)
+    recount(lab.study)
     debts.after_restore()
     lab.settle()
     assert (now(payment).state, lab.paid()) == (State.HELD, [60, 25])

@@ -7,7 +7,6 @@ from django.db import IntegrityError
 from collection.payments.actions import decisions
 from collection.payments.ledger import entries
 from collection.payments.ledger.differences import count_unlisted, differences
-from collection.payments.ledger.totals import LedgerTotals
 from collection.payments.models import Decision, Kind, State
 from collection.payments.paying.payouts import FAILURES_PER_RUN
 from collection.payments.paying.rules import PayoutAction, next_action
@@ -51,7 +50,7 @@ def test_an_approval_is_confirmed_only_once_the_platform_has_confirmed_it(lab, f
     lab.fake.faults.plan(lab.fake.approves, *[fault] * ATTEMPTS)
     lab.sync()
     assert lab.payment(place).state == (State.OWED if fault == Fault.THROTTLE else State.UNKNOWN)
-    assert LedgerTotals(lab.study).people_unpaid == 1 and lab.study.recruitment.problem
+    assert lab.study.balances.get().unpaid == Decimal("0.60") and lab.study.recruitment.problem
     lab.sync()
     assert (lab.payment(place).state, lab.paid(), lab.study.recruitment.problem) == (
         State.CONFIRMED,
@@ -64,9 +63,8 @@ def test_a_refused_approval_is_listed_as_failed_and_tried_again_later(lab, monke
     place = lab.finish()
 
     def refuse(*arguments):
-        raise (mturk_state if lab.study.recruiter == "mturk" else prolific_state).ProlificError(
-            "The wallet is frozen."
-        )
+        error = mturk_state.MTurkError if lab.study.recruiter == "mturk" else prolific_state.ProlificError
+        raise error("The wallet is frozen.")
 
     with monkeypatch.context() as patch:
         patch.setattr(lab.fake, f"_{lab.fake.approves}", refuse)

@@ -13,6 +13,7 @@ from collection.payments.ledger.totals import LedgerTotals
 from collection.payments.models import NEEDS_ATTENTION, UNPAID, Kind, State
 from tests.collection.crowd import open_study
 from tests.collection.payments.conftest import assert_totals_are_right
+from tests.collection.payments.recounting import recount
 
 
 def write_at_random(study, rng):
@@ -44,7 +45,7 @@ def test_the_totals_are_the_plain_sums_after_every_write_and_after_a_recount(stu
     for _ in range(30):
         write_at_random(study, rng)
         assert_totals_are_right(study)
-    entries.recount(study)
+    recount(study)
     assert_totals_are_right(study)
     rows, totals = list(study.payments.all()), LedgerTotals(study)
     assert totals.unpaid == sum(row.amount for row in rows if row.state in UNPAID)

@@ -7,9 +7,9 @@ import pytest
 from collection.recruiters.base import Listing
 from collection.recruiters.mturk.recruiter import MTurk
 from collection.recruiters.prolific.recruiter import Prolific
-from collection.simulation.fakes.mturk import FakeMTurk
 from collection.simulation.fakes.prolific import PROJECT, WORKSPACE, FakeProlific
 from collection.simulation.fakes.server import fake_connection
+from tests.collection.fakes import FullMTurk, FullProlific
 
 LISTING = Listing(
     token="0123456789abcdef",
@@ -53,14 +53,14 @@ def submitted(fake, platform, person="A1"):
 
 @pytest.fixture
 def prolific():
-    with FakeProlific() as fake:
+    with FullProlific() as fake:
         fake.bonus_delay = 0
         yield fake
 
 
 @pytest.fixture
 def mturk():
-    with FakeMTurk() as fake:
+    with FullMTurk() as fake:
         yield fake
 
 

@@ -7,9 +7,8 @@ import pytest
 from collection.recruiters.base import AlreadyRead, Bonus, ListingState, SubmissionStatus
 from collection.recruiters.errors import RequestRefused
 from collection.recruiters.prolific import audience, webhooks
-from collection.simulation.fakes import prolific as stand_in_module
 from collection.simulation.fakes.faults import QUICK, Fault
-from collection.simulation.fakes.server import Request
+from collection.simulation.fakes.server import FakeRequest
 from tests.collection.recruiters import spec
 from tests.collection.recruiters.conftest import LISTING, client_of, published, query_of, submitted
 from turnloom_core.foundation.errors import UserError
@@ -60,7 +59,7 @@ def test_every_request_and_answer_conforms_to_the_published_spec(prolific):
     traffic, respond = [], prolific.respond
     prolific.respond = lambda request: traffic.append((request, respond(request))) or traffic[-1][1]
     use_every_call(prolific)
-    assert {prolific.operation(request) for request, _ in traffic} == set(stand_in_module.ROUTES.values())
+    assert {prolific.operation(request) for request, _ in traffic} == set(prolific.routes.values())
     problems = {
         (request.method, request.path, problem)
         for request, response in traffic
@@ -80,7 +79,7 @@ def test_every_request_and_answer_conforms_to_the_published_spec(prolific):
     ],
 )
 def test_the_spec_check_catches_a_wrong_request(method, path, query, body):
-    assert spec.request_problems(Request(method, f"/api/v1/{path}", query, Message(), body))
+    assert spec.request_problems(FakeRequest(method, f"/api/v1/{path}", query, Message(), body))
 
 
 @pytest.mark.parametrize("fault", QUICK)
