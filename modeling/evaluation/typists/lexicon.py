@@ -38,7 +38,7 @@ def build_lexicon(
     numbers = np.array([distinct.setdefault(prefix, len(distinct)) for prefix in prefixes])
 
     def ranges_in(vocabulary: Vocabulary) -> np.ndarray:
-        return np.array([(ids.start, ids.stop) for ids in map(vocabulary.starting_with, distinct)])[numbers]
+        return _bounds(map(vocabulary.starting_with, distinct))[numbers]
 
     hidden, ranges = _core_mask(known, core_words), ranges_in(known)
     listed = (dictionary.ids(spellings.words) >= FIRST_WORD) & (columns < 0)
@@ -55,7 +55,7 @@ def build_lexicon(
     return spellings, Lexicon(
         columns,
         sort_positions,
-        _case_variants(spellings),
+        _bounds(map(spellings.spellings, spellings.words)),
         _core_mask(spellings, core_words),
         listed,
         prefix_starts,
@@ -84,8 +84,5 @@ def _core_mask(vocabulary: Vocabulary, core_words: Sequence[str]) -> np.ndarray:
     return mask
 
 
-def _case_variants(spellings: Vocabulary) -> np.ndarray:
-    folded = np.array(spellings.folded, object)
-    starts = np.flatnonzero(np.concatenate([[True], folded[1:] != folded[:-1], [True]]))
-    groups = owners(starts)
-    return np.stack([starts[groups], starts[groups + 1]], axis=1)
+def _bounds(spans: Iterable[range]) -> np.ndarray:
+    return np.array([(span.start, span.stop) for span in spans])

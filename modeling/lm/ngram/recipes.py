@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
-from pydantic import Field, NonNegativeInt, ValidatorFunctionWrapHandler, field_validator
+from pydantic import Field, NonNegativeInt, field_validator
 
 from corpora.tokens import TokenText
 from modeling.lm.ngram.estimation.counting import count_ngrams
@@ -29,10 +29,9 @@ class NgramRecipe(Recipe):
     vocabulary: WordList | None = None  # A fixed vocabulary. Other words are counted as <unk>.
     top_words: Annotated[int, Field(ge=1)] | None = None  # Keep only this many, the commonest.
 
-    @field_validator("cutoffs", mode="wrap")
+    @field_validator("cutoffs")
     @classmethod
-    def _cutoffs_ascend(cls, value: Any, check: ValidatorFunctionWrapHandler) -> tuple[int, ...]:
-        cutoffs = check(value)
+    def _cutoffs_ascend(cls, cutoffs: tuple[int, ...]) -> tuple[int, ...]:
         if list(cutoffs) != sorted(cutoffs):
             raise ValueError("a cut-off cannot be lower than the one before it")
         return cutoffs

@@ -10,13 +10,13 @@ from pydantic import Field
 
 from modeling.lm.contexts import Context
 from modeling.lm.model import Cursor, Model
-from modeling.lm.partner.recognition import misheard
 from modeling.lm.recipes import Part, Recipe
 from modeling.lm.runs import runs
 from modeling.lm.training import Training
-from modeling.lm.vocabulary import END, Vocabulary
+from modeling.lm.vocabulary import END, FIRST_WORD, Vocabulary
 
 Hears = Literal["dialogue", "own-turns", "this-turn"]
+SUBSTITUTIONS, INSERTIONS = 0.8, 0.1  # Of the recognition errors. The rest are deletions.
 
 
 class HearingRecipe(Recipe):
@@ -93,3 +93,16 @@ class _HearingCursor:
             self.model.base.start(heard, places),
             dict(zip(wanted.tolist(), places.tolist(), strict=True)),
         )
+
+
+def misheard(words: np.ndarray, rate: float, vocabulary_size: int, random: np.random.Generator) -> np.ndarray:
+    """Each word has an error with the probability `rate`. Wrong words are drawn evenly from the vocabulary.
+
+    The draws do not depend on the rate, so a higher rate adds to the errors of a lower one.
+    """
+    chances, kinds = random.random((2, len(words)))
+    wrong = random.integers(FIRST_WORD, max(vocabulary_size, FIRST_WORD + 1), len(words), words.dtype)
+    errs = chances < rate
+    adds_wrong_word = errs & (kinds < SUBSTITUTIONS + INSERTIONS)
+    keeps_own_word = ~errs | (adds_wrong_word & (kinds >= SUBSTITUTIONS))
+    return np.column_stack([wrong, words])[np.column_stack([adds_wrong_word, keeps_own_word])]

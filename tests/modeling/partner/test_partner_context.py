@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from corpora.tokens import TokenText
-from modeling.lm.partner.recognition import misheard
+from modeling.lm.partner.hearing import misheard
 from modeling.lm.prediction import predict
 from tests.modeling.adaptive.samples import context_of, scores_after, train
 from tests.modeling.partner.dialogues import AnyModel, dialogues, reply_perplexity

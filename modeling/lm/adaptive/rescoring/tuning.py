@@ -5,8 +5,7 @@ their chance of being drawn, estimate that sum well, and Newton's method then ne
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,17 +26,11 @@ MAX_STEPS = 20
 MIN_GAIN = 0.05  # In total log probability.
 
 
-@dataclass(frozen=True)
-class TuningSample:
+class TuningSample(NamedTuple):
     """For each position, the word typed and then the negative samples."""
 
     features: np.ndarray  # By position, word and feature.
     log_counts: np.ndarray  # How many words each stands for; minus infinity pads the list.
-
-    @classmethod
-    def join(cls, samples: list[Self]) -> Self:
-        features, log_counts = zip(*((each.features, each.log_counts) for each in samples), strict=True)
-        return cls(np.concatenate(features), np.concatenate(log_counts))
 
     def probabilities(self, weights: np.ndarray) -> np.ndarray:
         scores = self.features @ weights.astype(np.float32) + self.log_counts
@@ -57,7 +50,7 @@ def tuned_weights(model: Rescored, dev: TokenText, training: Training) -> np.nda
         wanted = np.flatnonzero(chosen[slice(*stream.document_starts[number : number + 2])])
         if len(wanted):
             samples.extend(_sample(model, model.prepared(context), wanted, random))
-    return maximise(TuningSample.join(samples), model.weights)
+    return maximise(TuningSample(*map(np.concatenate, zip(*samples, strict=True))), model.weights)
 
 
 def _sample(

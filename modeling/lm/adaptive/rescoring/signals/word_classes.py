@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from modeling.lm.adaptive.arithmetic import F32, TINY, kernel, log
+from modeling.lm.adaptive.arithmetic import TINY, kernel
 from modeling.lm.adaptive.rescoring.clustering import FIRST_CLASS, RARE, cluster
 from modeling.lm.adaptive.rescoring.signals.signal import Domain, Scorer, Signal, spread, word_shares
 from modeling.lm.contexts import Context
@@ -84,18 +84,8 @@ class _ClassScorer:
         for level, cursor, class_shares, weight in self.parts:
             rows = np.empty((len(positions), len(class_shares)), np.float32)
             cursor.fill(positions, rows)
-            _add_log_ratios(rows, class_shares, weight, level, scores)
+            scores[:, level, : len(class_shares)] += weight * np.log(rows / class_shares + TINY)
         return scores
-
-
-@kernel
-def _add_log_ratios(
-    rows: np.ndarray, shares: np.ndarray, weight: float, level: int, scores: np.ndarray
-) -> None:
-    for index in range(len(rows)):
-        row, total = rows[index], scores[index, level]
-        for column in range(len(row)):
-            total[column] += F32(weight) * log(row[column] / shares[column] + TINY)
 
 
 @kernel
