@@ -69,9 +69,10 @@ def test_only_an_account_with_no_password_sets_one_without_the_old(admin, resear
     assert log_in(admin.email, "quite another one").status_code == 302
 
 
-def test_a_page_that_keeps_itself_current_reloads_when_its_login_ends(client):
+def test_a_page_that_keeps_itself_current_says_when_its_login_ends_and_stays_open(client):
     response = client.get("/jobs/1/progress/", headers={"HX-Request": "true"})
-    assert (response["HX-Redirect"].partition("?")[0], response.content) == ("/login/", b"")
+    assert response.status_code == 286 and "HX-Redirect" not in response
+    assert "Your session has ended" in response.text and "<form" not in response.text
 
 
 def test_a_login_link_works_once(admin):

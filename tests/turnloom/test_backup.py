@@ -167,11 +167,14 @@ def test_a_restore_gives_back_no_access_that_was_taken_away(study, make_user, tm
     for given in (study.shared_with, study.reviewers, corpus.shared_with, report.shared_with):
         given.remove(goes)
     Corpus.objects.update(models_shared=False)
+    Study.objects.update(access_code="changed")
+    people.block(blocked := study.participants.first(), None)
     Report.objects.update(public_key="", public_text=False)
     restore(tmp_path / "site.zip", quietly)
 
     for given in (study.shared_with, study.reviewers, corpus.shared_with, report.shared_with):
         assert list(given.all()) == [stays]
+    assert crowd.fresh(study).access_code == "changed" and crowd.fresh(blocked).blocked_at
     assert not Corpus.objects.get().models_shared and not Report.objects.get().public_key
 
 

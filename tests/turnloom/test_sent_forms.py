@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 from django import forms
+from django.contrib.sessions.models import Session
 from django.db import connection
 from django.http import QueryDict
 from django.test import Client
@@ -12,7 +13,6 @@ from django.utils import timezone
 
 from tests.conftest import PASSWORD
 from tests.turnloom.forms import forms_in
-from turnloom import sent_forms
 from turnloom.models import SentForm
 from turnloom_core.accounts.models import ApiToken, Invitation
 from turnloom_core.foundation.forms.shown import EditForm, Shown, StalePage, sign
@@ -70,15 +70,53 @@ def test_clicks_that_arrive_together_act_once(transactional_db, admin, client_fo
     assert len(pages) == Invitation.objects.count() == 1
 
 
-def test_a_form_whose_first_request_died_is_not_acted_on_again(researcher, monkeypatch):
+@pytest.mark.parametrize(("left", "said"), [({"response": ""}, "never answered"), ({}, "and answered")])
+def test_a_late_repeat_acts_only_when_the_person_asks_again(researcher, left, said):
     client = browser_of(researcher)
     form = form_on(client, "/account/", "name")
     form.submit(client)
-    SentForm.objects.update(response="")
-    monkeypatch.setattr(sent_forms, "SECONDS_TO_WAIT", 0.2)
+    SentForm.objects.update(sent_at=timezone.now() - timedelta(minutes=1), **left)
     response = form.submit(client)
-    assert response.status_code == 409 and 'href="/account/"' in response.text
+    assert response.status_code == 409 and said in response.text and 'href="/account/"' in response.text
     assert ApiToken.objects.count() == 1
+
+    (again,) = forms_in(response.text, form.action)
+    again.submit(client), again.submit(client)
+    assert ApiToken.objects.count() == 2
+
+
+def test_a_second_click_that_carries_the_new_session_is_a_repeat(researcher):
+    client = Client(enforce_csrf_checks=True)
+    form = form_on(client, "/login/", "password")
+    for _ in range(2):
+        assert form.submit(client, username=researcher.email, password=PASSWORD)["Location"] == "/"
+
+
+def test_log_out_works_from_an_old_tab_but_not_from_another_site(researcher, admin):
+    def log_out_button(client):
+        return next(form for form in forms_in(client.get("/account/").text, "/") if form.label == "Log out")
+
+    client = browser_of(researcher)
+    old = log_out_button(client)
+    log_in(client, researcher)
+    log_out_button(browser_of(admin)).submit(client)
+    client.post("/logout/")
+    assert client.get("/account/").status_code == 200
+    old.submit(client)
+    assert client.get("/account/").status_code == 302
+
+
+def test_a_kept_form_is_unreadable_in_the_database_and_lasts_until_it_is_discarded(researcher):
+    client = browser_of(researcher)
+    form = form_on(client, "/account/", "name")
+    del client.cookies["sessionid"]
+    login = form.submit(client, name="private words")["Location"]
+    assert "private words" not in str([each.get_decoded() for each in Session.objects.all()])
+    log_in(client, researcher, login)
+    for _ in range(2):
+        assert "private words" in client.get("/account/").text
+    form_on(client, "/account/", "action").submit(client)
+    assert "private words" not in client.get("/account/").text and not ApiToken.objects.exists()
 
 
 def test_old_responses_are_dropped(researcher):
@@ -98,6 +136,7 @@ def test_a_form_from_before_logging_in_again_can_be_sent_with_one_click(research
     kept = next(each for each in forms_in(client.get("/account/").text, "/") if "name" in each.values)
     kept.submit(client)
     assert ApiToken.objects.get().name == "my <phone>"
+    assert "Send it now" not in client.get("/account/").text
 
 
 def test_nobody_else_is_offered_an_unsent_form(researcher, admin):

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 
 from django.db.models import ManyToManyField, Model
 
-from collection.models import Study
+from collection.models import Participant, Study
+from collection.workflow.people import block
 from corpora.models import Corpus
 from modeling.models import Report
 from turnloom.backup.rows import all_models
@@ -13,6 +14,7 @@ from turnloom_core.accounts.models import Owned
 
 # Fields that open a thing to more people. Each keeps today's value.
 OPENING_FIELDS: dict[type[Model], list[str]] = {
+    Study: ["access_code", "open_link"],
     Corpus: ["models_shared"],
     Report: ["public_key", "public_text", "published_by"],
 }
@@ -27,15 +29,20 @@ def keeping_todays_access() -> Iterator[None]:
     values = {
         model: list(model._base_manager.values("pk", *names)) for model, names in OPENING_FIELDS.items()
     }
+    blocked = set(Participant.objects.exclude(blocked_at=None).values_list("pk", flat=True))
     yield
     for field, today in members.items():
         for thing, person in _pairs(field) - today:
             if person is not None:
                 getattr(field.model._base_manager.get(pk=thing), field.name).remove(person)
-    Report.objects.update(public_key="", public_text=False)  # A report deleted since is no longer public.
+    # What has been deleted since has no value of today's, and comes back closed.
+    Corpus._base_manager.update(models_shared=False)
+    Report.objects.update(public_key="", public_text=False)
     for model, rows in values.items():
         for row in rows:
             model._base_manager.filter(pk=row.pop("pk")).update(**row)
+    for participant in Participant.objects.filter(pk__in=blocked, blocked_at=None):
+        block(participant, None)
 
 
 def _pairs(field: ManyToManyField) -> set[tuple[int, int | None]]:

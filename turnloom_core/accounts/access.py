@@ -4,10 +4,13 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django_htmx.http import HTMX_STOP_POLLING
 from ninja.errors import AuthorizationError
 from ninja.security import HttpBearer
 
@@ -31,16 +34,28 @@ def role_required(role: Role) -> Callable[[Callable[..., HttpResponseBase]], Cal
         @functools.wraps(view)
         def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
-                unsent.keep(request)
-                return turn_away(request, redirect_to_login(page_address(request)).url)
+                return _ask_to_log_in(request)
             if not request.user.has_role(role):
                 raise PermissionDenied(f"This page is for {role}s.")
+            if request.method == "POST":
+                unsent.discard(request, request.get_full_path())
             return view(request, *args, **kwargs)
 
         guarded.required_role = role  # type: ignore[attr-defined]
         return guarded
 
     return guard
+
+
+def _ask_to_log_in(request: HttpRequest) -> HttpResponseBase:
+    login = redirect_to_login(page_address(request)).url
+    if request.method == "GET" and "HX-Request" in request.headers:
+        # A poll must not take the page away from someone who is typing in it.
+        return render(request, "foundation/session_ended.html", {"login": login}, status=HTMX_STOP_POLLING)
+    response = turn_away(request, login)
+    if unsent.keep(request, response):
+        messages.info(request, "Your session had ended. Log in to go on where you were.")
+    return response
 
 
 def public(view: View) -> View:

@@ -11,6 +11,7 @@ urlpatterns = [
     path("reset/", entry.reset, name="reset"),
     path("reset/<uidb64>/<token>/", entry.reset_confirm, name="reset_confirm"),
     path("account/", own.account, name="account"),
+    path("account/unsent/discard/", own.discard_form, name="discard_form"),
     path("account/password/", own.password, name="password"),
     path("account/tokens/<int:pk>/revoke/", own.revoke_token, name="revoke_token"),
     path("people/", admin.everyone, name="people"),

@@ -8,6 +8,7 @@ from django.contrib.auth import views as auth_views
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST
 
 from turnloom_core.accounts import passwords, people
@@ -18,6 +19,7 @@ from turnloom_core.accounts.reset_mail import send_reset_mail
 from turnloom_core.accounts.tokens import digest
 from turnloom_core.accounts.views import notices
 from turnloom_core.foundation.forms.refusals import refusals_on
+from turnloom_core.foundation.forms.tokens import sent_token
 
 _BACKEND = "django.contrib.auth.backends.ModelBackend"
 
@@ -50,7 +52,15 @@ reset_confirm = public(ResetConfirmView.as_view())
 
 @public
 @require_POST
+@csrf_exempt
 def logout(request: HttpRequest) -> HttpResponse:
+    """An old tab's CSRF token is stale, but its form token still shows that the request is this person's."""
+    token = sent_token(request)
+    is_theirs = token and request.user.pk in (token.user_id, None)
+    return _log_out(request) if is_theirs else csrf_protect(_log_out)(request)
+
+
+def _log_out(request: HttpRequest) -> HttpResponse:
     auth.logout(request)
     messages.success(request, "You have logged out.")
     return redirect(settings.LOGIN_URL)

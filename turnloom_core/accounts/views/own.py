@@ -13,7 +13,9 @@ from turnloom_core.accounts.access import SignedInRequest, role_required
 from turnloom_core.accounts.forms import TokenForm
 from turnloom_core.accounts.models import Role
 from turnloom_core.accounts.views import notices
+from turnloom_core.foundation.forms import unsent
 from turnloom_core.foundation.forms.refusals import refusals_on
+from turnloom_core.foundation.forms.tokens import page_address
 
 
 @role_required(Role.ANNOTATOR)
@@ -33,6 +35,14 @@ def account(request: SignedInRequest) -> HttpResponse:
 def revoke_token(request: SignedInRequest, pk: int) -> HttpResponse:
     notices.revoked(request, "token", tokens.revoke_tokens(request.user.tokens.filter(pk=pk), request.user))
     return redirect("accounts:account")
+
+
+@role_required(Role.ANNOTATOR)
+@require_POST
+def discard_form(request: SignedInRequest) -> HttpResponse:
+    unsent.discard(request, request.POST.get("action", ""))
+    messages.success(request, "Discarded. It was not sent.")
+    return redirect(page_address(request))
 
 
 @role_required(Role.ANNOTATOR)

@@ -27,9 +27,9 @@ def shown(**values: Any) -> SafeString:
 
 
 @register.simple_tag(takes_context=True)
-def unsent_form(context: template.Context) -> dict[str, Any] | None:
+def unsent_forms(context: template.Context) -> list[dict[str, Any]]:
     request = getattr(context, "request", None)
-    return request and unsent.take(request)
+    return unsent.waiting(request) if request else []
 
 
 def _hidden(name: str, value: str) -> SafeString:
