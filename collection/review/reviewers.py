@@ -21,9 +21,3 @@ def set_reviewers(study: Study, users: Iterable[User], actor: User | None) -> No
         for action, people in {"reviewer.add": gained, "reviewer.remove": lost}.items():
             for email in sorted(person.email for person in people):
                 audit.record(actor, action, study, person=email, kind=study.audit_kind(), id=study.pk)
-
-
-def remove_reviewers(study: Study, users: Iterable[User], actor: User | None) -> None:
-    """Someone who loses their share of a study loses its queue too."""
-    with locked(study.pk):
-        set_reviewers(study, set(study.reviewers.all()) - set(users), actor)

@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,10 @@ from typing import Any
 from django import forms
 from django.core import signing
 from django.core.files.uploadedfile import UploadedFile
+from pydantic import BaseModel
 
 from collection.models import Study
-from collection.studies.lifecycle import FIXED_AT_LAUNCH, BadSetting
+from collection.studies.lifecycle import FIXED_AT_LAUNCH
 from collection.studies.openers import Opener
 from collection.studies.openers_file import read_beginnings
 from collection.studies.setting_labels import SETTINGS
@@ -29,11 +29,12 @@ MAX_KEPT_UPLOAD = 1_500_000
 
 @contextmanager
 def refusals_by_setting(form: forms.BaseForm) -> Iterator[None]:
-    """Put a refused setting's message beside its field."""
+    """Show a refusal on the form, beside its setting if it names one."""
     try:
         yield
-    except BadSetting as error:
-        form.add_error(error.setting if error.setting in form.fields else None, str(error))
+    except UserError as error:
+        field = getattr(error, "field", None)
+        form.add_error(field if field in form.fields else None, str(error))
 
 
 class LinesField(forms.CharField):
@@ -81,22 +82,9 @@ class OpenersField(forms.FileField):
                 raise forms.ValidationError(str(error)) from None
 
 
-@dataclass(frozen=True)
-class OpenersUpload:
+class OpenersUpload(BaseModel):
     name: str
     openers: list[Opener]
-
-    def signed(self) -> str:
-        found = [opener.model_dump(exclude_defaults=True) for opener in self.openers]
-        return signing.dumps([self.name, found], salt="upload", compress=True)
-
-    @classmethod
-    def from_signed(cls, text: str) -> "OpenersUpload":
-        try:
-            name, found = signing.loads(text, salt="upload")
-        except signing.BadSignature:
-            raise forms.ValidationError("Please choose the file again.") from None
-        return cls(name, [Opener(**opener) for opener in found])
 
 
 class StudyForm(EditForm, forms.Form):
@@ -152,15 +140,20 @@ class StudyForm(EditForm, forms.Form):
     def clean_openers(self) -> list[Opener]:
         """A browser cannot refill a file field, so a form drawn again carries what was read from the file."""
         if found := self.cleaned_data["openers"]:
-            self.upload = OpenersUpload(self.files["openers"].name or "", found)  # type: ignore[union-attr]
+            self.upload = OpenersUpload(name=str(self.files["openers"]), openers=found)
         elif kept := self.data.get("kept_upload"):
-            self.upload = OpenersUpload.from_signed(kept)
+            try:
+                self.upload = OpenersUpload(**signing.loads(kept, salt="upload"))
+            except signing.BadSignature:
+                raise forms.ValidationError("Please choose the file again.") from None
         return self.upload.openers if self.upload else []
 
     @cached_property
     def kept_upload(self) -> str:
         """Empty if there is no upload, or it is too large to carry."""
-        signed = self.upload.signed() if self.upload else ""
+        if not self.upload:
+            return ""
+        signed = signing.dumps(self.upload.model_dump(exclude_defaults=True), salt="upload", compress=True)
         return signed if len(signed) <= MAX_KEPT_UPLOAD else ""
 
     @property

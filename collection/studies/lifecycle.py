@@ -12,6 +12,7 @@ from collection.models.studies import MAX_CHARACTERS, MAX_SCENARIOS, SCENARIO_LE
 from collection.review.reviewers import set_reviewers
 from collection.studies import openers
 from collection.workflow import assignments, budget, schedule
+from collection.workflow.errors import InvalidField, errors_in
 from collection.workflow.locking import locked
 from collection.workflow.wording import tidy
 from turnloom_core.accounts import audit
@@ -23,12 +24,6 @@ State, Pause = Study.State, Study.Pause
 # Participants have agreed to these, or existing dialogues depend on them.
 FIXED_AT_LAUNCH = ("turns", "schedule", "items_per_assignment", "recruiter", "currency", "reward")
 MAX_CHECK_ITEMS = 1000
-
-
-class BadSetting(UserError):
-    def __init__(self, setting: str, message: str) -> None:
-        super().__init__(message)
-        self.setting = setting
 
 
 def _plain_line_ends(text: str) -> str:
@@ -85,7 +80,7 @@ def update_study(study: Study, actor: User | None = None, **settings: Any) -> No
         if "fee_percent" in changes:
             assignments.reprice(fresh)
         if fresh.budget < fresh.committed:
-            raise BadSetting(
+            raise InvalidField(
                 "budget", f"The budget cannot be less than the {fresh.committed} spent or reserved."
             )
         if "consent_text" in changes:
@@ -103,10 +98,8 @@ def _cleaned(settings: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in settings.items() if value is not None or name == "budget"}
     for name, cleaner in CLEANERS.items():
         if name in given:
-            try:
+            with errors_in(name):
                 given[name] = cleaner(given[name])
-            except UserError as error:
-                raise BadSetting(name, str(error)) from None
     return given
 
 
@@ -115,7 +108,7 @@ def _check_changes(study: Study, changes: dict[str, Any]) -> None:
     if fixed and study.state != State.DRAFT:
         raise UserError(f"The {fixed[0]} cannot change after launch. Copy the study to try another.")
     if "turns" in changes and max(study.lengths("waiting"), default=0) > changes["turns"]:
-        raise BadSetting(
+        raise InvalidField(
             "turns", f"Some uploaded dialogues have more than {changes['turns']} turns. Remove them first."
         )
 
@@ -136,11 +129,11 @@ def _apply(study: Study, settings: dict[str, Any]) -> None:
             setattr(study, name, value)
     _validate(study, {"name", *settings})
     if study.min_words * 2 > study.max_characters:
-        raise BadSetting(
+        raise InvalidField(
             "min_words", f"{study.min_words} words do not fit in {study.max_characters} characters."
         )
     if study.is_on_a_platform and not study.reward:
-        raise BadSetting("reward", "A study on a paying platform needs a reward.")
+        raise InvalidField("reward", "A study on a paying platform needs a reward.")
     if study.state == State.DRAFT and not study.fee_percent:
         study.fee_percent = budget.usual_fee(study.recruiter)
     if "budget" in settings and settings["budget"] is None:
@@ -153,7 +146,7 @@ def _validate(study: Study, names: set[str]) -> None:
         study.clean_fields(exclude={field.name for field in Study._meta.fields} - names)
     except ValidationError as error:
         name, messages = next(iter(error.message_dict.items()))
-        raise BadSetting(name, f"{name}: {messages[0]}") from None
+        raise InvalidField(name, f"{name}: {messages[0]}") from None
 
 
 def _new_consent_version(study: Study) -> None:

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from collection.models import Assignment, Dialogue, Flag, Item, Study, Turn
 from collection.workflow import assignments, chains, handout, screening
+from collection.workflow.errors import InvalidField, errors_in
 from collection.workflow.locking import locked
-from collection.workflow.screening import InvalidAnswer
 
 # A turn that this many people would rather not answer would otherwise be offered to everyone for ever.
 SKIPS_TO_PRUNE = 5
@@ -31,13 +31,14 @@ class Answer:
 def submit(study_id: int, assignment_id: int, item_id: int, answer: Answer) -> Item | None:
     """Take an answer and hand out the next item. Return the answered one, or None if nothing was taken.
 
-    Raises `InvalidAnswer`, and changes nothing, if the answer breaks one of the study's rules.
+    Raises `InvalidField`, and changes nothing, if the answer breaks one of the study's rules.
     """
     return _act(study_id, assignment_id, item_id, partial(_answer, answer=answer))
 
 
 def skip(study_id: int, assignment_id: int, item_id: int) -> Item | None:
-    return _act(study_id, assignment_id, item_id, _skip)
+    action = partial(_leave_unanswered, state=Item.State.SKIPPED, votes_to_prune=SKIPS_TO_PRUNE)
+    return _act(study_id, assignment_id, item_id, action)
 
 
 def report(study_id: int, assignment_id: int, item_id: int, position: int) -> Item | None:
@@ -90,13 +91,15 @@ def _answer(study: Study, item: Item, usable: bool, answer: Answer) -> None:
     earlier = item.check_item["turns"] if item.check_item else [turn.shown_text for turn in turns]
     if item.position > 1:
         if answer.plausible is None:
-            raise InvalidAnswer("plausible", "Please say whether the last turn makes sense.")
+            raise InvalidField("plausible", "Please say whether the last turn makes sense.")
         item.plausible = answer.plausible
     objects = item.plausible is False
-    item.reason = screening.checked_reason(answer.reason) if objects else ""
+    with errors_in("reason"):
+        item.reason = screening.checked_reason(answer.reason) if objects else ""
     position = item.position - objects
     writes = objects or position <= study.turns
-    text = screening.checked_text(study, answer.text, position, earlier) if writes else ""
+    with errors_in("text"):
+        text = screening.checked_text(study, answer.text, position, earlier) if writes else ""
 
     _count_answer(study, item.assignment)
     dialogue = item.dialogue
@@ -111,7 +114,7 @@ def _answer(study: Study, item: Item, usable: bool, answer: Answer) -> None:
     elif objects and _votes(turns[-1], state=Item.State.ANSWERED, plausible=False) + 1 < study.votes_to_prune:
         item.unused_text = text
         _close(item, Item.State.ANSWERED)
-        chains.add_flag(study, dialogue, turns[-1], Flag.Kind.DOUBTED)
+        _flag(study, dialogue, turns[-1], Flag.Kind.DOUBTED)
         chains.change(study, dialogue)
     else:
         _close(item, Item.State.ANSWERED)
@@ -126,9 +129,15 @@ def _answer(study: Study, item: Item, usable: bool, answer: Answer) -> None:
 def _count_answer(study: Study, assignment: Assignment) -> None:
     if not assignment.items_done:
         study.assignments_worked += 1
-        study.people_worked += not assignment.participant.assignments.filter(items_done__gt=0).exists()
+        earlier = Assignment.objects.filter(participant=assignment.participant_id, items_done__gt=0)
+        study.people_worked += not earlier.exists()
     assignment.items_done += 1
     study.items_answered += 1
+
+
+def _flag(study: Study, dialogue: Dialogue, turn: Turn, kind: Flag.Kind) -> None:
+    chains.add_flags(study, dialogue.turns.filter(pk=turn.pk), kind)
+    dialogue.refresh_from_db()
 
 
 def _votes(turn: Turn, **kind: object) -> int:
@@ -152,12 +161,8 @@ def _leave_unanswered(study: Study, item: Item, usable: bool, state: Item.State,
         chains.change(study, dialogue)
 
 
-def _skip(study: Study, item: Item, usable: bool) -> None:
-    _leave_unanswered(study, item, usable, Item.State.SKIPPED, SKIPS_TO_PRUNE)
-
-
 def _report(study: Study, item: Item, usable: bool, position: int) -> None:
     if item.dialogue and item.judged_turn and item.judged_turn.state == Turn.State.LIVE:
         item.judged_turn = item.dialogue.live_turns().filter(position=position).first() or item.judged_turn
-        chains.add_flag(study, item.dialogue, item.judged_turn, Flag.Kind.REPORTED)
+        _flag(study, item.dialogue, item.judged_turn, Flag.Kind.REPORTED)
     _leave_unanswered(study, item, usable, Item.State.REPORTED, study.votes_to_prune)

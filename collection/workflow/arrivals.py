@@ -1,6 +1,5 @@
 """Who may begin an assignment, and what they are told if not."""
 
-from django.db.models import Q
 from django.utils import timezone
 
 from collection.models import Assignment, Participant, Study
@@ -56,7 +55,8 @@ def _personal_reason(study: Study, participant: Participant) -> str:
         return "withdrew"
     if participant.blocked_at:
         return "not_eligible"
-    taken = participant.assignments.filter(Q(items_done__gt=0) | Q(ending=Ending.NO_WORK)).count()
+    history = Assignment.objects.filter(participant=participant.pk).values_list("items_done", "ending")
+    taken = sum(items_done > 0 or ending == Ending.NO_WORK for items_done, ending in history)
     return "limit" if taken >= study.assignments_per_person else ""
 
 

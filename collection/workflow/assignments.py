@@ -53,7 +53,7 @@ def release(assignment: Assignment, ending: Assignment.Ending = Ending.ABANDONED
 
 def lapse_overdue(study: Study) -> bool:
     """Take back the slots and the reserved money of people whose time is up. Say whether there were any."""
-    overdue = study.assignments.filter(state=State.WORKING, expires_at__lt=timezone.now())
+    overdue = Assignment.objects.filter(study=study.pk, state=State.WORKING, expires_at__lt=timezone.now())
     for assignment in overdue:
         assignment.state = State.LAPSED
         _settle(study, assignment)
@@ -89,7 +89,8 @@ def release_item(assignment: Assignment) -> None:
 
 
 def _settle(study: Study, assignment: Assignment) -> None:
-    release_item(assignment)
+    if not assignment.is_complete:
+        release_item(assignment)
     assignment.earned = earnings(study, assignment)
     _commit_cost(study, assignment)
     assignment.save(update_fields=[*PROGRESS_FIELDS, "state", "ending", "ended_at", "earned", "cost"])

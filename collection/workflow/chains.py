@@ -3,6 +3,7 @@
 import random
 from typing import Any
 
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from collection.models import Dialogue, Flag, Item, Participant, Study, Turn
@@ -148,10 +149,12 @@ def revoke_lease(dialogue: Dialogue) -> None:
     dialogue.items.filter(state=Item.State.HELD).update(state=Item.State.LAPSED)
 
 
-def add_flag(study: Study, dialogue: Dialogue, turn: Turn, kind: Flag.Kind) -> None:
-    """Flag a turn that is already there. A dialogue that was accepted unread goes to review after all."""
-    dialogue.flags.get_or_create(turn=turn, kind=kind)
-    dialogue.flag_count = dialogue.count_flags()
-    dialogue.save(update_fields=["flag_count"])
-    if dialogue.state == State.ACCEPTED and not dialogue.reviews_wanted:
+def add_flags(study: Study, turns: QuerySet[Turn], kind: Flag.Kind) -> None:
+    """Flag live turns, at most one in each dialogue. A dialogue that was accepted unread goes to review."""
+    flags = [
+        Flag(dialogue_id=turn.dialogue_id, turn=turn, kind=kind) for turn in turns.exclude(flags__kind=kind)
+    ]
+    dialogues = Dialogue.objects.filter(pk__in=[flag.dialogue_id for flag in Flag.objects.bulk_create(flags)])
+    dialogues.update(flag_count=F("flag_count") + 1)
+    for dialogue in dialogues.filter(state=State.ACCEPTED, reviews_wanted=0):
         finish(study, dialogue)

@@ -1,11 +1,11 @@
 """One lock for each study, so that slots, money and totals are checked and changed together."""
 
 import fcntl
+import pickle
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +28,12 @@ def locked(study_id: int) -> Iterator[Study]:
     if (outer := _current.get()) and outer[0].pk == study_id:
         yield outer[0]
         _save_changes(*outer)
+        outer[1].update(_snapshot(outer[0]))
         return
     with _transaction():
         # NO KEY leaves others free to insert rows that refer to the study.
         study = Study.objects.select_for_update(no_key=True).get(pk=study_id)
-        stored = {field.attname: deepcopy(getattr(study, field.attname)) for field in Study._meta.fields}
+        stored = _snapshot(study)
         token = _current.set((study, stored))
         try:
             yield study
@@ -41,11 +42,17 @@ def locked(study_id: int) -> Iterator[Study]:
         _save_changes(study, stored)
 
 
+def _snapshot(study: Study) -> dict[str, Any]:
+    """A deep copy of the fields' values. Pickling makes it several times faster than `deepcopy` does."""
+    return pickle.loads(
+        pickle.dumps({field.attname: getattr(study, field.attname) for field in Study._meta.fields})
+    )
+
+
 def _save_changes(study: Study, stored: dict[str, Any]) -> None:
     changes = {name: getattr(study, name) for name, value in stored.items() if getattr(study, name) != value}
-    if study.pk:  # None once the study has been deleted.
-        study.save(update_fields=changes)
-        stored.update(deepcopy(changes))
+    if changes and study.pk:  # It has no key once it has been deleted.
+        Study.objects.filter(pk=study.pk).update(**changes)
 
 
 @contextmanager

@@ -23,42 +23,23 @@ PROFANITY = re.compile(
 )
 
 
-class InvalidAnswer(UserError):
-    """An answer that the participant should change, and the part of it to change."""
-
-    def __init__(self, field: str, message: str) -> None:
-        super().__init__(message)
-        self.field = field
-
-
-def _cleaned(field: str, text: str, longest: int) -> str:
-    try:
-        return wording.tidy(text, longest)
-    except UserError as error:
-        raise InvalidAnswer(field, str(error)) from None
-
-
 def checked_reason(reason: str) -> str:
-    reason = _cleaned("reason", reason, REASON_LENGTH)
+    reason = wording.tidy(reason, REASON_LENGTH)
     if not wording.normalised_words(reason):
-        raise InvalidAnswer("reason", "Please say, in a few words, why the last turn does not make sense.")
+        raise UserError("Please say, in a few words, why the last turn does not make sense.")
     return reason
 
 
 def checked_text(study: Study, text: str, position: int, earlier: list[str]) -> str:
-    text = _cleaned("text", text, study.max_characters)
+    text = wording.tidy(text, study.max_characters)
     words = wording.normalised_words(text)
     if len(words) < study.min_words:
         wanted = f"{study.min_words} words" if study.min_words > 1 else "a word or two"
-        raise InvalidAnswer("text", f"Please write at least {wanted}.")
+        raise UserError(f"Please write at least {wanted}.")
     if any(words == wording.normalised_words(turn) for turn in earlier):
-        raise InvalidAnswer(
-            "text", "That has already been said in this conversation. Please write something new."
-        )
+        raise UserError("That has already been said in this conversation. Please write something new.")
     if position == 1 and _opener_is_taken(study, text, words):
-        raise InvalidAnswer(
-            "text", "Someone has already thought of that opening. Could you think of another?"
-        )
+        raise UserError("Someone has already thought of that opening. Could you think of another?")
     return text
 
 
@@ -105,6 +86,4 @@ def _is_near_duplicate(study: Study, turn: Turn, earlier: list[str]) -> bool:
 def note_failed_check(study: Study, participant: Participant) -> None:
     """Flag what the person has written. What they write later is flagged as it comes."""
     Participant.objects.filter(pk=participant.pk).update(failed_checks=F("failed_checks") + 1)
-    unflagged = participant.turns.filter(state=Turn.State.LIVE).exclude(flags__kind=Flag.Kind.FAILED_CHECK)
-    for turn in unflagged.select_related("dialogue"):
-        chains.add_flag(study, turn.dialogue, turn, Flag.Kind.FAILED_CHECK)
+    chains.add_flags(study, participant.turns.filter(state=Turn.State.LIVE), Flag.Kind.FAILED_CHECK)

@@ -15,7 +15,7 @@ from collection.models import Item, Study, Turn
 from collection.studies import lifecycle
 from collection.workflow import assignments, decisions, people
 from collection.workflow.arrivals import NotAdmitted
-from collection.workflow.screening import InvalidAnswer
+from collection.workflow.errors import InvalidField
 from tests.collection.crowd import Worker, fill, fresh, open_study, sentence
 from tests.collection.invariants import check_invariants
 from turnloom_core.foundation.errors import UserError
@@ -75,7 +75,7 @@ def test_two_people_cannot_both_enter_the_same_opener():
     study = open_study(target=4, items_per_assignment=1)
 
     def enter(worker):
-        with suppress(InvalidAnswer):
+        with suppress(InvalidField):
             worker.answer("Where did you park?")
 
     together(*[partial(enter, Worker(study)) for _ in range(4)])

@@ -8,7 +8,7 @@ from collection.models import Item
 from collection.studies import lifecycle, openers
 from collection.studies.openers import Opener
 from collection.workflow import decisions
-from collection.workflow.screening import InvalidAnswer
+from collection.workflow.errors import InvalidField
 from tests.collection.crowd import Worker, draft_study, fill, fresh, open_study, texts
 from tests.collection.invariants import check_invariants
 from turnloom_core.foundation.errors import UserError
@@ -83,7 +83,7 @@ def test_an_uploaded_opener_cannot_be_entered_again():
     study = draft_study(schedule="rounds")
     openers.add_openers(study, [Opener(turns=["Would you like tea?"])])
     lifecycle.launch(study)
-    with pytest.raises(InvalidAnswer, match="already thought of"):
+    with pytest.raises(InvalidField, match="already thought of"):
         Worker(study).answer("would you like tea")
 
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from collection.models import Flag, Turn
 from collection.workflow import screening, wording
+from collection.workflow.errors import InvalidField
 from collection.workflow.locking import locked
-from collection.workflow.screening import InvalidAnswer
 from tests.collection.crowd import Worker, fill, fresh, open_study
 from turnloom_core.foundation.errors import UserError
 
@@ -38,7 +38,7 @@ def study(db):
 def test_an_unusable_opener_is_refused_kindly_and_the_item_stays(study, text, message):
     worker = Worker(study)
     item = worker.item
-    with pytest.raises(InvalidAnswer, match=message):
+    with pytest.raises(InvalidField, match=message):
         worker.answer(text)
     assert worker.item == item and Turn.objects.count() == 1
 
@@ -48,7 +48,7 @@ def test_a_copy_of_an_earlier_turn_or_too_few_words_are_refused(db):
     Worker(study).answer("Isn't it cold?")
     worker = Worker(study)
     for text, message in [("isn’t it COLD", "already been said"), ("Very cold", "3 words")]:
-        with pytest.raises(InvalidAnswer, match=message):
+        with pytest.raises(InvalidField, match=message):
             worker.answer(text)
 
 

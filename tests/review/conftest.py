@@ -45,7 +45,8 @@ def finish():
             assignment.items.update(judged_turn=turn, plausible=True)
             chains.change(study, dialogue, length=len(texts))
             if flagged:
-                chains.add_flag(study, dialogue, turn, Flag.Kind.FAST)
+                chains.add_flags(study, dialogue.turns.filter(pk=turn.pk), Flag.Kind.FAST)
+                dialogue.refresh_from_db()
             chains.finish(study, dialogue)
         return Dialogue.objects.get(pk=dialogue.pk)
 

@@ -17,7 +17,7 @@ from collection.views.participants.pages import (
     posted_number,
 )
 from collection.workflow import answers, arrivals, assignments, handout
-from collection.workflow.screening import InvalidAnswer
+from collection.workflow.errors import InvalidField
 from turnloom_core.foundation.errors import UserError
 
 State, Ending = Assignment.State, Assignment.Ending
@@ -68,7 +68,7 @@ def _act(request: HttpRequest, assignment: Assignment) -> HttpResponse | None:
             answer = _answer(request)
             try:
                 return _redirect_with_notice(request, assignment, answers.submit(*target, answer))
-            except InvalidAnswer as refused:
+            except InvalidField as refused:
                 wrong = "instead" if refused.field == "text" and answer.plausible is False else refused.field
                 return _same_item_page(request, assignment, status=422, refused=refused, wrong=wrong)
         case "extend":

@@ -14,10 +14,9 @@ from django.views.decorators.http import require_POST
 from collection.models import Study
 from collection.payments.tasks import request_sync
 from collection.studies import definition, lifecycle, openers
-from collection.studies.access import study_view
+from collection.studies.access import StudySharingForm, study_view
 from collection.studies.forms import StudyForm, refusals_by_setting
 from collection.studies.openers import Opener
-from collection.studies.sharing import StudySharingForm
 from collection.views.participants.pages import page
 from collection.views.participants.working import item_page
 from collection.workflow.wording import example_turns
@@ -55,7 +54,7 @@ def _form_page(request: SignedInRequest, study: Study) -> HttpResponse:
         with refusals_on(form, "openers"):
             uploads = openers.checked(form.cleaned_data["openers"], form.cleaned_data["turns"])
     if form.is_valid():
-        with refusals_on(form), refusals_by_setting(form):
+        with refusals_by_setting(form):
             return redirect(_save(request, study, form, uploads))
     context = {"form": form, "study": study, "tab": "settings", "waiting": study.count("waiting")}
     return render(request, "collection/researchers/form.html", context)

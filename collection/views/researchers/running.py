@@ -1,5 +1,6 @@
 """The list of studies, and a study's live page with its controls."""
 
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -18,7 +19,6 @@ from collection.studies.forms import LimitsForm, refusals_by_setting
 from corpora.models import Corpus
 from turnloom_core.accounts.access import SignedInRequest, role_required
 from turnloom_core.accounts.models import Role
-from turnloom_core.foundation.forms.refusals import refusals_on
 from turnloom_core.foundation.forms.shown import Shown
 from turnloom_core.foundation.forms.tokens import page_address
 from turnloom_core.foundation.web import page_of, public_url
@@ -76,29 +76,11 @@ def _live_context(study: Study) -> dict[str, Any]:
 
 @study_view
 @require_POST
-def launch(request: SignedInRequest, study: Study) -> HttpResponse:
+def change_state(request: SignedInRequest, study: Study, action: str) -> HttpResponse:
     before = study.state, study.paused_by
-    lifecycle.launch(study, request.user, Shown.sent(request.POST))
-    return _after_move(request, study, before)
-
-
-@study_view
-@require_POST
-def pause(request: SignedInRequest, study: Study) -> HttpResponse:
-    before = study.state, study.paused_by
-    lifecycle.pause(study, request.user)
-    return _after_move(request, study, before)
-
-
-@study_view
-@require_POST
-def close(request: SignedInRequest, study: Study) -> HttpResponse:
-    before = study.state, study.paused_by
-    lifecycle.close(study, request.user)
-    return _after_move(request, study, before)
-
-
-def _after_move(request: SignedInRequest, study: Study, before: tuple[str, str]) -> HttpResponse:
+    launch = partial(lifecycle.launch, shown=Shown.sent(request.POST))
+    actions: dict[str, Any] = {"launch": launch, "pause": lifecycle.pause, "close": lifecycle.close}
+    actions[action](study, request.user)
     request_sync(study)
     if (study.state, study.paused_by) == before:
         messages.info(request, f"The study is already {study.state}, so nothing was changed.")
@@ -114,7 +96,7 @@ def _after_move(request: SignedInRequest, study: Study, before: tuple[str, str])
 def raise_limits(request: SignedInRequest, study: Study) -> HttpResponse:
     form = LimitsForm(study, request.POST)
     if form.is_valid():
-        with refusals_on(form), refusals_by_setting(form):
+        with refusals_by_setting(form):
             _change_limits(request, study, form.changes)
             return redirect(study)
     return _overview_page(request, study, form)
