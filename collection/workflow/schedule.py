@@ -22,7 +22,7 @@ def next_dialogue(study: Study, participant_id: int | None) -> Dialogue | None:
     query = f"""
         SELECT *, (
             SELECT id FROM collection_turn
-            WHERE dialogue_id = dialogue.id AND position = dialogue.length AND state = %s
+            WHERE dialogue_id = dialogue.id AND position = dialogue.length AND state = '{Turn.State.LIVE}'
         ) AS last_turn_id
         FROM collection_dialogue AS dialogue
         WHERE study_id = %s AND open_slot BETWEEN 1 AND %s AND NOT EXISTS (
@@ -30,7 +30,7 @@ def next_dialogue(study: Study, participant_id: int | None) -> Dialogue | None:
         )
         ORDER BY {order} LIMIT 1
     """
-    parameters = [Turn.State.LIVE.value, study.pk, study.deepest_slot, participant_id or 0]
+    parameters = [study.pk, study.deepest_slot, participant_id or 0]
     return next(iter(Dialogue.objects.raw(query, parameters)), None)
 
 
