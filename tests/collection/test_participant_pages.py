@@ -247,3 +247,11 @@ def test_an_answer_takes_the_same_few_queries_however_many_dialogues_are_open():
         return len(captured)
 
     assert 0 < queries(3) == queries(300) <= 30
+
+
+def test_an_item_page_takes_four_queries(db, django_assert_num_queries):
+    study = open_study(reward=Decimal(1), min_words=2)
+    Worker(study).finish()
+    visitor = Visitor.at_work(study).post(plausible="yes", text=sentence())
+    with django_assert_num_queries(4):
+        assert visitor.get().turns

@@ -29,6 +29,17 @@ NOTICES = {
     "skipped": "You skipped that one.",
     "reported": "Thank you for reporting that. A reviewer will look at it.",
 }
+# The item page is drawn for every answer, and the ORM's time grows with the number of columns.
+ITEM_PAGE_FIELDS = (
+    "name",
+    "instructions",
+    "examples",
+    "turns",
+    "items_per_assignment",
+    "recruiter",
+    "reward",
+)
+ITEM_PAGE_FIELDS += ("lease_seconds", "min_words", "max_characters")
 
 
 @participant_view
@@ -136,9 +147,8 @@ def _item_page(assignment: Assignment, item: Item, **context: Any) -> HttpRespon
         context["scenario"] = item.dialogue.scenario
     else:
         texts = item.check_item["turns"]
-    return item_page(
-        assignment.study, item.position, texts, item_id=item.pk, done=assignment.items_done, **context
-    )
+    study = Study.objects.only(*ITEM_PAGE_FIELDS).get(pk=assignment.study_id)
+    return item_page(study, item.position, texts, item_id=item.pk, done=assignment.items_done, **context)
 
 
 def item_page(study: Study, position: int, texts: list[str], **context: Any) -> HttpResponse:
