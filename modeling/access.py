@@ -118,6 +118,7 @@ def require_usable(build: Build, user: User | None = None) -> None:
 
 def served_to(user: User | None, **filters: Any) -> list[Build]:
     """The served versions that may answer `user`, among those that match the filters."""
-    served = Build.objects.served().filter(predictor__follow__in=Follow.objects.visible_to(user), **filters)
+    visible = Follow.objects.visible_to(user)
+    served = Build.objects.served().filter(predictor__follow__in=visible, **filters)
     barred = obstacles(served, user)
     return [build for build in served if build not in barred]

@@ -22,8 +22,8 @@ class PersonalDetails(NamedTuple):
 
 
 @cached(LRUCache(16), key=attrgetter("folder"), lock=Lock())
-def details_in(version: CorpusVersion) -> PersonalDetails:
-    files, utterances = open_version(version), dict[tuple[str, ...], list[str]]()
+def details_in(source: CorpusVersion) -> PersonalDetails:
+    files, utterances = open_version(source), dict[tuple[str, ...], list[str]]()
     for shard, masked in enumerate(files.all_tokens()):
         chosen = np.logical_or.reduceat(masked.placeholders(), masked.utterance_starts[:-1])
         before, after = (text.keep_utterances(chosen) for text in (files.unmasked_tokens(shard), masked))
@@ -38,4 +38,4 @@ def is_masked(build: Build) -> bool:
 def unmasked_words(build: Build) -> frozenset[str]:
     """The folded words that a model may have learnt from personal details. Never offer or export them."""
     versions = [] if is_masked(build) else build.versions.all()
-    return frozenset().union(*(details_in(version).words for version in versions))
+    return frozenset().union(*(details_in(source).words for source in versions))

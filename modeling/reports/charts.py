@@ -65,20 +65,9 @@ def heat_map(points: Points, title: str) -> Spec:
     return _chart(points, layers, {"step": 42}, x=columns, y=rows)
 
 
-def lines(
-    points: Points,
-    x_title: str,
-    y_title: str,
-    *,
-    log_x: bool = False,
-    dashed: str = "",
-    order: Sequence[str] = (),
-) -> Spec:
-    """Points: x, y, series, and perhaps low and high, drawn as a band.
-
-    `order` lists the series of the charts round it, so that each keeps its colour.
-    """
-    y, series = _value_axis(y_title, zero=False, padding=10), _series(points, order)
+def lines(points: Points, x_title: str, y_title: str, *, log_x: bool = False, dashed: str = "") -> Spec:
+    """Points: x, y, series, and perhaps low and high, drawn as a band."""
+    y, series = _value_axis(y_title, zero=False, padding=10), _series(points)
     shapes = {**series, "scale": {**series["scale"], "range": SHAPES}}
     plain, height = {"color": {**series, "legend": None}}, {"y": {"field": "y", **y}}
     dash = {
@@ -198,10 +187,10 @@ def _x_axis(points: Points, title: str, log: bool) -> Spec:
     return {"field": "x", "type": "quantitative", "title": title, "scale": scale, "axis": axis}
 
 
-def _series(points: Points, order: Sequence[str] = ()) -> Spec:
+def _series(points: Points) -> Spec:
     names = list(map(_legend_name, _distinct("series", points)))
     # As many columns as a phone has room for.
     columns = max(1, 40 // (max(map(len, names)) + 4))
     legend = {"title": None, "values": names, "columns": columns} if len(names) > 1 else None
-    scale = {"domain": list(dict.fromkeys([*map(_legend_name, order), *names])), "range": COLOURS}
+    scale = {"domain": names, "range": COLOURS}
     return {"field": "series", "type": "nominal", "scale": scale, "legend": legend}

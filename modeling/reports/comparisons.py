@@ -10,7 +10,6 @@ from modeling.reports.rankings import Measure, estimate_of, rank
 from modeling.reports.sections import Section
 
 TITLES = {"savings": "Keystroke savings (%)", "perplexity": "Perplexity", "oov": "Unknown words (%)"}
-SUBJECTS = {"savings": "keystroke savings go", "perplexity": "perplexity goes", "oov": "unknown words go"}
 INTERVALS = "Lines are 95% intervals, from resampling whole test documents."
 READING = "A ceiling is what offering every word at once would save. Gains are over the first row, paired."
 INCOMPARABLE = "These models have different vocabularies, so their perplexities cannot be compared."
@@ -37,9 +36,7 @@ def compare(results: Results, by: str, title: str, measure: Measure = "savings")
             evaluation = scores[point["name"]].evaluation
             point |= {"ceiling": evaluation.known_ceiling, "ceiling_all": evaluation.ceiling}
     else:
-        finding = (
-            _lowest_finding(scores, estimates, measure) if comparable or measure == "oov" else INCOMPARABLE
-        )
+        finding = _perplexity_finding(scores, estimates) if comparable else INCOMPARABLE
     note = f"{INTERVALS} {READING} {'' if comparable else INCOMPARABLE}"
     return Section(title, finding, rows, charts.intervals(points, TITLES[measure]), note.strip())
 
@@ -79,34 +76,25 @@ def gains(results: Results, rows: str, by: str, model: str, baseline: str, title
     )
 
 
-def curve(
-    results: Results,
-    x: str,
-    title: str,
-    *,
-    series: str | None = None,
-    measure: Measure = "savings",
-    log_x: bool = False,
-) -> Section:
+def curve(results: Results, x: str, title: str, *, series: str, measure: Measure = "savings") -> Section:
     """A measure against the numeric label `x`, with a line for each value of the label `series`."""
     points, table = [], dict[Any, dict[str, Any]]()
     for score in results:
         if x in score.labels and (found := estimate_of(score, measure)):
-            at, name = score.labels[x], str(score.labels[series]) if series else TITLES[measure]
+            at, name = score.labels[x], str(score.labels[series])
             band = {} if found.low is None else {"low": found.low, "high": found.high}
             points.append({"x": at, "y": found.value, "series": name, **band})
             table.setdefault(at, {wording.heading(x): at})[name] = found.value
     if not points:
         raise Missing(title)
     line = sorted((point for point in points if point["series"] == points[0]["series"]), key=lambda p: p["x"])
-    unit = "" if measure == "perplexity" else "%"
+    subject, unit = ("keystroke savings go", "%") if measure == "savings" else ("perplexity goes", "")
     finding = (
-        f"From {x.replace('_', ' ')} {line[0]['x']:,} to {line[-1]['x']:,}, {SUBJECTS[measure]} from "
-        f"{line[0]['y']:.1f}{unit} to {line[-1]['y']:.1f}{unit}"
-        f"{' for ' + line[0]['series'] if series else ''}."
+        f"From {x.replace('_', ' ')} {line[0]['x']:,} to {line[-1]['x']:,}, {subject} from "
+        f"{line[0]['y']:.1f}{unit} to {line[-1]['y']:.1f}{unit} for {line[0]['series']}."
     )
-    chart = charts.lines(points, wording.heading(x), TITLES[measure], log_x=log_x)
-    note = "Bands are 95% intervals, from resampling whole test documents." if measure != "oov" else ""
+    chart = charts.lines(points, wording.heading(x), TITLES[measure])
+    note = "Bands are 95% intervals, from resampling whole test documents."
     return Section(title, finding, [table[at] for at in sorted(table)], chart, note)
 
 
@@ -185,17 +173,16 @@ def _gains_finding(gains: list[Comparison], model: str, baseline: str) -> str:
     return f"No test set shows a significant difference between {model} and {baseline}."
 
 
-def _lowest_finding(scores: dict[str, Score], estimates: dict[str, Estimate], measure: Measure) -> str:
-    (best, *_), ties = rank(scores, measure)
-    what, unit = ("perplexity", "") if measure == "perplexity" else ("share of unknown words", "%")
-    shown = {name: f"{found.value:.1f}{unit}" for name, found in estimates.items()}
+def _perplexity_finding(scores: dict[str, Score], estimates: dict[str, Estimate]) -> str:
+    (best, *_), ties = rank(scores, "perplexity")
+    shown = {name: f"{found.value:.1f}" for name, found in estimates.items()}
     first = next(iter(estimates))
     rival = "" if first in (best, *ties) else f", against {shown[first]} for “{first}”"
     if not ties:
-        return f"“{best}” has the lowest {what}, {shown[best]}{rival}."
+        return f"“{best}” has the lowest perplexity, {shown[best]}{rival}."
     closest, test = next(iter(ties.items()))
     return (
-        f"{_tie(1 + len(ties))}: the {what} is {shown[best]} for “{best}” "
+        f"{_tie(1 + len(ties))}: the perplexity is {shown[best]} for “{best}” "
         f"and {shown[closest]} for “{closest}”, {wording.chance(test)}{rival}."
     )
 

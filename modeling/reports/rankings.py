@@ -3,13 +3,11 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from modeling.evaluation.statistics import Comparison, Estimate, Totals, compare
+from modeling.evaluation.statistics import Comparison, Estimate
 from modeling.experiments.results import Missing, Score
 from modeling.reports import wording
 
-Measure = Literal["savings", "perplexity", "oov"]
+Measure = Literal["savings", "perplexity"]
 
 
 class Ranking(NamedTuple):
@@ -31,24 +29,11 @@ def beats(score: Score, other: Score, measure: Measure = "savings") -> bool:
 
 
 def estimate_of(score: Score, measure: Measure) -> Estimate | None:
-    if measure == "oov":
-        return None if score.oov_percent is None else Estimate(score.oov_percent, None, None)
     return score.savings if measure == "savings" else score.perplexity
 
 
 def difference(score: Score, other: Score, measure: Measure) -> Comparison:
-    if measure == "savings":
-        return score.gain_over(other)
-    if measure == "perplexity":
-        found = score.perplexity_change(other)
-    else:
-        totals = _unknown_totals(score), _unknown_totals(other)
-        found = compare(*totals, lambda unknown, words: 100 * unknown / words, score.setup.options.seed)
+    found = score.gain_over(other) if measure == "savings" else score.perplexity_change(other)
     if found is None:
         raise Missing(measure)
     return found
-
-
-def _unknown_totals(score: Score) -> Totals:
-    documents, typed = score.evaluation.documents, score.evaluation.typed
-    return np.bincount(documents, typed & ~score.evaluation.seen), np.bincount(documents, typed)

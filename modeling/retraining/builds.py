@@ -22,12 +22,12 @@ def served_build(predictor: Predictor) -> Build | None:
 
 
 @transaction.atomic
-def add(build: Build, versions: Iterable[CorpusVersion], rival_id: int | None) -> None:
+def add(build: Build, sources: Iterable[CorpusVersion], rival_id: int | None) -> None:
     """Saves a new version, and serves it if it passed against the version that is still being served."""
     predictor = build.predictor = Predictor.objects.select_for_update().get(pk=build.predictor_id)
     build.number = predictor.builds.aggregate(last=Max("number", default=0))["last"] + 1
     build.save()
-    build.versions.set(versions)
+    build.versions.set(sources)
     # Meanwhile its text may have been withdrawn or unshared, or a person may have chosen another model.
     if build.passed and predictor.served_id == rival_id and not access.obstacles([build], None):
         Predictor.objects.filter(pk=predictor.pk).update(served=build)

@@ -39,8 +39,8 @@ def download_model(build: Build, user: User) -> StreamingHttpResponse:
     name, archive = build.predictor.name, ZipStream(sized=True)
     archive.add_path(local_path(build.file), f"{name}.model")
     archive.add(model_card(build), "README.md")
-    for version in build.versions.all():
-        record_download(version, user, f"model {build}")
+    for source in build.versions.all():
+        record_download(source, user, f"model {build}")
     disposition = content_disposition_header(True, f"{name}-{build.number}.zip")
     headers = {"Content-Disposition": disposition, "Content-Length": len(archive)}
     return StreamingHttpResponse(archive, content_type="application/zip", headers=headers)

@@ -56,7 +56,7 @@ def follow_corpus(
     # Check the recipes now, because the first training may be days away.
     definition.require_extras(definition.read_options({"models": by_title}, None))
     if others is None:
-        others = [version.corpus for version in companions(corpus, owner)]
+        others = [source.corpus for source in companions(corpus, owner)]
     with transaction.atomic():
         corpus.lock()
         if same := _same_follow(corpus, owner, by_title, others):
@@ -131,7 +131,7 @@ def train_if_due(follow: Follow) -> None:
 
 def is_due(follow: Follow) -> bool:
     sources, tried = sources_of(follow), list(follow.tried.all())
-    erasures = Erasure.objects.filter(corpus__in=[version.corpus_id for version in sources])
+    erasures = Erasure.objects.filter(corpus__in=[source.corpus_id for source in sources])
     # Until an erasure has made its successor, the current version may be a much older one.
     if not sources or erasures.filter(finished_at=None).exists():
         return False
@@ -148,11 +148,11 @@ def is_due(follow: Follow) -> bool:
             bool(stopped) and not Job.objects.filter(pk=follow.job_id or 0).exclude(state=State.DONE).exists()
         )
     erased = erasures.filter(finished_at__gte=follow.tried_at).exists()
-    if erased or stopped or any(version.revoked_at for version in tried) or not served:
+    if erased or stopped or any(source.revoked_at for source in tried) or not served:
         return True
     if any(holds_removed_text(build, sources) for build in served):
         return True
-    before = sum(version.documents for version in tried if version.corpus_id == follow.corpus_id)
+    before = sum(source.documents for source in tried if source.corpus_id == follow.corpus_id)
     if follow.new_documents and sources[0].documents - before >= follow.new_documents:
         return True
     waited = timezone.now() - follow.tried_at
@@ -161,7 +161,7 @@ def is_due(follow: Follow) -> bool:
 
 def holds_removed_text(build: Build, sources: Iterable[CorpusVersion]) -> bool:
     """Whether a study has since masked, corrected or rejected a dialogue that this model was made from."""
-    current = {version.corpus_id: version for version in sources if version.facts.is_from_study}
+    current = {source.corpus_id: source for source in sources if source.facts.is_from_study}
     return any(
         _lost_documents(old, current[old.corpus_id]) for old in build.versions.filter(corpus__in=current)
     )
@@ -169,7 +169,7 @@ def holds_removed_text(build: Build, sources: Iterable[CorpusVersion]) -> bool:
 
 @cached(LRUCache(1000), key=lambda old, new: (old.folder, new.folder))
 def _lost_documents(old: CorpusVersion, new: CorpusVersion) -> bool:
-    before, after = (open_version(version).placement.fingerprints for version in (old, new))
+    before, after = (open_version(source).placement.fingerprints for source in (old, new))
     return not np.isin(before, after).all()
 
 

@@ -104,7 +104,7 @@ def _change(bench: Bench, evaluation: Evaluation, rival: Build) -> dict[str, Any
     if (gain := evaluation.savings_gain(_evaluate_stored(bench, rival, bench.test))) is None:
         return None
     changed = bench.cell.versions() ^ set(rival.versions.all())
-    others_changed = any(version.corpus_id != rival.target.corpus_id for version in changed)
+    others_changed = any(source.corpus_id != rival.target.corpus_id for source in changed)
     return Change(
         rival.number, rival.target.documents, others_changed, *gain.difference, gain.p_value
     )._asdict()

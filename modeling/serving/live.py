@@ -74,16 +74,16 @@ def documents_behind(build: Build, request: Typing, user: User) -> list[dict[str
     readable = set(Corpus.objects.visible_to(user).filter(versions__in=list(versions)))
     found = []
     for influence in influences:
-        version = versions[build.figures["sources"][influence.source]]
-        document = {"corpus": version.corpus.name, "share": influence.share}
-        if version.corpus in readable:
-            document |= {"name": influence.name, "opening": _opening(version, influence.name)}
+        source = versions[build.figures["sources"][influence.source]]
+        document = {"corpus": source.corpus.name, "share": influence.share}
+        if source.corpus in readable:
+            document |= {"name": influence.name, "opening": _opening(source, influence.name)}
         found.append(document)
     return found
 
 
-def _opening(version: CorpusVersion, name: str) -> str:
-    files = open_version(version)
+def _opening(source: CorpusVersion, name: str) -> str:
+    files = open_version(source)
     documents = files.documents((files.placement.ids == key_of(name)).nonzero()[0])
     words = [word for each in documents for turn in each.turns[:OPENING_WORDS] for word in turn.text.split()]
     return " ".join(words[:OPENING_WORDS]) + ("…" if len(words) > OPENING_WORDS else "")

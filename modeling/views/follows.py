@@ -28,9 +28,8 @@ from turnloom_core.foundation.web import page_of, public_url
 @role_required(Role.RESEARCHER)
 def model_list(request: SignedInRequest) -> HttpResponse:
     visible = Follow.objects.visible_to(request.user).select_related("corpus", "job").order_by("-pk")
-    page = page_of(
-        request, visible.prefetch_related(Prefetch("predictors", Predictor.objects.order_by("pk")))
-    )
+    in_order = Predictor.objects.select_related("served").order_by("pk")
+    page = page_of(request, visible.prefetch_related(Prefetch("predictors", in_order)))
     serving = _serving([each for follow in page for each in follow.predictors.all()], request.user)
     rows = [(follow, [row for row in serving if row[0].follow_id == follow.pk]) for follow in page]
     return render(request, "modeling/models.html", {"page": page, "rows": rows})
@@ -161,7 +160,7 @@ def _page(request: SignedInRequest, follow: Follow, **refused_forms: Any) -> Htt
     rows = history.select_related("predictor__follow__owner", "predictor__served", "target__corpus")
     page = page_of(request, rows.prefetch_related("versions__corpus").order_by("-pk"))
     obstacles = access.obstacles(page, request.user)
-    predictors = _serving(list(follow.predictors.order_by("pk")), request.user)
+    predictors = _serving(list(follow.predictors.select_related("served").order_by("pk")), request.user)
     context = {
         "follow": follow,
         "form": ScheduleForm(follow),
@@ -179,13 +178,10 @@ def _page(request: SignedInRequest, follow: Follow, **refused_forms: Any) -> Htt
     return render(request, "modeling/follow.html", context | refused_forms)
 
 
-def _serving(
-    predictors: list[Predictor], user: User
-) -> list[tuple[Predictor, Build | None, Obstacle | None]]:
+def _serving(predictors: list[Predictor], user: User) -> list[tuple[Predictor, Any, Obstacle | None]]:
     """Each stored model with its served version, and what keeps `user` from that version."""
-    served = {build.predictor_id: build for build in Build.objects.served().filter(predictor__in=predictors)}
-    obstacles = {build.predictor_id: why for build, why in access.obstacles(served.values(), user).items()}
-    return [(each, served.get(each.pk), obstacles.get(each.pk)) for each in predictors]
+    obstacles = access.obstacles(Build.objects.served().filter(predictor__in=predictors), user)
+    return [(each, each.served, obstacles.get(each.served) if each.served else None) for each in predictors]
 
 
 def _locked_follow(request: SignedInRequest, pk: int) -> Follow:

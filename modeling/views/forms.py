@@ -26,16 +26,12 @@ HOW_TO_WRITE_RECIPES = "Write each recipe of your own as a table under [models.N
 OWN_RECIPE = '[models."Small trigram"]\nextends = "kneser-ney"\norder = 3'
 
 
-class _Labelled:
+class CorpusField(forms.ModelChoiceField):
     def label_from_instance(self, corpus: Any) -> str:
         return f"{corpus} ({corpus.label})" if corpus.label else str(corpus)
 
 
-class CorpusField(_Labelled, forms.ModelChoiceField):
-    pass
-
-
-class CorporaField(_Labelled, forms.ModelMultipleChoiceField):
+class CorporaField(CorpusField, forms.ModelMultipleChoiceField):
     widget = forms.CheckboxSelectMultiple
 
 

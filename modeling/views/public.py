@@ -6,7 +6,7 @@ from django.views.decorators.cache import never_cache
 
 from modeling.models import Report
 from modeling.reports import publishing
-from modeling.views.replays import replay_context
+from modeling.views.reports import replay_context
 from turnloom_core.accounts.access import public
 
 

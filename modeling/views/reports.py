@@ -1,8 +1,11 @@
 """A researcher's reports: the list, each dashboard, and what can be done with it."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
-from django.http import HttpResponse
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -10,9 +13,9 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from modeling.access import closed_sources, readable_by
 from modeling.experiments import runs
-from modeling.models import Report
+from modeling.models import Replay, Report
 from modeling.reports import downloads, publishing
-from modeling.views.replays import replay_context
+from modeling.reports.replays import Recording
 from turnloom_core.accounts.access import SignedInRequest, managed, role_required
 from turnloom_core.accounts.models import Role
 from turnloom_core.foundation.forms.refusals import refusals_on
@@ -124,6 +127,26 @@ def download(request: SignedInRequest, pk: int, kind: str) -> HttpResponseBase:
 @role_required(Role.ADMIN)
 def panel_download(request: SignedInRequest, pk: int, slug: str, kind: str) -> HttpResponseBase:
     return downloads.download_panel(_report(request, pk), slug, kind, request.user)
+
+
+def replay_context(request: HttpRequest, replays: QuerySet[Replay]) -> dict[str, Any]:
+    """The document that `?corpus=`, `?model=` and `?page=` ask for."""
+    choices = list(replays.select_related("version__corpus").order_by("pk"))
+    if not choices:
+        raise Http404
+    replay = next((each for each in choices if str(each.version_id) == request.GET.get("corpus")), choices[0])
+    model = next((at for at, name in enumerate(replay.names) if name == request.GET.get("model")), 0)
+    recording = Recording(replay)
+    page = page_of(request, range(recording.text.document_count), 1)
+    typings = recording.typings(page.number - 1)
+    return {
+        "choices": choices,
+        "replay": replay,
+        "model": replay.names[model],
+        "page": page,
+        "typing": typings[model],
+        "totals": list(zip(replay.names, typings, strict=True)),
+    }
 
 
 def _report(request: SignedInRequest, pk: int) -> Report:

@@ -1,14 +1,15 @@
 """Trnka and McCoy 2007, Table 3, and Trnka 2008, Tables 1 and 2, in their form and in ours."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
-from modeling.experiments.definition import Definition, Options, Setup
-from modeling.experiments.plan import FOLDS, Cell, Dataset, Fold, Text
+from modeling.experiments.built_in.domains import DomainOptions
+from modeling.experiments.definition import Definition, Setup
+from modeling.experiments.plan import Cell, Dataset, Fold, Text
 from modeling.experiments.results import Results
-from modeling.lm.recipes import WordList, parse_recipe
+from modeling.lm.recipes import parse_recipe
 from modeling.reports.comparisons import gains
 from modeling.reports.sections import Section
 
@@ -21,12 +22,7 @@ PAIRS = {
 }
 
 
-class TopicOptions(Options):
-    words: Literal["all", "fringe"] = "fringe"
-    dictionary: WordList = Field("english", validate_default=True)  # type: ignore[assignment]
-    folds: Annotated[int, Field(ge=1, le=20, description="In domain, for corpora under a million words.")] = (
-        FOLDS
-    )
+class TopicOptions(DomainOptions):
     pooled_folds: Annotated[int, Field(ge=1, le=20, description="Each trains on all the corpora again.")] = 1
 
 

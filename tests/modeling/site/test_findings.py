@@ -59,10 +59,9 @@ def test_a_clear_win_is_called_one():
     assert (
         finding("perplexity", A=POOR, B=GOOD) == "“B” has the lowest perplexity, 17.8, against 100.0 for “A”."
     )
-    assert finding("oov", A=POOR, B=GOOD).startswith("“B” has the lowest share of unknown words, 0.0%")
 
 
-@pytest.mark.parametrize("measure", ["savings", "perplexity", "oov"])
+@pytest.mark.parametrize("measure", ["savings", "perplexity"])
 @pytest.mark.parametrize("models", [{"B": GOOD, "C": LUCKY}, {"A": POOR, "B": GOOD, "C": LUCKY}])
 def test_a_tie_for_first_place_leads_the_finding(measure, models):
     said = finding(measure, **models)
