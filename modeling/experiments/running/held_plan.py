@@ -1,4 +1,4 @@
-"""A worker keeps a run's plan between jobs, because the run's models share most of their texts and counts."""
+"""A worker keeps a run's plan between jobs, because the run's cells share most of their texts."""
 
 from operator import attrgetter
 from threading import Lock

@@ -18,7 +18,7 @@ class Task(NamedTuple):
     training_key: str
     name: str
     weight: float
-    group: str  # Models of a group share their largest text, whose counts a worker keeps between jobs.
+    group: str  # Models of a group share their largest text, which a worker keeps loaded between jobs.
 
 
 def tasks_for(cells: Sequence[Cell]) -> list[Task]:

@@ -14,7 +14,7 @@ from turnloom_core.foundation.lifeline import child_environment
 from turnloom_core.foundation.local_site import TURNLOOM
 from turnloom_core.jobs.queue import hand_back_jobs_of
 
-MOST_PROCESSES = 4  # Each may hold a gigabyte of texts and counts.
+MOST_PROCESSES = 4  # Each may hold a gigabyte of texts and models.
 WEIGHT_WORTH_A_PROCESS = 10_000_000  # About five seconds, or twice what it takes to start one.
 
 

@@ -4,8 +4,9 @@ const byId = (id) => document.getElementById(id);
 const root = byId("playground");
 const KEYS = "1234567890";
 const WINDOW = 5;
-const MOST_TURNS = 2000;
-const MOST_CHARACTERS = 90_000;
+const MAX_TURNS = 2000;
+const MAX_CHARACTERS = 90_000;
+const LOGGED_OUT = "Your session has ended. Log in again in another tab to keep this conversation.";
 const NO_LIST = { words: [], text: null, head: "" };
 
 function element(tag, text, className = "") {
@@ -35,6 +36,11 @@ function source({ corpus, share, name, opening = "" }) {
   return item;
 }
 
+// Logging in again in another tab changes the cookie, and outdates the token that came with the page.
+function csrfToken() {
+  return document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? root.dataset.csrf;
+}
+
 function start() {
   const [typed, conversation] = [byId("typed"), byId("conversation")];
   const sides = [...root.querySelectorAll(".side")].map((card) => ({ card, list: NO_LIST, shown: [], asked: 0 }));
@@ -58,11 +64,11 @@ function start() {
     const asked = ++side.asked;
     const answer = await fetch(side.card.querySelector("select").value, {
       method: "POST",
-      headers: { "X-CSRFToken": root.dataset.csrf },
+      headers: { "X-CSRFToken": csrfToken() },
       body: JSON.stringify({ text, history, count: WINDOW, allow_obscenities: byId("obscenities").checked }),
       signal: AbortSignal.timeout(60_000),
     })
-      .then((response) => response.json())
+      .then((response) => (response.redirected ? { detail: LOGGED_OUT } : response.json()))
       .catch(() => ({ detail: "The site did not answer. Reload the page if this goes on." }));
     if (asked !== side.asked) return; // An earlier answer may arrive after a later one.
     const { words = [], prefix = "", documents = [], detail = "" } = answer;
@@ -151,7 +157,7 @@ function start() {
     const text = field.value.trim();
     if (!text) return;
     history.push({ speaker, text });
-    while (history.length > MOST_TURNS || JSON.stringify(history).length > MOST_CHARACTERS) history.shift();
+    while (history.length > MAX_TURNS || JSON.stringify(history).length > MAX_CHARACTERS) history.shift();
     conversation.append(element("li", text, speaker === "user" ? "right" : "left"));
     conversation.hidden = false;
     conversation.scrollTop = conversation.scrollHeight;
@@ -169,7 +175,6 @@ function start() {
     button.append(element("kbd", KEYS[sides.indexOf(side) * WINDOW + place]), element("span", ""));
     // A new list may arrive between the press and the release.
     button.addEventListener("pointerdown", () => (pressed = [side.list, side.shown[place]]));
-    button.addEventListener("mousedown", (event) => event.preventDefault()); // Keeps a phone's keyboard up.
     button.addEventListener("click", ({ detail: clicks }) => {
       const [list, word] = (clicks && pressed) || [side.list, side.shown[place]];
       pressed = undefined;
@@ -201,7 +206,10 @@ function start() {
   }
   for (const side of sides) {
     side.buttons = Array.from({ length: WINDOW }, (_, place) => offerButton(side, place));
-    side.card.querySelector(".offers").append(...side.buttons);
+    const offers = side.card.querySelector(".offers");
+    offers.append(...side.buttons);
+    // The text keeps the focus, and a phone its keyboard, even if the press lands on an emptied place.
+    offers.addEventListener("mousedown", (event) => event.preventDefault());
     side.card.querySelector("select").addEventListener("change", forgetLists);
   }
   byId("obscenities").addEventListener("change", forgetLists);

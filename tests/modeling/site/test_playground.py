@@ -67,7 +67,21 @@ def test_a_choice_inserts_the_word_on_the_screen_although_its_list_is_behind(ope
     assert play.settled() == "wher"
 
     play.button("where").dblclick(delay=200)
-    assert play.settled() == "where "
+    play.keys("is")
+    assert play.settled() == "where is"
+
+
+def test_an_ended_session_is_named_and_a_new_one_keeps_the_conversation(open_playground):
+    play = open_playground()
+    context = play.page.context
+    cookies = {cookie["name"]: cookie for cookie in context.cookies()}
+    context.clear_cookies(name="sessionid")
+    play.keys("w")
+    expect(play.page.get_by_role("alert").first).to_contain_text("Your session has ended")
+
+    context.add_cookies([cookies["sessionid"], {**cookies["csrftoken"], "value": "n" * 32}])
+    play.keys("h")
+    assert "when" in play.words()
 
 
 def test_keys_that_run_ahead_of_the_lists_act_in_their_order(open_playground):

@@ -287,7 +287,7 @@ def test_a_stopped_model_whose_training_fails_is_not_trained_over_and_over(follo
     def fail(*arguments):
         raise UserError("No room.")
 
-    monkeypatch.setattr("modeling.retraining.training._renew", fail)
+    monkeypatch.setattr("modeling.retraining.training._train_version", fail)
     Follow.others.through.objects.all().delete()
     for _ in range(3):
         settle()
