@@ -30,16 +30,8 @@ NOTICES = {
     "reported": "Thank you for reporting that. A reviewer will look at it.",
 }
 # The item page is drawn for every answer, and the ORM's time grows with the number of columns.
-ITEM_PAGE_FIELDS = (
-    "name",
-    "instructions",
-    "examples",
-    "turns",
-    "items_per_assignment",
-    "recruiter",
-    "reward",
-)
-ITEM_PAGE_FIELDS += ("lease_seconds", "min_words", "max_characters")
+ITEM_PAGE_FIELDS = ["name", "instructions", "examples", "recruiter", "reward"]
+ITEM_PAGE_FIELDS += ["turns", "items_per_assignment", "lease_seconds", "min_words", "max_characters"]
 
 
 @participant_view
