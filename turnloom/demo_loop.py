@@ -104,7 +104,9 @@ def _collect(name: str, user: User, text: Path | None, dialogues: int) -> Corpus
             return
         verdict = Verdict.CUT if first_bad_turn else Verdict.ACCEPT
         for reader in readers[: dialogue.reviews_wanted]:
-            verdicts.review(dialogue, reader, verdicts.Opinion(verdict, dialogue.finished_at, first_bad_turn))
+            verdicts.review(
+                dialogue, reader, verdicts.SubmittedVerdict(verdict, dialogue.finished_at, first_bad_turn)
+            )
 
     say(f"1. Creating the study “{name}”")
     say(f"2. A simulated crowd writes {dialogues} dialogues through the real pages")

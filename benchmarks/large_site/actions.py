@@ -68,7 +68,7 @@ def _review(timed: Stopwatch, study: Study, client: Client) -> None:
 def _settle_ten(timed: Stopwatch, study: Study, reader: User) -> None:
     for dialogue in study.dialogues.filter(state="finished").order_by("-flag_count", "pk")[:10]:
         study.dialogues.filter(pk=dialogue.pk).update(reviews_wanted=2)
-        verdicts.review(dialogue, reader, verdicts.Opinion(Verdict.ACCEPT, dialogue.finished_at))
+        verdicts.review(dialogue, reader, verdicts.SubmittedVerdict(Verdict.ACCEPT, dialogue.finished_at))
     timed("ten are settled by their first review", verdicts.settle_by_first_review, study)
 
 

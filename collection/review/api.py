@@ -139,7 +139,10 @@ def give_verdict(request: SignedInRequest, dialogue_id: int, given: VerdictIn) -
         access.check_may_rule(request.user, dialogue)
     decide = verdicts.rule if given.final else verdicts.review
     return decide(
-        dialogue, request.user, verdicts.Opinion(**given.dict(exclude={"final", "shown"})), given.seen
+        dialogue,
+        request.user,
+        verdicts.SubmittedVerdict(**given.dict(exclude={"final", "shown"})),
+        given.seen,
     )
 
 

@@ -11,8 +11,8 @@ from collection.models.dialogues import TOPIC_LENGTH
 from collection.models.studies import MAX_CHARACTERS
 from collection.review import masking
 from collection.review.models import Verdict
-from collection.review.verdicts import Opinion
-from collection.workflow.wording import tidy
+from collection.review.verdicts import SubmittedVerdict
+from collection.workflow.turn_text import clean_line
 from turnloom_core.foundation.forms.refusals import refusals_on
 from turnloom_core.foundation.forms.shown import EditForm, Shown
 
@@ -96,33 +96,33 @@ class ReviewForm(EditForm, forms.Form):
         given = self.cleaned_data
         for name, longest in {"topic": TOPIC_LENGTH, "reason": MAX_CHARACTERS}.items():
             with refusals_on(self, name):
-                given[name] = tidy(given.get(name, ""), longest)
+                given[name] = clean_line(given.get(name, ""), longest)
         for turn, text, words in self.rows():
             wording = turn.shown_text
             if given.get("restore") == turn.pk:
                 wording = turn.text
             elif text.name in given and text.name in self.changed_data:
                 with refusals_on(self, text.name):
-                    wording = tidy(given[text.name], MAX_CHARACTERS)
+                    wording = clean_line(given[text.name], MAX_CHARACTERS)
             if given.get(words.name) or given.get("mask") == turn.pk:
                 with refusals_on(self, words.name):
                     wording = masking.masked(wording, given.get(words.name, ""))
             if wording != turn.shown_text:
                 self.wordings[turn] = wording
-        if not self.errors and self.opinion:
+        if not self.errors and self.submitted:
             with refusals_on(self, "reason"):
-                self.opinion.checked_reason()
+                self.submitted.checked_reason()
         return given
 
     @property
-    def opinion(self) -> Opinion | None:
+    def submitted(self) -> SubmittedVerdict | None:
         given = self.cleaned_data
         if given["listed_reason"]:
-            return Opinion(Verdict.REJECT, given["finished_at"], reason=given["listed_reason"])
+            return SubmittedVerdict(Verdict.REJECT, given["finished_at"], reason=given["listed_reason"])
         if given["position"] is not None and given["verdict"] in ("", Verdict.CUT):
-            return Opinion(Verdict.CUT, given["finished_at"], given["position"], given["reason"])
+            return SubmittedVerdict(Verdict.CUT, given["finished_at"], given["position"], given["reason"])
         if given["verdict"]:
-            return Opinion(given["verdict"], given["finished_at"], reason=given["reason"])
+            return SubmittedVerdict(given["verdict"], given["finished_at"], reason=given["reason"])
         return None
 
 

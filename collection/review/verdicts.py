@@ -13,7 +13,7 @@ from collection.review import edits, queue, tallies
 from collection.review.models import Review, ReviewQuerySet, Verdict
 from collection.workflow import chains, decisions
 from collection.workflow.locking import locked
-from collection.workflow.wording import tidy
+from collection.workflow.turn_text import clean_line
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown
@@ -31,7 +31,7 @@ MAX_UNDO_DEPTH = 50
 
 
 @dataclass(frozen=True)
-class Opinion:
+class SubmittedVerdict:
     verdict: str
     finished_at: datetime
     """As the reader saw it, so that a stale page cannot judge turns that it never showed."""
@@ -39,7 +39,7 @@ class Opinion:
     reason: str = ""
 
     def checked_reason(self) -> str:
-        reason = tidy(self.reason, MAX_CHARACTERS)
+        reason = clean_line(self.reason, MAX_CHARACTERS)
         if self.verdict == Verdict.REJECT and not reason:
             raise UserError("Give a reason for rejecting the dialogue.")
         return reason
@@ -49,40 +49,44 @@ class Opinion:
         return self.position if self.verdict == Verdict.CUT else None
 
 
-def review(dialogue: Dialogue, user: User, opinion: Opinion, shown: Shown = NOTHING_SHOWN) -> Review:
+def review(
+    dialogue: Dialogue, user: User, submitted: SubmittedVerdict, shown: Shown = NOTHING_SHOWN
+) -> Review:
     """One reader's verdict. It takes effect once all the readers that the dialogue needs agree."""
     with tallies.recounted(dialogue):
-        if earlier := already_given(dialogue, user, opinion, final=False):
+        if earlier := already_given(dialogue, user, submitted, final=False):
             return earlier
         if reason := queue.refusal_reason(dialogue, user):
             raise UserError(reason)
         dialogue.reviews.filter(reviewer=user).exclude(state=Review.State.DECIDED).delete()
-        given = _record(dialogue, user, opinion, shown, final=False)
+        given = _record(dialogue, user, submitted, shown, final=False)
         if agreed := _agreed(dialogue):
             _apply_verdict(dialogue, agreed)
         return given
 
 
-def rule(dialogue: Dialogue, user: User, opinion: Opinion, shown: Shown = NOTHING_SHOWN) -> Review:
+def rule(dialogue: Dialogue, user: User, submitted: SubmittedVerdict, shown: Shown = NOTHING_SHOWN) -> Review:
     """A researcher's verdict, which settles a disagreement or overrides an outcome."""
     with tallies.recounted(dialogue):
-        if earlier := already_given(dialogue, user, opinion, final=True):
+        if earlier := already_given(dialogue, user, submitted, final=True):
             return earlier
-        ruling = _record(dialogue, user, opinion, shown, final=True)
+        ruling = _record(dialogue, user, submitted, shown, final=True)
         dialogue.reviews.filter(state=Review.State.HELD).delete()
         _apply_verdict(dialogue, ruling)
         return ruling
 
 
-def already_given(dialogue: Dialogue, user: User, opinion: Opinion, *, final: bool) -> Review | None:
+def already_given(
+    dialogue: Dialogue, user: User, submitted: SubmittedVerdict, *, final: bool
+) -> Review | None:
     """The earlier review that this repeats: any by the same reader, or the same ruling if it holds."""
-    given = dialogue.reviews.current().decided().filter(final=final, finished_at=opinion.finished_at)
+    given = dialogue.reviews.current().decided().filter(final=final, finished_at=submitted.finished_at)
     if not final:
         return given.filter(reviewer=user).first()
     last = given.order_by("at").last()
     if last is None or dialogue.state != OUTCOMES[last.verdict]:
         return None
-    again = (user.pk, opinion.verdict, opinion.cut_position, opinion.checked_reason())
+    again = (user.pk, submitted.verdict, submitted.cut_position, submitted.checked_reason())
     return last if (last.reviewer_id, last.verdict, last.position, last.reason) == again else None
 
 
@@ -152,21 +156,23 @@ def undo(undone: Review) -> None:
         standing.update(state=Review.State.HELD, verdict="", position=None, reason="", at=timezone.now())
 
 
-def _record(dialogue: Dialogue, user: User, opinion: Opinion, shown: Shown, *, final: bool) -> Review:
-    if dialogue.finished_at != opinion.finished_at or dialogue.state == State.GROWING:
+def _record(
+    dialogue: Dialogue, user: User, submitted: SubmittedVerdict, shown: Shown, *, final: bool
+) -> Review:
+    if dialogue.finished_at != submitted.finished_at or dialogue.state == State.GROWING:
         raise UserError("This dialogue has changed since you saw it.")
     decisions.check_turns(dialogue, shown)
-    reason, position = opinion.checked_reason(), opinion.cut_position
-    if opinion.verdict == Verdict.CUT and not 1 <= (position or 0) <= dialogue.length:
+    reason, position = submitted.checked_reason(), submitted.cut_position
+    if submitted.verdict == Verdict.CUT and not 1 <= (position or 0) <= dialogue.length:
         raise UserError(f"Cut at a turn from 1 to {dialogue.length}.")
     edits.forget(dialogue, user)
     return dialogue.reviews.create(
-        finished_at=opinion.finished_at,
+        finished_at=submitted.finished_at,
         reviewer=user,
         state=Review.State.DECIDED,
         final=final,
         flagged=dialogue.flag_count > 0,
-        verdict=opinion.verdict,
+        verdict=submitted.verdict,
         position=position,
         reason=reason,
         at=timezone.now(),

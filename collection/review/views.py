@@ -132,26 +132,26 @@ def decide(request: SignedInRequest, dialogue: Dialogue) -> HttpResponse:
     if form.errors:
         return _review_page(request, form)
     messages.success(request, report)
-    if is_ruling and form.opinion:
+    if is_ruling and form.submitted:
         return redirect("review:overview", dialogue.study_id)
-    if form.cleaned_data["reason"] and not (form.opinion or form.cleaned_data["skip"]):
+    if form.cleaned_data["reason"] and not (form.submitted or form.cleaned_data["skip"]):
         return _review_page(request, form.with_reason_only())
     return _back(request, dialogue)
 
 
 def _save(form: ReviewForm, user: User) -> str:
     """Returns what was done, in words."""
-    dialogue, opinion = form.dialogue, form.opinion
+    dialogue, submitted = form.dialogue, form.submitted
     made = [edits.make(dialogue, turn, text, user) for turn, text in form.wordings.items()]
     if form.cleaned_data["topic"] != dialogue.topic:
         made.append(edits.make(dialogue, None, form.cleaned_data["topic"], user))
     said = [f"Saved {get_text_list([edit.subject for edit in made], 'and')}."] if made else []
-    if opinion and not form.is_ruling:
-        said.append(f"Your verdict on {dialogue}: {verdicts.review(dialogue, user, opinion)}.")
-    elif opinion and (earlier := verdicts.already_given(dialogue, user, opinion, final=True)):
+    if submitted and not form.is_ruling:
+        said.append(f"Your verdict on {dialogue}: {verdicts.review(dialogue, user, submitted)}.")
+    elif submitted and (earlier := verdicts.already_given(dialogue, user, submitted, final=True)):
         said.append(f"{dialogue} was already {earlier} by you.")
-    elif opinion:
-        said.append(f"{dialogue} was {verdicts.rule(dialogue, user, opinion)}.")
+    elif submitted:
+        said.append(f"{dialogue} was {verdicts.rule(dialogue, user, submitted)}.")
     elif form.cleaned_data["skip"]:
         queue.skip(dialogue, user)
         said.append(f"You skipped {dialogue}.")

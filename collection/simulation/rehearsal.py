@@ -155,7 +155,7 @@ def _supervise(
             lifecycle.launch(study)
         # By items, since in rounds no dialogue is finished until the last.
         steps = study.target * study.items_per_dialogue
-        on_progress(steps - budget.steps_left(study), steps, f"{accepted:,} of {study.target:,} dialogues")
+        on_progress(steps - budget.slots_left(study), steps, f"{accepted:,} of {study.target:,} dialogues")
         if study.dialogue_counts != counts:
             counts, changed_at = study.dialogue_counts, time.monotonic()
         if len(crowd.errors) > MOST_ERRORS or time.monotonic() - changed_at > STALL_SECONDS:

@@ -8,7 +8,7 @@ from importlib.resources import files
 from itertools import count, islice
 from pathlib import Path
 
-from collection.workflow import wording
+from collection.workflow import turn_text
 from corpora.cleaning import Cleaner
 from corpora.documents import Document, Markup
 from corpora.formats import ReadOptions, read
@@ -42,7 +42,9 @@ def _scripts(documents: Iterator[Document], turns: int) -> Iterator[Script]:
     cleaner = Cleaner("aac")
     pending: list[str] = []
     for document in documents:
-        texts = [text for text in map(_typeable, _texts(document, cleaner)) if wording.bare_words(text)]
+        texts = [
+            text for text in map(_typeable, _texts(document, cleaner)) if turn_text.normalised_words(text)
+        ]
         pending = texts if len(texts) >= turns else pending + texts
         whole = len(pending) - len(pending) % turns
         for start in range(0, whole, turns):
@@ -60,13 +62,13 @@ def _texts(document: Document, cleaner: Cleaner) -> list[str]:
 
 
 def _typeable(text: str) -> str:
-    return wording.tidy(wording.CONTROL_CHARACTERS.sub(" ", text)[:LONGEST_TURN], 2 * LONGEST_TURN)
+    return turn_text.clean_line(turn_text.CONTROL_CHARACTERS.sub(" ", text)[:LONGEST_TURN], 2 * LONGEST_TURN)
 
 
 def _distinct(scripts: Iterator[Script]) -> Iterator[Script]:
     seen: set[tuple[str, ...]] = set()
     for script in scripts:
-        if (opener := tuple(wording.bare_words(script.turns[0]))) not in seen:
+        if (opener := tuple(turn_text.normalised_words(script.turns[0]))) not in seen:
             seen.add(opener)
             yield script
 

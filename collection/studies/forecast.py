@@ -24,7 +24,7 @@ class Forecast:
 
 
 def forecast(study: Study) -> Forecast:
-    items_left = (budget.steps_left(study) - _uploaded_turns_to_come(study)) * budget.items_per_slot(study)
+    items_left = (budget.slots_left(study) - _uploaded_turns_to_come(study)) * budget.items_per_slot(study)
     places_left = items_left / study.items_per_assignment
     # The last dialogues need different people, who find too few items to fill an assignment.
     short = Decimal(study.items_per_dialogue) / 2 if items_left else Decimal(0)

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from collection.models import Study
 from collection.studies.lifecycle import FIXED_AT_LAUNCH
 from collection.studies.openers import Opener
-from collection.studies.openers_file import read_beginnings
+from collection.studies.openers_file import read_openers
 from collection.studies.setting_labels import SETTINGS
 from collection.workflow import budget
 from turnloom_core.accounts.models import Role, User
@@ -77,7 +77,7 @@ class OpenersField(forms.FileField):
             with path.open("wb") as copy:
                 copy.writelines(upload.chunks())
             try:
-                return read_beginnings(path)
+                return read_openers(path)
             except UserError as error:
                 raise forms.ValidationError(str(error)) from None
 

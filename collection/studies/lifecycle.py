@@ -14,7 +14,7 @@ from collection.studies import openers
 from collection.workflow import assignments, budget, schedule
 from collection.workflow.errors import InvalidField, errors_in
 from collection.workflow.locking import locked
-from collection.workflow.wording import tidy
+from collection.workflow.turn_text import clean_line
 from turnloom_core.accounts import audit
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
@@ -34,7 +34,9 @@ def _plain_line_ends(text: str) -> str:
 def _clean_scenarios(scenarios: list[str]) -> list[str]:
     if len(scenarios) > MAX_SCENARIOS:
         raise UserError(f"A study can have at most {MAX_SCENARIOS:,} scenarios.")
-    return list(dict.fromkeys(filter(None, (tidy(scenario, SCENARIO_LENGTH) for scenario in scenarios))))
+    return list(
+        dict.fromkeys(filter(None, (clean_line(scenario, SCENARIO_LENGTH) for scenario in scenarios)))
+    )
 
 
 def _clean_checks(checks: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -42,12 +44,14 @@ def _clean_checks(checks: list[dict[str, Any]]) -> list[dict[str, Any]]:
         raise UserError(f"A study can have at most {MAX_CHECK_ITEMS:,} check items.")
     if not all(1 <= len(check["turns"]) <= 20 and all(map(str.strip, check["turns"])) for check in checks):
         raise UserError("A check item needs from 1 to 20 turns, none of them empty.")
-    return [{**check, "turns": [tidy(turn, MAX_CHARACTERS) for turn in check["turns"]]} for check in checks]
+    return [
+        {**check, "turns": [clean_line(turn, MAX_CHARACTERS) for turn in check["turns"]]} for check in checks
+    ]
 
 
 CLEANERS: dict[str, Callable[[Any], Any]] = {
-    "name": lambda name: tidy(name, 100),
-    "access_code": lambda code: tidy(code, 50),
+    "name": lambda name: clean_line(name, 100),
+    "access_code": lambda code: clean_line(code, 50),
     "currency": str.upper,
     "consent_text": _plain_line_ends,
     "scenarios": _clean_scenarios,

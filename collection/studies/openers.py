@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from collection.models import Dialogue, Study, Turn
 from collection.models.dialogues import TOPIC_LENGTH
 from collection.models.studies import MAX_CHARACTERS, MAX_SCENARIOS, SCENARIO_LENGTH
-from collection.workflow import chains, wording
+from collection.workflow import chains, turn_text
 from collection.workflow.locking import locked
 from turnloom_core.foundation.errors import UserError
 
@@ -41,15 +41,15 @@ def checked(openers: list[Opener], turns: int) -> list[Opener]:
 
 def _checked(number: int, opener: Opener, max_turns: int) -> Opener:
     try:
-        turns = [wording.tidy(turn, MAX_CHARACTERS) for turn in opener.turns]
+        turns = [turn_text.clean_line(turn, MAX_CHARACTERS) for turn in opener.turns]
         if not turns or not all(turns):
             raise UserError("It is empty, or has an empty turn.")
         if len(turns) > max_turns:
             raise UserError(f"It has {len(turns)} turns, and this study's dialogues have {max_turns}.")
         return Opener(
             turns=turns,
-            topic=wording.tidy(opener.topic, TOPIC_LENGTH),
-            scenario=wording.tidy(opener.scenario, SCENARIO_LENGTH),
+            topic=turn_text.clean_line(opener.topic, TOPIC_LENGTH),
+            scenario=turn_text.clean_line(opener.scenario, SCENARIO_LENGTH),
         )
     except UserError as error:
         raise UserError(f"Opener {number:,}: {error}") from None
@@ -72,7 +72,7 @@ def add_openers(study: Study, openers: list[Opener]) -> int:
 
 
 def _key(study: Study, opener: Opener) -> tuple[int, ...]:
-    return tuple(wording.fingerprint(study.pk, turn) for turn in opener.turns)
+    return tuple(turn_text.fingerprint(study.pk, turn) for turn in opener.turns)
 
 
 def _store(study: Study, openers: Iterable[Opener]) -> None:

@@ -17,7 +17,7 @@ COLUMN_OPTION = re.compile(r"say which [^(]+\(--text-column\)")
 NAME_THE_COLUMN = "give the text the heading “opener”, or “turn1”, “turn2” and so on. The headings are"
 
 
-def read_beginnings(path: Path) -> list[Opener]:
+def read_openers(path: Path) -> list[Opener]:
     """Any file that a corpus can be imported from: each of its documents begins a dialogue."""
     documents, formats, columns = _read(path)
     if formats <= {"prose", "text"}:

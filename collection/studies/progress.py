@@ -47,7 +47,7 @@ class StudyProgress:
 
 def progress(study: Study) -> StudyProgress:
     pace, spent = items_per_hour(study), budget.spent(study)
-    items_left = budget.steps_left(study) * budget.items_per_slot(study)
+    items_left = budget.slots_left(study) * budget.items_per_slot(study)
     is_under_way = pace and items_left and study.state == Study.State.OPEN
     return StudyProgress(
         growing=study.count(State.GROWING),

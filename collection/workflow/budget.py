@@ -6,8 +6,6 @@ from django.db.models import Count, Sum
 
 from collection.models import Assignment, Study
 from collection.models.studies import CENT
-from collection.workflow.locking import locked
-from turnloom_core.foundation.errors import UserError
 
 # Held back for regrowth beyond what the researcher expects.
 CONTINGENCY = Decimal("1.1")
@@ -86,7 +84,7 @@ def affordable_dialogues(study: Study) -> int:
     return min(wanted, int(spare / (study.items_per_dialogue * _reserve_per_slot(study))))
 
 
-def steps_left(study: Study) -> int:
+def slots_left(study: Study) -> int:
     """Items still needed to reach the target, if nothing is lost."""
     return study.items_left + max(study.target - study.live_dialogues, 0) * study.items_per_dialogue
 
@@ -95,7 +93,7 @@ def needed(study: Study) -> Decimal:
     """The budget with which the study could reach its target from here, contingency included."""
     if study.is_collected:
         return study.committed
-    return _needed_for(study, steps_left(study)).quantize(CENT, ROUND_CEILING)
+    return _needed_for(study, slots_left(study)).quantize(CENT, ROUND_CEILING)
 
 
 def shortfall(study: Study) -> Decimal:
@@ -104,14 +102,3 @@ def shortfall(study: Study) -> Decimal:
 
 def affords(study: Study, amount: Decimal) -> bool:
     return study.committed + amount <= study.budget
-
-
-def spend(study_id: int, amount: Decimal) -> None:
-    """Commit money outside any assignment, such as a top-up, fees included. A negative amount returns it."""
-    with locked(study_id) as study:
-        if not affords(study, amount):
-            missing = study.committed + amount - study.budget
-            raise UserError(
-                f"That would pass the study's budget. Raise it by {missing} {study.currency} first."
-            )
-        study.committed += amount

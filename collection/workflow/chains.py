@@ -7,7 +7,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from collection.models import Dialogue, Flag, Item, Participant, Study, Turn
-from collection.workflow import scenarios, wording
+from collection.workflow import scenarios, turn_text
 
 State = Dialogue.State
 
@@ -109,8 +109,8 @@ def add_turn(study: Study, dialogue: Dialogue, turn: Turn, flags: list[Flag]) ->
 def new_turn(study: Study, dialogue: Dialogue, position: int, text: str, author: Participant | None) -> Turn:
     """A turn that is not saved yet."""
     fingerprint, stem_hash = (
-        wording.fingerprint(study.pk, text),
-        wording.stem_hash(study.pk, wording.stems(text)),
+        turn_text.fingerprint(study.pk, text),
+        turn_text.stem_hash(study.pk, turn_text.stems(text)),
     )
     return Turn(
         dialogue=dialogue,

@@ -11,7 +11,7 @@ from collection.models.dialogues import TOPIC_LENGTH
 from collection.models.studies import MAX_CHARACTERS
 from collection.workflow import chains
 from collection.workflow.locking import locked
-from collection.workflow.wording import tidy
+from collection.workflow.turn_text import clean_line
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.forms.shown import NOTHING_SHOWN, Shown, StalePage
@@ -130,7 +130,7 @@ def turns_to_restore(dialogue: Dialogue) -> list[Turn]:
 
 def correct(turn: Turn, text: str, shown: Shown = NOTHING_SHOWN) -> None:
     """Show and publish `text` in place of what was written, which is kept. Empty text undoes this."""
-    text = tidy(text, MAX_CHARACTERS)
+    text = clean_line(text, MAX_CHARACTERS)
     with locked(turn.dialogue.study_id) as study:
         turn.refresh_from_db()
         if not turn.text:
@@ -145,7 +145,7 @@ def correct(turn: Turn, text: str, shown: Shown = NOTHING_SHOWN) -> None:
 
 
 def label(dialogue: Dialogue, topic: str) -> None:
-    topic = tidy(topic, TOPIC_LENGTH)
+    topic = clean_line(topic, TOPIC_LENGTH)
     with locked(dialogue.study_id) as study:
         dialogue.refresh_from_db()
         dialogue.topic = topic

@@ -8,7 +8,7 @@ from collection.models import Assignment, Dialogue, Item, Participant, Study, Tu
 from collection.models.people import ID_LENGTH
 from collection.workflow import assignments, chains
 from collection.workflow.locking import locked
-from collection.workflow.wording import tidy
+from collection.workflow.turn_text import clean_line
 from turnloom_core.accounts import audit
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
@@ -18,7 +18,7 @@ MAX_INVITED_AT_ONCE = 10_000
 
 def invite(study: Study, labels: Iterable[str], actor: User | None) -> list[Participant]:
     """A participant, with a personal link, for each label. A label used before gives the same person."""
-    unique = list(dict.fromkeys(filter(None, (tidy(label, ID_LENGTH) for label in labels))))
+    unique = list(dict.fromkeys(filter(None, (clean_line(label, ID_LENGTH) for label in labels))))
     if len(unique) > MAX_INVITED_AT_ONCE:
         raise UserError(f"Invite at most {MAX_INVITED_AT_ONCE:,} people at a time.")
     newcomers = [Participant(study=study, platform_id=label) for label in unique]
@@ -59,12 +59,6 @@ def unblock(participant: Participant, actor: User | None) -> None:
     participant.blocked_at = None
     participant.save(update_fields=["blocked_at"])
     audit.record(actor, "participant.unblock", participant, study=participant.study_id)
-
-
-def withdraw(participant: Participant) -> None:
-    from collection import withdrawal
-
-    withdrawal.withdraw(participant)
 
 
 def remove_work(study: Study, participant: Participant, ending: Assignment.Ending) -> None:

@@ -5,7 +5,7 @@ import re
 from django.db.models import F
 
 from collection.models import Flag, Participant, Study, Turn
-from collection.workflow import chains, wording
+from collection.workflow import chains, turn_text
 from corpora.personal_details import find_details
 from turnloom_core.foundation.errors import UserError
 
@@ -24,19 +24,19 @@ PROFANITY = re.compile(
 
 
 def checked_reason(reason: str) -> str:
-    reason = wording.tidy(reason, REASON_LENGTH)
-    if not wording.normalised_words(reason):
+    reason = turn_text.clean_line(reason, REASON_LENGTH)
+    if not turn_text.normalised_words(reason):
         raise UserError("Please say, in a few words, why the last turn does not make sense.")
     return reason
 
 
 def checked_text(study: Study, text: str, position: int, earlier: list[str]) -> str:
-    text = wording.tidy(text, study.max_characters)
-    words = wording.normalised_words(text)
+    text = turn_text.clean_line(text, study.max_characters)
+    words = turn_text.normalised_words(text)
     if len(words) < study.min_words:
         wanted = f"{study.min_words} words" if study.min_words > 1 else "a word or two"
         raise UserError(f"Please write at least {wanted}.")
-    if any(words == wording.normalised_words(turn) for turn in earlier):
+    if any(words == turn_text.normalised_words(turn) for turn in earlier):
         raise UserError("That has already been said in this conversation. Please write something new.")
     if position == 1 and _opener_is_taken(study, text, words):
         raise UserError("Someone has already thought of that opening. Could you think of another?")
@@ -44,14 +44,14 @@ def checked_text(study: Study, text: str, position: int, earlier: list[str]) -> 
 
 
 def _opener_is_taken(study: Study, text: str, words: list[str]) -> bool:
-    examples = wording.example_turns(study.examples)
+    examples = turn_text.example_turns(study.examples)
     copies = Turn.objects.filter(
-        stem_hash=wording.stem_hash(study.pk, wording.stems(text)),
-        fingerprint=wording.fingerprint(study.pk, text),
+        stem_hash=turn_text.stem_hash(study.pk, turn_text.stems(text)),
+        fingerprint=turn_text.fingerprint(study.pk, text),
         position=1,
         state=Turn.State.LIVE,
     )
-    return any(words == wording.normalised_words(line) for line in examples) or copies.exists()
+    return any(words == turn_text.normalised_words(line) for line in examples) or copies.exists()
 
 
 def flags_for(study: Study, turn: Turn, earlier: list[str], seconds: float, pasted: bool) -> list[Flag]:
@@ -73,13 +73,15 @@ def flags_for(study: Study, turn: Turn, earlier: list[str], seconds: float, past
 
 
 def _is_near_duplicate(study: Study, turn: Turn, earlier: list[str]) -> bool:
-    stems = wording.stems(turn.text)
+    stems = turn_text.stems(turn.text)
     if len(stems) < STEMS_TO_COMPARE:
         alike = Turn.objects.filter(stem_hash=turn.stem_hash)
         return (alike.filter(position=1) if turn.position == 1 else alike.filter(author=turn.author)).exists()
-    if any(len(stems & other) >= 0.75 * len(stems | other) for other in map(wording.stems, earlier)):
+    if any(len(stems & other) >= 0.75 * len(stems | other) for other in map(turn_text.stems, earlier)):
         return True
-    one_word_less = [wording.stem_hash(study.pk, stems - {stem}) for stem in stems if len(stems) <= MAX_STEMS]
+    one_word_less = [
+        turn_text.stem_hash(study.pk, stems - {stem}) for stem in stems if len(stems) <= MAX_STEMS
+    ]
     return Turn.objects.filter(stem_hash__in=[turn.stem_hash, *one_word_less]).exists()
 
 

@@ -161,7 +161,9 @@ def test_a_withdrawal_erases_what_objectors_and_reviewers_quoted(annotator):
     Worker(study).answer("A xylophone secret?", plausible=False, reason="Nobody says xylophone here.")
     fill(study)
     verdicts.review(
-        dialogue, annotator, verdicts.Opinion("reject", fresh(dialogue).finished_at, None, "xylophone?")
+        dialogue,
+        annotator,
+        verdicts.SubmittedVerdict("reject", fresh(dialogue).finished_at, None, "xylophone?"),
     )
     assert len(rows_holding("xylophone")) == 4
 

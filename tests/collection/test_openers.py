@@ -9,7 +9,7 @@ from django.db import connection
 
 from collection.studies import definition, lifecycle, openers
 from collection.studies.openers import Opener
-from collection.studies.openers_file import read_beginnings
+from collection.studies.openers_file import read_openers
 from collection.workflow import decisions
 from tests.collection.crowd import Visitor, Worker, draft_study, fill, fresh, texts
 from tests.collection.invariants import check_invariants
@@ -36,7 +36,7 @@ def seeded(*uploads, **settings):
 def read(tmp_path):
     def written(name, content):
         (tmp_path / name).write_text(content)
-        return read_beginnings(tmp_path / name)
+        return read_openers(tmp_path / name)
 
     return written
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from collection.models import Flag, Turn
-from collection.workflow import screening, wording
+from collection.workflow import screening, turn_text
 from collection.workflow.errors import InvalidField
 from collection.workflow.locking import locked
 from tests.collection.crowd import Worker, fill, fresh, open_study
@@ -112,9 +112,9 @@ def test_a_later_flag_sends_a_dialogue_that_was_accepted_unread_to_review(db):
 @given(st.text())
 def test_tidying_keeps_every_visible_character_or_refuses(text):
     try:
-        tidied = wording.tidy(text, 10_000)
+        tidied = turn_text.clean_line(text, 10_000)
     except UserError:
         assert not text.isprintable()
     else:
-        assert wording.tidy(tidied, 10_000) == tidied
+        assert turn_text.clean_line(tidied, 10_000) == tidied
         assert tidied.split() == unicodedata.normalize("NFC", text).split()

@@ -6,7 +6,7 @@ import pytest
 
 from collection.models import Study
 from collection.simulation.scripts import SAMPLES, Playbook, read_scripts
-from collection.workflow import wording
+from collection.workflow import turn_text
 from corpora.models import Corpus
 from corpora.versions.creating import create_corpus
 from corpora.versions.store import VersionFiles
@@ -52,5 +52,5 @@ def test_long_documents_are_divided_and_short_ones_joined(tmp_path):
 def test_a_few_scripts_give_any_number_of_different_openers():
     playbook = Playbook(read_scripts(SAMPLES / "dialogues.tsv", 6, 2), [])
     openers = [playbook.line([], 0) for _ in range(1400)]
-    assert len({wording.fingerprint(1, opener) for opener in openers}) == 1400
+    assert len({turn_text.fingerprint(1, opener) for opener in openers}) == 1400
     assert all(opener.endswith(playbook.script_of(opener).turns[0]) for opener in openers)

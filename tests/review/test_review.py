@@ -17,7 +17,7 @@ from turnloom_core.foundation.errors import UserError
 
 def give(dialogue, user, verdict, decide=verdicts.review, **more):
     more.setdefault("reason", "Low effort" if verdict == "reject" else "")
-    return decide(dialogue, user, verdicts.Opinion(verdict, dialogue.finished_at, **more))
+    return decide(dialogue, user, verdicts.SubmittedVerdict(verdict, dialogue.finished_at, **more))
 
 
 def state(dialogue):

@@ -33,7 +33,7 @@ class Reviewing:
 
     def _opinion(self, dialogue):
         verdict = self.rng.choices(Verdict.values, [3, 1, 1])[0]
-        return verdicts.Opinion(verdict, dialogue.finished_at, self.rng.randint(1, 2), "Dull.")
+        return verdicts.SubmittedVerdict(verdict, dialogue.finished_at, self.rng.randint(1, 2), "Dull.")
 
     def _any(self, rows):
         rows = list(rows.order_by("pk"))
@@ -121,7 +121,9 @@ def test_totals_stay_exact_when_reviewers_race(readers):
 def test_the_sample_goes_by_the_flags_that_a_dialogue_had_when_it_was_read(make_study, finish, annotator):
     study = make_study()
     for dialogue in (finish(study), finish(study, flagged=True)):
-        verdicts.review(dialogue, annotator, verdicts.Opinion("reject", dialogue.finished_at, reason="Dull."))
+        verdicts.review(
+            dialogue, annotator, verdicts.SubmittedVerdict("reject", dialogue.finished_at, reason="Dull.")
+        )
     withdrawal.withdraw(dialogue.live_turns().last().author)
     assert tallies.sample(fresh(study)) == tallies.ReviewSample(read=1, faulted=1, unread=0)
 
@@ -133,7 +135,7 @@ def test_cuts_agree_only_at_the_same_turn_in_new_and_stored_totals(
     same, different = finish(study), finish(study)
     for dialogue, positions in {same: (2, 2), different: (2, 3)}.items():
         for user, position in zip((annotator, second_annotator), positions, strict=True):
-            verdicts.review(dialogue, user, verdicts.Opinion("cut", dialogue.finished_at, position))
+            verdicts.review(dialogue, user, verdicts.SubmittedVerdict("cut", dialogue.finished_at, position))
     found = tallies.agreement(fresh(study))
     assert (found.read_twice, found.agreed, list(queue.disputed(study))) == (2, 1, [different])
 

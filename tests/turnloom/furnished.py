@@ -54,7 +54,7 @@ def furnish(owner):
     crowd.fill(study)
     for dialogue, number in zip(study.dialogues.order_by("pk"), itertools.count()):
         decisions.correct(dialogue.live_turns()[0], f"Do you want {number} {PRIVATE} {MARKUP} today?")
-        verdicts.review(dialogue, owner, verdicts.Opinion("accept", dialogue.finished_at))
+        verdicts.review(dialogue, owner, verdicts.SubmittedVerdict("accept", dialogue.finished_at))
     corpus = publishing.publish(study).corpus
     runs.finish(launching.compare_models(corpus, owner))
     follows.finish(follows.follow_corpus(corpus, owner, ["kneser-ney"]))

@@ -14,6 +14,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
 from django.utils import timezone
 
+from collection import withdrawal
 from collection.models import Participant, Study, Turn
 from collection.studies import publishing
 from collection.workflow import people
@@ -119,7 +120,7 @@ def test_a_restore_keeps_later_withdrawals_downloads_and_losses_of_access(
     tokens.revoke_token(tokens.find_token(secret))
     change_access(researcher, role="annotator", is_active=True, by=newcomer)
     turn = Turn.objects.order_by("pk").first()
-    people.withdraw(turn.author)
+    withdrawal.withdraw(turn.author)
     result = json.loads(run("restore", tmp_path / "site.zip", "--replace", "--json"))
     assert result == {"withdrawals_repeated": 1, "secret_key_changed": False}
     assert Participant.objects.get(pk=turn.author_id).erasure == Corpus.objects.get().erasures.get()
@@ -225,7 +226,7 @@ def test_a_backup_leaves_out_search_indexes_but_no_upload(study, researcher, tmp
 
 def test_a_restore_that_fails_leaves_the_site_as_it_was(study, tmp_path):
     write_backup(tmp_path / "site.zip", quietly)
-    people.withdraw(Turn.objects.earliest("pk").author)
+    withdrawal.withdraw(Turn.objects.earliest("pk").author)
     run_now(study.corpus.erasures.get().job)
     before = every_row(), set(stored_names(""))
 

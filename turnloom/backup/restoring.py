@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from collection.models import Participant, Study
 from collection.payments.ledger.debts import after_restore
-from collection.workflow.people import withdraw
+from collection.withdrawal import withdraw
 from corpora.erasure.erasing import finish_now, record_erasure, revoke_holders
 from corpora.models import Corpus, CorpusVersion, Download, Erasure
 from turnloom.backup import rows

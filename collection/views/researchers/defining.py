@@ -19,7 +19,7 @@ from collection.studies.forms import StudyForm, refusals_by_setting
 from collection.studies.openers import Opener
 from collection.views.participants.pages import page
 from collection.views.participants.working import item_page
-from collection.workflow.wording import example_turns
+from collection.workflow.turn_text import example_turns
 from turnloom_core.accounts.access import SignedInRequest, managed, role_required
 from turnloom_core.accounts.models import Role
 from turnloom_core.accounts.sharing import sharing_page

@@ -3,10 +3,10 @@ from decimal import Decimal
 from django.apps import apps
 from django.core import serializers
 
+from collection import withdrawal
 from collection.payments.actions import bonuses, decisions
 from collection.payments.models import State
 from collection.payments.platforms import recruitment_of
-from collection.workflow import people
 from tests.collection.payments.conftest import REASON
 from turnloom_core.accounts.models import AuditEntry
 
@@ -20,7 +20,7 @@ def test_someone_who_withdraws_keeps_their_pay_and_no_remark_on_them_stays(proli
     work = prolific.approved()
     bonuses.give_bonus(work, Decimal("0.25"), "For the story about Dr Okafor", "1", None)
     assert "Okafor" in AuditEntry.objects.get(action="payment.bonus").detail["reason"]
-    people.withdraw(work.assignment.participant)
+    withdrawal.withdraw(work.assignment.participant)
     assert "Okafor" not in everything_stored()
     prolific.settle()
     assert prolific.paid() == [60, 25]
@@ -35,7 +35,7 @@ def test_reasons_for_rejecting_their_work_or_a_reply_to_it_are_erased_and_the_re
     for payment in (own, reply):
         decisions.reject(payment, f"It names Dr Okafor. {REASON}", None)
     decisions.reject(prolific.payment(unrelated), REASON, None)
-    people.withdraw(own.assignment.participant)
+    withdrawal.withdraw(own.assignment.participant)
     assert "Okafor" not in everything_stored() and prolific.payment(unrelated).reason == REASON.strip()
     prolific.sync()
     assert set(prolific.study.payments.values_list("state", "submission__status")) == {

@@ -12,7 +12,7 @@ import pyarrow.parquet
 import pytest
 
 from collection.studies import definition
-from collection.studies.openers_file import read_beginnings
+from collection.studies.openers_file import read_openers
 from corpora.arrays.text_files import read_text
 from modeling.experiments.experiment_files import parse_request
 from modeling.lm import registry
@@ -64,7 +64,7 @@ READERS = {
     "talk.txt.gz": (gzip.compress(TALK, mtime=0), documents),
     "talk.parquet": (parquet, documents),
     "html.eml": (MAIL, documents),
-    "openers.csv": (b"opener,topic\nIs it raining?,weather\nTea?,food\n", read_beginnings),
+    "openers.csv": (b"opener,topic\nIs it raining?,weather\nTea?,food\n", read_openers),
     "study.json": (DEFINITION, lambda path: definition.read(io.BytesIO(path.read_bytes()))),
     "words.csv": (b"word,count\ntea,12\ncafe,3\n", read_word_list),
     "recipe.toml": (registry.built_in_files()["adaptive"].read_bytes(), load_recipe),

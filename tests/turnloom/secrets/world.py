@@ -4,10 +4,11 @@ import random
 from dataclasses import dataclass, field, replace
 
 from collection import tasks as collection_tasks
+from collection import withdrawal
 from collection.models import Dialogue, Participant
 from collection.review import verdicts
 from collection.studies import publishing
-from collection.workflow import arrivals, people
+from collection.workflow import arrivals
 from corpora.models import Corpus
 from corpora.versions.store import open_version
 from modeling import tasks as modeling_tasks
@@ -231,19 +232,19 @@ class World:
             while worker.item:
                 worker.answer(f"my {secret} {crowd.sentence()}")
         for each in self.study.dialogues.filter(state=Dialogue.State.FINISHED):
-            verdicts.review(each, self.study.owner, verdicts.Opinion("accept", each.finished_at))
+            verdicts.review(each, self.study.owner, verdicts.SubmittedVerdict("accept", each.finished_at))
 
     def withdraw(self):
         """Often someone whose turn was dropped already, when another person withdrew."""
         staying = Participant.objects.filter(withdrew_at=None, turns__isnull=False).distinct().order_by("pk")
         if person := self.pick(staying.filter(turns__state="dropped")) or self.pick(staying):
-            people.withdraw(person)
+            withdrawal.withdraw(person)
             self.gone.add(self.written[person.pk])
             return person.pk
 
     def reject(self):
         if chosen := self.pick(self.study.dialogues.filter(state=Dialogue.State.ACCEPTED).order_by("pk")):
             verdicts.rule(
-                chosen, self.study.owner, verdicts.Opinion("reject", chosen.finished_at, "Offensive")
+                chosen, self.study.owner, verdicts.SubmittedVerdict("reject", chosen.finished_at, "Offensive")
             )
             return chosen.pk

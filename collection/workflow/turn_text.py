@@ -14,7 +14,7 @@ any some oh well hey hi hello"""
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 
-def tidy(text: str, longest: int) -> str:
+def clean_line(text: str, longest: int) -> str:
     """One line with single spaces. Everything that can be read is kept as it was typed."""
     if CONTROL_CHARACTERS.search(text):
         raise UserError("That text holds an invisible control character. Please type it again.")
@@ -53,6 +53,3 @@ def stem_hash(study_id: int, word_stems: set[str]) -> int:
 def _hash(study_id: int, words: list[str]) -> int:
     digest = hashlib.blake2b(f"{study_id} {' '.join(words)}".encode(), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
-
-
-bare_words = normalised_words

@@ -1,1 +1,0 @@
-from collection.studies.access import study_view  # noqa: F401
