@@ -38,10 +38,10 @@ def simulate(schedule: str, as_json: bool, **options: Any) -> None:
     It starts a site of its own on loopback. A paying recruiter is a local fake, so nothing is spent.
     """
     open_site()
-    from collection.simulation import rehearsal
+    from collection.simulation import running
 
     with console.progress("Rehearsing") as on_progress:
-        result = rehearsal.simulate(
-            rehearsal.Rehearsal(settings={"schedule": schedule}, **options), on_progress
+        result = running.simulate(
+            running.SimulationPlan(settings={"schedule": schedule}, **options), on_progress
         )
     console.show(result, as_json)

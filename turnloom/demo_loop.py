@@ -8,7 +8,7 @@ from django.contrib.auth.hashers import make_password
 from collection.models import Dialogue, Study
 from collection.review import verdicts
 from collection.review.models import Verdict
-from collection.simulation.rehearsal import Rehearsal, simulate
+from collection.simulation.running import SimulationPlan, simulate
 from collection.simulation.scripts import SAMPLES, read_scripts
 from collection.studies import lifecycle
 from collection.workflow import decisions
@@ -112,7 +112,7 @@ def _collect(name: str, user: User, text: Path | None, dialogues: int) -> Corpus
     say(f"2. A simulated crowd writes {dialogues} dialogues through the real pages")
     say("3. Simulated reviewers read each one as it is finished")
     with progress("Rehearsing") as on_progress:
-        result = simulate(Rehearsal(name, dialogues, text=text, owner=user, review=review), on_progress)
+        result = simulate(SimulationPlan(name, dialogues, text=text, owner=user, review=review), on_progress)
     say(f"4. Stored {result['dialogues']} dialogues by {result['people']} simulated people as a corpus")
     for dialogue in unread:
         decisions.reopen(dialogue)

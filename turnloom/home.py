@@ -8,7 +8,7 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from collection.models import Dialogue, Study
-from collection.payments.needs import needs_among
+from collection.payments.alerts import alerts_for_studies
 from corpora.models import Corpus, having_text
 from modeling.models import Follow, Report
 from turnloom_core.accounts.access import public
@@ -39,7 +39,7 @@ def home(request: HttpRequest) -> HttpResponse:
     finished = Report.objects.visible_to(user).filter(published_at__isnull=False)
     reports = list(finished.defer("content").order_by("-published_at")[:SHOWN])
     context = {
-        "needs": needs_among(Study.objects.visible_to(user)),
+        "alerts": alerts_for_studies(Study.objects.visible_to(user)),
         "next": _study_in_need(studies) or _go_further(user, studies, corpora, reports),
         "studies": [(study, study.count(Dialogue.State.ACCEPTED)) for study in studies[:SHOWN]],
         "corpora": corpora,

@@ -34,7 +34,7 @@ class Arrival:
     """Who came. A platform may reuse a submission's id, so it is a key only together with `person`."""
 
     person: str = ""
-    visit: str = ""
+    external_id: str = ""
     return_to: str = ""
     preview: bool = False
     posting: str = ""
@@ -144,7 +144,7 @@ class Recruiter(ABC):
         """Who the address says has come. Makes no call; raises UserError if it is malformed."""
 
     @abstractmethod
-    def hand_back(self, arrival: Arrival) -> Completion:
+    def completion(self, arrival: Arrival) -> Completion:
         """Makes no call, so the finish page opens whether or not the platform is up."""
 
 

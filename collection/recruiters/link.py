@@ -23,7 +23,7 @@ class Link(Recruiter):
             raise UserError("The participant id in this link is not valid. Please open the original link.")
         return Arrival(person=person)
 
-    def hand_back(self, arrival: Arrival) -> Completion:
+    def completion(self, arrival: Arrival) -> Completion:
         redirect = self.listing.options.get("redirect_url", "")
         url = redirect.replace(ID_PLACEHOLDER, quote(arrival.person, safe=""))
         return Completion(code=self.listing.code, url=url, platform=urlsplit(url).hostname or "")

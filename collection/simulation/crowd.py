@@ -11,7 +11,7 @@ import httpx
 
 from collection.simulation.fakes.server import Place
 from collection.simulation.person import Person
-from collection.simulation.scripts import Playbook
+from collection.simulation.scripts import ScriptPool
 
 IDLE_SECONDS = 0.1
 
@@ -38,7 +38,7 @@ class Driver:
 @dataclass
 class Crowd:
     driver: Driver
-    playbook: Playbook
+    script_pool: ScriptPool
     careless_share: float
     vanishing_share: float
     seed: int
@@ -73,7 +73,7 @@ class Crowd:
 
     def _take_part(self, client: httpx.Client, rng: random.Random, place: Place) -> bool:
         """Say whether there was work."""
-        person = Person(client, self.playbook, rng, careless=rng.random() < self.careless_share)
+        person = Person(client, self.script_pool, rng, careless=rng.random() < self.careless_share)
         may_vanish = rng.random() < self.vanishing_share
         try:
             last_page = person.take_part(

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import httpx
 
-from collection.simulation.scripts import Playbook
+from collection.simulation.scripts import ScriptPool
 
 TRIES = 20
 # How often a careless person writes nonsense. They never read what they judge.
@@ -21,8 +21,10 @@ _DO_MORE = re.compile(r'<form method="post" action="(/me/[^"]+)"')
 
 
 class Person:
-    def __init__(self, client: httpx.Client, playbook: Playbook, rng: random.Random, careless: bool) -> None:
-        self.client, self.playbook, self.rng, self.careless = client, playbook, rng, careless
+    def __init__(
+        self, client: httpx.Client, script_pool: ScriptPool, rng: random.Random, careless: bool
+    ) -> None:
+        self.client, self.script_pool, self.rng, self.careless = client, script_pool, rng, careless
         client.cookies.clear()
 
     def take_part(self, url: str, leaves: Callable[[], bool]) -> str | None:
@@ -44,7 +46,7 @@ class Person:
 
     def _answer(self, page: httpx.Response) -> httpx.Response:
         turns = [html.unescape(turn) for turn in _TURN.findall(page.text)]
-        objects = bool(turns) and not self.careless and self.playbook.is_nonsense(turns[-1])
+        objects = bool(turns) and not self.careless and self.script_pool.is_nonsense(turns[-1])
         for attempt in range(TRIES):
             if objects:
                 instead = self._write(turns[:-1], attempt)
@@ -58,8 +60,8 @@ class Person:
 
     def _write(self, earlier: list[str], attempt: int) -> str:
         if self.careless and self.rng.random() < NONSENSE_SHARE:
-            return self.playbook.nonsense(self.rng)
-        return self.playbook.line(earlier, attempt)
+            return self.script_pool.nonsense(self.rng)
+        return self.script_pool.line(earlier, attempt)
 
     def _submit(self, page: httpx.Response, **fields: str) -> httpx.Response:
         return self._send("POST", page.url, dict(HIDDEN_FIELD.findall(page.text)) | fields)

@@ -17,7 +17,7 @@ from collection.simulation.person import HIDDEN_FIELD
 RETURNING_SHARE = 0.3
 DROPOUT_RATE = 0.02
 MISTAKE_RATE = 0.15
-_COMPLETION = re.compile(r'id="hand-back"[^>]*? (?:href|action)="([^"]*)"(.*?)</(?:a|form)>', re.DOTALL)
+_COMPLETION = re.compile(r'id="completion"[^>]*? (?:href|action)="([^"]*)"(.*?)</(?:a|form)>', re.DOTALL)
 
 
 def find_completion(page: str) -> tuple[str, dict[str, str]]:

@@ -73,7 +73,7 @@ def _distinct(scripts: Iterator[Script]) -> Iterator[Script]:
             yield script
 
 
-class Playbook:
+class ScriptPool:
     """Shared by the simulated people: which script a dialogue follows, and which turns are nonsense."""
 
     def __init__(self, scripts: list[Script], checks: list[dict]) -> None:

@@ -3,11 +3,11 @@ from typing import Any
 from django import template
 
 from collection.models import Study
-from collection.payments.needs import needs_of
+from collection.payments.alerts import alerts_for
 
 register = template.Library()
 
 
-@register.inclusion_tag("payments/needs.html")
-def waiting_for_you(study: Study) -> dict[str, Any]:
-    return {"study": study, "needs": needs_of(study)}
+@register.inclusion_tag("payments/alerts.html")
+def study_alerts(study: Study) -> dict[str, Any]:
+    return {"study": study, "alerts": alerts_for(study)}

@@ -9,9 +9,9 @@ from django.views.decorators.http import require_POST
 
 from collection.models import Study
 from collection.payments.actions import publishing, webhooks
+from collection.payments.alerts import alerts_for
 from collection.payments.ledger import rates, spending
 from collection.payments.ledger.totals import LedgerTotals
-from collection.payments.needs import needs_of
 from collection.payments.platforms import listing_of, platform_of, recruitment_of
 from collection.payments.recruiting import pausing
 from collection.payments.tasks import request_sync
@@ -90,8 +90,8 @@ def _back(study: Study) -> HttpResponse:
 
 
 @study_view
-def needs(request: SignedInRequest, study: Study) -> HttpResponse:
-    return render(request, "payments/needs.html", {"study": study, "needs": needs_of(study)})
+def alerts(request: SignedInRequest, study: Study) -> HttpResponse:
+    return render(request, "payments/alerts.html", {"study": study, "alerts": alerts_for(study)})
 
 
 @study_view

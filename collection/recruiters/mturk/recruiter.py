@@ -68,7 +68,7 @@ class MTurk(Platform):
         site = query.get("turkSubmitTo", "").rstrip("/")
         if site not in self.connection.worker_sites or not all(map(ID.fullmatch, (person, external_id, hit))):
             raise UserError("This study takes people from Mechanical Turk. Please accept its HIT there.")
-        return Arrival(person=person, visit=external_id, return_to=site, posting=hit)
+        return Arrival(person=person, external_id=external_id, return_to=site, posting=hit)
 
     def verify(self, arrival: Arrival) -> None:
         """Work in progress is not listed, so the HIT is all that can be checked."""
@@ -77,11 +77,11 @@ class MTurk(Platform):
                 return
         raise UserError("This HIT does not belong to this study. Please return it.")
 
-    def hand_back(self, arrival: Arrival) -> Completion:
+    def completion(self, arrival: Arrival) -> Completion:
         sites = self.connection.worker_sites
         site = arrival.return_to if arrival.return_to in sites else sites[0]
         # Some clients report that a form holding only the assignment's id is refused.
-        fields = {"assignmentId": arrival.visit, "code": self.listing.code}
+        fields = {"assignmentId": arrival.external_id, "code": self.listing.code}
         return Completion(url=f"{site}/mturk/externalSubmit", fields=fields, platform=self.name)
 
     @staticmethod

@@ -72,11 +72,11 @@ class Prolific(Platform):
         person, external_id = query.get("PROLIFIC_PID", ""), query.get("SESSION_ID", "")
         if not (ID.fullmatch(person) and ID.fullmatch(external_id)):
             raise UserError("This study takes people from Prolific. Please open it from its page there.")
-        return Arrival(person=person, visit=external_id)
+        return Arrival(person=person, external_id=external_id)
 
     def verify(self, arrival: Arrival) -> None:
         try:
-            submission = self.api.get(f"submissions/{arrival.visit}/")
+            submission = self.api.get(f"submissions/{arrival.external_id}/")
         except NotFound:
             submission = {}
         if (submission.get("participant"), submission.get("study_id")) != (arrival.person, self.listing.id):
@@ -86,7 +86,7 @@ class Prolific(Platform):
         if status_of(submission) not in MAYBE_WORKING:
             raise UserError("Prolific says that this submission has ended, so no work can be started on it.")
 
-    def hand_back(self, arrival: Arrival) -> Completion:
+    def completion(self, arrival: Arrival) -> Completion:
         url = f"{self.connection.worker_sites[0]}/submissions/complete?cc={self.listing.code}"
         return Completion(code=self.listing.code, url=url, platform=self.name)
 

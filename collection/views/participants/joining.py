@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect
 
 from collection import withdrawal
 from collection.models import Participant, Study
-from collection.payments import visits
+from collection.payments import participants
 from collection.payments.ledger.earnings import earned_by
 from collection.views.participants.pages import (
     get_by_token,
@@ -50,9 +50,9 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
 
 def _arrive_from_platform(request: HttpRequest, study: Study) -> HttpResponse:
     try:
-        arrival = visits.arrive(study, request.GET)
+        arrival = participants.arrive(study, request.GET)
     except UserError as error:
-        status = 503 if isinstance(error, visits.TryAgain) else 422
+        status = 503 if isinstance(error, participants.TryAgain) else 422
         return page(study, "not_recognised", status, message=str(error))
     if arrival.preview:
         return page(study, "welcome", platform_preview=True)
@@ -63,7 +63,7 @@ def _arrive_from_platform(request: HttpRequest, study: Study) -> HttpResponse:
     assignment = arrivals.begin(
         study.pk,
         platform_id=arrival.person,
-        external_id=arrival.visit or arrival.person,
+        external_id=arrival.external_id or arrival.person,
         return_to=arrival.return_to,
         expected=study.is_on_a_platform,
     )

@@ -10,7 +10,7 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.csrf import csrf_exempt
 
 from collection.models import Assignment, Participant, Study
-from collection.payments import visits
+from collection.payments import participants
 from collection.workflow.arrivals import NotAdmitted
 from turnloom_core.accounts.access import public
 from turnloom_core.foundation.middleware import allow_framing
@@ -49,7 +49,7 @@ def page(study: Study, name: str, status: int = 200, **context: Any) -> HttpResp
     # Rendered without the request: nothing here may depend on a session.
     html = render_to_string(f"collection/participants/{name}.html", {"study": study, **context})
     response = HttpResponse(html, status=status, headers={"Cache-Control": "no-store"})
-    if origins := visits.frame_ancestors(study):
+    if origins := participants.frame_ancestors(study):
         allow_framing(response, origins)
     return response
 

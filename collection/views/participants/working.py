@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from collection.models import Assignment, Item, Study
 from collection.models.dialogues import speaker_at
-from collection.payments import visits
+from collection.payments import participants
 from collection.payments.ledger.earnings import earned_in
 from collection.views.participants.pages import (
     get_by_token,
@@ -185,6 +185,6 @@ def _finish_page(request: HttpRequest, assignment: Assignment, limited: bool, no
         earned=earned_in(assignment),
         link=personal_link_if_allowed(request, participant, limited),
         personal_page=participant.get_absolute_url(limited),
-        hand_back=visits.hand_back(assignment),
+        completion=participants.completion(assignment),
         may_do_more=study.recruiter == Study.Recruiter.LINK and not arrivals.refusal(study, participant),
     )

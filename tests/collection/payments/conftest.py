@@ -147,12 +147,12 @@ class Lab:
         answer_items(self.assignment(place), items)
         return place
 
-    def hand_back(self, place):
+    def complete(self, place):
         self.fake.submit(place, *find_completion(self.open(place).text))
 
     def finish(self, person="A1"):
         place = self.arrive(person)
-        self.hand_back(place)
+        self.complete(place)
         return place
 
     def approved(self, person="A1"):

@@ -21,7 +21,7 @@ def fill(lab):
 def finish(lab, places):
     for place in places:
         answer_items(lab.assignment(place))
-        lab.hand_back(place)
+        lab.complete(place)
 
 
 def assert_left_alone(lab):

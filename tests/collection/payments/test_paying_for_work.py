@@ -77,7 +77,7 @@ def test_a_refused_approval_is_listed_as_failed_and_tried_again_later(lab, monke
 def test_an_outage_loses_nothing(lab):
     place = lab.arrive()
     lab.fake.faults.rate = 1
-    lab.hand_back(place)
+    lab.complete(place)
     lab.sync()
     assert lab.payment(place).state == State.OWED and lab.study.recruitment.problem
     lab.fake.faults.recover()
@@ -92,14 +92,14 @@ def test_work_approved_on_the_platforms_own_site_is_not_paid_again(lab):
     assert (lab.payment(place).state, lab.paid()) == (State.CONFIRMED, [60])
 
 
-def test_finished_work_waits_for_its_hand_back_and_is_listed_meanwhile(lab):
+def test_finished_work_waits_for_its_submission_and_is_listed_meanwhile(lab):
     place = lab.arrive()
     lab.sync()
     assert lab.payment(place).state == State.OWED
     unsubmitted = ["Work is on record here, but it has not been submitted on the platform."]
     expected = (unsubmitted, 0) if lab.study.recruiter == "prolific" else ([], 1)
     assert (explanations(lab), count_unlisted(lab.study)) == expected
-    lab.hand_back(place)
+    lab.complete(place)
     lab.sync()
     assert lab.paid() == [60]
 
@@ -177,7 +177,7 @@ def test_a_worker_who_left_a_hit_collects_their_part_once_from_a_compensation_hi
     lifecycle.close(mturk.study)
     mturk.fake.faults.plan(operation, *[fault] * ATTEMPTS)
     mturk.settle()
-    assert mturk.payment(place).state == State.SENDING and 'id="hand-back"' not in mturk.open(place).text
+    assert mturk.payment(place).state == State.SENDING and 'id="completion"' not in mturk.open(place).text
     (make_up,) = [hit for hit in mturk.fake.hits.values() if not hit.url]
     assert not make_up.admits("A2", mturk.fake.holders)
     for _ in range(2):

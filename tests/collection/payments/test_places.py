@@ -94,7 +94,7 @@ def test_a_dropouts_place_and_work_go_to_someone_else(new_lab):
 def test_someone_who_finds_no_work_is_paid_for_coming(lab):
     place = lab.fake.take_place("A1")
     lifecycle.close(lab.study)
-    lab.hand_back(place)
+    lab.complete(place)
     lab.sync()
     assert (lab.assignment(place).ending, lab.paid()) == ("no_work", [60])
 
@@ -106,7 +106,7 @@ def test_new_arrivals_stop_first_and_those_inside_finish_and_are_paid(lab, halt)
     lab.sync()
     assert lab.fake.take_place("A2") is None
     answer_items(lab.assignment(inside))
-    lab.hand_back(inside)
+    lab.complete(inside)
     lab.sync()
     assert lab.paid() == [60] and lab.fake.take_place("A2") is None
     lifecycle.launch(lab.study)
@@ -129,7 +129,7 @@ def work_until_no_place_is_offered(lab, numbers, leaves=lambda number: False):
                 lab.fake.leave(place)
             else:
                 answer_items(lab.assignment(place))
-                lab.hand_back(place)
+                lab.complete(place)
         lab.an_hour_passes()
         lab.sync()
     lab.settle()
@@ -160,7 +160,7 @@ def test_places_left_part_done_and_retaken_between_two_readings_stay_within_the_
     for place in fill_every_place(lab, numbers, items=1):
         lab.fake.leave(place)
     for place in fill_every_place(lab, numbers):
-        lab.hand_back(place)
+        lab.complete(place)
     lifecycle.close(lab.study)
     lab.settle()
     lab.fake.do_hosted_hits()
@@ -174,7 +174,7 @@ def test_part_work_that_is_handed_in_counts_as_a_whole_reward_before_more_places
     lab.sync()
     for place in fill_every_place(lab, count(), items=1):
         assignments.release(lab.assignment(place), "stopped")
-        lab.hand_back(place)
+        lab.complete(place)
     lab.sync()
     covered_twice = 2 * snapshot(lab).vacant * lab.study.place_cost
     assert 0 < lab.fake.spent_cents + covered_twice * 100 <= 800

@@ -10,11 +10,11 @@ from django.urls import reverse
 
 from collection.payments import sync
 from collection.payments.actions import bonuses, decisions, top_ups, webhooks
+from collection.payments.alerts import alerts_for
 from collection.payments.ledger import rates, spending
 from collection.payments.ledger.differences import differences
 from collection.payments.ledger.totals import LedgerTotals
 from collection.payments.models import Kind, State, StopReason
-from collection.payments.needs import needs_of
 from collection.payments.platforms import platform_of, recruitment_of
 from collection.recruiters.connections import ATTEMPTS
 from collection.recruiters.errors import RequestRefused
@@ -57,7 +57,7 @@ def test_nobody_gets_into_a_full_study_and_it_recruits_again_later(
     assert (latecomers, listed.status) == ([], "PAUSED")
     finish(prolific, places)
     prolific.sync()
-    assert len(latecomers) > 1 and needs_of(prolific.study) == []
+    assert len(latecomers) > 1 and alerts_for(prolific.study) == []
 
 
 def test_nobody_gets_in_while_pausing_again_fails_and_no_limit_is_left_behind(prolific, listed):
@@ -103,7 +103,7 @@ def test_a_study_that_fills_while_a_submission_is_processing_goes_on_and_pays_it
     last = prolific.fake.submissions[places[-1].external_id]
     last.processing = True
     prolific.sync()
-    assert prolific.fake.take_place("A1") and needs_of(prolific.study) == []
+    assert prolific.fake.take_place("A1") and alerts_for(prolific.study) == []
     last.processing = False
     prolific.sync()
     assert prolific.paid(last.participant) == [60]
@@ -138,7 +138,7 @@ def test_an_unknown_status_of_the_study_is_not_taken_for_a_stop(prolific, listed
     assert prolific.paid() == [60] and listed.fields["total_available_places"] == FIRST_PLACES
     listed.processing = False
     prolific.sync()
-    assert listed.fields["total_available_places"] > FIRST_PLACES and needs_of(prolific.study) == []
+    assert listed.fields["total_available_places"] > FIRST_PLACES and alerts_for(prolific.study) == []
 
 
 @pytest.mark.parametrize("pauses", EITHER)
@@ -178,7 +178,7 @@ def test_a_reward_raised_there_is_read_into_the_ledger_and_the_budget(prolific, 
     prolific.fake.raise_reward(90)
     prolific.sync()
     answer_items(prolific.assignment(inside))
-    prolific.hand_back(inside)
+    prolific.complete(inside)
     bonuses.give_bonus(first, Decimal("0.25"), "Thank you", "1", None)
     prolific.settle()
     assert (prolific.paid("A1"), prolific.paid("A2")) == ([60, 30, 25], [90])
@@ -191,7 +191,7 @@ def test_a_reward_raised_there_is_read_into_the_ledger_and_the_budget(prolific, 
 def test_a_raise_there_mends_the_rate_and_replaces_a_top_up_that_was_not_sent(prolific):
     prolific.approved()
     recruitment_of(prolific.study).update(median_seconds=420)
-    assert [need.button for need in needs_of(prolific.study)] == ["Top up the pay"]
+    assert [alert.button for alert in alerts_for(prolific.study)] == ["Top up the pay"]
     top_ups.top_up(prolific.study, Decimal("0.94"), None)
     prolific.fake.raise_reward(94)
     prolific.settle()
@@ -223,7 +223,7 @@ def test_a_raise_past_the_budget_opens_no_place_and_lets_those_inside_finish(pro
     lab.sync()
     assert lab.fake.take_place("A3") is None
     answer_items(lab.assignment(inside))
-    lab.hand_back(inside)
+    lab.complete(inside)
     lab.sync()
     assert lab.study.committed == lab.study.budget == Decimal(lab.fake.spent_cents) / 100 == 16
     assert lab.study.paused_by == "budget" and lab.study.recruitment.confirmed_amount == 8
@@ -269,7 +269,7 @@ def test_an_undone_return_is_returned_again(prolific, undone, faults):
     prolific.sync(times=2)
     prolific.fake.approve_on_site(undone.id)  # As it would after 21 days.
     assert (undone.status, prolific.paid()) == ("RETURNED", [30])
-    assert differences(prolific.study) == needs_of(prolific.study) == []
+    assert differences(prolific.study) == alerts_for(prolific.study) == []
 
 
 @pytest.mark.parametrize("they_return_it", EITHER)
@@ -282,8 +282,8 @@ def test_if_that_is_refused_they_are_asked_and_only_at_last_rejected(
     asked_at = undone.return_requested
     days_pass(prolific, 17)
     assert undone.status == "AWAITING REVIEW" and undone.return_requested == asked_at is not None
-    (need,) = needs_of(prolific.study)
-    assert "paid twice" in need.why and "pays it twice" in differences(prolific.study)[0].explanation
+    (alert,) = alerts_for(prolific.study)
+    assert "paid twice" in alert.why and "pays it twice" in differences(prolific.study)[0].explanation
     assert spending.remaining_budget(prolific.study) == room - prolific.study.place_cost
     if they_return_it:
         undone.status = "RETURNED"
@@ -291,4 +291,4 @@ def test_if_that_is_refused_they_are_asked_and_only_at_last_rejected(
     prolific.fake.approve_on_site(undone.id)
     assert (undone.status, prolific.paid()) == ("RETURNED" if they_return_it else "REJECTED", [30])
     assert prolific.study.payments.get(kind=Kind.WORK).state == State.CONFIRMED
-    assert needs_of(prolific.study) == []
+    assert alerts_for(prolific.study) == []

@@ -43,6 +43,6 @@ def test_a_worker_who_found_no_work_is_paid_however_late_they_submit(mturk):
     mturk.open(place)
     mturk.settle()
     assert mturk.payment(place).state == State.REJECTED
-    mturk.hand_back(place)
+    mturk.complete(place)
     mturk.sync()
     assert (mturk.payment(place).state, mturk.paid()) == (State.CONFIRMED, [60])

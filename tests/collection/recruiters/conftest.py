@@ -46,7 +46,7 @@ def query_of(place):
 
 def submitted(fake, platform, person="A1"):
     place = fake.take_place(person)
-    completion = platform.hand_back(platform.claimed_arrival(query_of(place)))
+    completion = platform.completion(platform.claimed_arrival(query_of(place)))
     fake.submit(place, completion.url, completion.fields)
     return place
 

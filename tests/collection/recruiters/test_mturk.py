@@ -92,7 +92,7 @@ def test_a_preview_names_nobody(mturk):
 @pytest.mark.parametrize("site", ["https://www.mturk.com", "https://workersandbox.mturk.com/"])
 def test_the_hand_back_goes_to_the_site_that_sent_the_worker(site):
     platform = MTurk(LISTING, mturk_connection())
-    completion = platform.hand_back(platform.claimed_arrival({**QUERY, "turkSubmitTo": site}))
+    completion = platform.completion(platform.claimed_arrival({**QUERY, "turkSubmitTo": site}))
     assert completion.url == site.rstrip("/") + "/mturk/externalSubmit"
 
 

@@ -118,7 +118,7 @@ def test_a_pause_lets_nobody_in_and_those_inside_finish(fake):
     platform.pause()
     platform.pause()
     assert fake.take_place("A2") is None
-    completion = platform.hand_back(platform.claimed_arrival(query_of(inside)))
+    completion = platform.completion(platform.claimed_arrival(query_of(inside)))
     fake.submit(inside, completion.url, completion.fields)
     assert platform.approve(inside.external_id) == SubmissionStatus.APPROVED
 

@@ -121,7 +121,7 @@ def test_an_arrival_must_be_that_person_on_a_live_submission(prolific):
     platform = published(prolific)
     place = prolific.take_place("A1")
     arrival = platform.claimed_arrival(query_of(place))
-    for wrong in (replace(arrival, person="A2"), replace(arrival, visit="f" * 24)):
+    for wrong in (replace(arrival, person="A2"), replace(arrival, external_id="f" * 24)):
         with pytest.raises(UserError, match="no record of this visit"):
             platform.verify(wrong)
     prolific.leave(place)

@@ -16,7 +16,7 @@ from collection.payments.actions import bonuses
 from collection.payments.tasks import request_sync
 from collection.simulation.person import Person
 from collection.simulation.researcher import BONUS, Researcher
-from collection.simulation.scripts import SAMPLES, Playbook, read_scripts
+from collection.simulation.scripts import SAMPLES, ScriptPool, read_scripts
 from tests.waiting import wait_for
 
 PEOPLE = 3
@@ -75,14 +75,14 @@ class Platform(Researcher):
 @contextmanager
 def people_at_work(platform, browser):
     study, going_home = platform.study, threading.Event()
-    playbook = Playbook(read_scripts(SAMPLES / "dialogues.tsv", study.turns, study.target), [])
+    script_pool = ScriptPool(read_scripts(SAMPLES / "dialogues.tsv", study.turns, study.target), [])
 
     def take_part(number):
         client = httpx.Client(transport=browser, follow_redirects=True, timeout=120, trust_env=False)
         rng = random.Random(number)
         while not going_home.wait(SECONDS_TO_THINK):
             if place := platform.driver.next_place():
-                person = Person(client, playbook, rng, careless=False)
+                person = Person(client, script_pool, rng, careless=False)
                 platform.driver.complete(place, person.take_part(place.url, leaves=lambda: False))
 
     with ThreadPoolExecutor(PEOPLE + 1) as pool:

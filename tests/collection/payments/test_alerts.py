@@ -7,8 +7,8 @@ import pytest
 from django.urls import reverse
 
 from collection.payments.actions import publishing, top_ups
+from collection.payments.alerts import alerts_for
 from collection.payments.ledger import debts, sheets
-from collection.payments.needs import needs_of
 from collection.payments.platforms import platform_of, recruitment_of
 from collection.recruiters.connections import ATTEMPTS
 from collection.simulation.fakes.faults import Fault
@@ -109,7 +109,7 @@ def test_a_budget_raised_in_settings_is_confirmed_where_the_researcher_is(prolif
     lifecycle.update_study(prolific.study, budget=Decimal(150))
     press(pages, button(pages, path(place, prolific.study), "Confirm the budget of 150.00 USD"))
     prolific.sync()
-    assert prolific.study.recruitment.confirmed_amount == 150 and needs_of(prolific.study) == []
+    assert prolific.study.recruitment.confirmed_amount == 150 and alerts_for(prolific.study) == []
 
 
 def test_a_closed_studys_budget_can_be_raised_and_confirmed_for_a_top_up(prolific, pages):
@@ -172,4 +172,4 @@ def test_a_closed_panel_study_asks_until_its_sheet_is_paid(researcher, client, p
     sheet = sheets.make_sheet(study, None)
     assert "0.60 USD is on sheets" in pages.get(study.get_absolute_url()).text
     sheets.mark_sheet_paid(sheet, None)
-    assert needs_of(study) == []
+    assert alerts_for(study) == []

@@ -15,7 +15,7 @@ from collection.simulation.crowd import Crowd, Driver
 from collection.simulation.fakes.mturk import FakeMTurk
 from collection.simulation.fakes.prolific import FakeProlific
 from collection.simulation.researcher import Researcher
-from collection.simulation.scripts import SAMPLES, Playbook, read_scripts
+from collection.simulation.scripts import SAMPLES, ScriptPool, read_scripts
 from collection.studies import lifecycle, progress, publishing
 from collection.studies.forecast import forecast
 from collection.workflow import assignments, budget, decisions
@@ -49,7 +49,7 @@ def decide(dialogue: Dialogue, first_bad_turn: int | None) -> None:
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class SimulationPlan:
     name: str
     dialogues: int
     people: int = 8
@@ -67,14 +67,14 @@ class Rehearsal:
     """Must accept or cut a finished dialogue, given the position of its first nonsense turn, if any."""
 
 
-def simulate(plan: Rehearsal, on_progress: OnProgress = lambda *_: None) -> dict[str, Any]:
+def simulate(plan: SimulationPlan, on_progress: OnProgress = lambda *_: None) -> dict[str, Any]:
     """Run the study on a site of its own, store the result as corpus `plan.name`, and return its figures."""
-    study, playbook = _prepare(plan)
+    study, script_pool = _prepare(plan)
     try:
         with local_site("--no-workers") as site, _launched(plan, study, site.url) as researcher:
             first_budget, expected = study.budget, forecast(study).cost
             driver = researcher.driver if researcher else Driver(site.url + study.join_path)
-            crowd = Crowd(driver, playbook, plan.careless, plan.vanishing, plan.seed)
+            crowd = Crowd(driver, script_pool, plan.careless, plan.vanishing, plan.seed)
             started = time.monotonic()
             with crowd.running(plan.people):
                 _supervise(plan, study, crowd, researcher, on_progress)
@@ -102,7 +102,7 @@ def simulate(plan: Rehearsal, on_progress: OnProgress = lambda *_: None) -> dict
     }
 
 
-def _prepare(plan: Rehearsal) -> tuple[Study, Playbook]:
+def _prepare(plan: SimulationPlan) -> tuple[Study, ScriptPool]:
     if Corpus.objects.filter(name=check_name(plan.name)).exists():
         raise UserError(f"There is already a corpus called {plan.name}. Choose another --name.")
     if plan.faults and plan.recruiter == Study.Recruiter.LINK:
@@ -119,11 +119,11 @@ def _prepare(plan: Rehearsal) -> tuple[Study, Playbook]:
         model_written=text.resolve().is_relative_to(SAMPLES.resolve()),
     )
     disconnect(study)  # Until a fake is running, so that it can never reach a real account.
-    return study, Playbook(scripts, study.check_items)
+    return study, ScriptPool(scripts, study.check_items)
 
 
 @contextmanager
-def _launched(plan: Rehearsal, study: Study, site_url: str) -> Iterator[Researcher | None]:
+def _launched(plan: SimulationPlan, study: Study, site_url: str) -> Iterator[Researcher | None]:
     """A link has no platform, and so needs no researcher to look after one."""
     if plan.recruiter == Study.Recruiter.LINK:
         lifecycle.launch(study)
@@ -137,7 +137,7 @@ def _launched(plan: Rehearsal, study: Study, site_url: str) -> Iterator[Research
 
 
 def _supervise(
-    plan: Rehearsal, study: Study, crowd: Crowd, researcher: Researcher | None, on_progress: OnProgress
+    plan: SimulationPlan, study: Study, crowd: Crowd, researcher: Researcher | None, on_progress: OnProgress
 ) -> None:
     """Do what a reviewer, the researcher and the site's workers would, until every dialogue is accepted."""
     counts, changed_at = None, time.monotonic()
@@ -146,7 +146,7 @@ def _supervise(
         crowd.check()
         if researcher:
             researcher.supervise()
-        _review_finished(plan, study, crowd.playbook)
+        _review_finished(plan, study, crowd.script_pool)
         assignments.sweep(study.pk)
         study.refresh_from_db()
         if study.paused_by == Study.Pause.BUDGET:
@@ -165,13 +165,13 @@ def _supervise(
         say(f"Error: {error}")
 
 
-def _review_finished(plan: Rehearsal, study: Study, playbook: Playbook) -> None:
+def _review_finished(plan: SimulationPlan, study: Study, script_pool: ScriptPool) -> None:
     finished = progress.with_turns(study.dialogues.filter(state=Dialogue.State.FINISHED))
     for dialogue in finished:
         turns = dialogue.chain  # type: ignore[attr-defined]
-        first_bad = next((turn.position for turn in turns if playbook.is_nonsense(turn.text)), None)
+        first_bad = next((turn.position for turn in turns if script_pool.is_nonsense(turn.text)), None)
         with locked(study.pk):
-            if (script := playbook.script_of(turns[0].text)) and script.topic:
+            if (script := script_pool.script_of(turns[0].text)) and script.topic:
                 decisions.label(dialogue, script.topic)
             plan.review(dialogue, first_bad)
 

@@ -31,7 +31,7 @@ def test_the_finish_page_reopens_after_approval_and_while_the_platform_is_down(l
     place = lab.finish()
     lab.sync()
     lab.fake.faults.rate = 1
-    assert 'id="hand-back"' in lab.open(place).text
+    assert 'id="completion"' in lab.open(place).text
     assert lab.study.payments.count() == 1
 
 

@@ -29,7 +29,9 @@ def arrive(study: Study, query: Mapping[str, str]) -> Arrival:
     if not recruitment_of(study).published_at:
         raise UserError("This study has not been published yet.")
     # It was checked on their first arrival. Not checking again lets a finish page reopen at any time.
-    known = study.participants.filter(platform_id=arrival.person, assignments__external_id=arrival.visit)
+    known = study.participants.filter(
+        platform_id=arrival.person, assignments__external_id=arrival.external_id
+    )
     if not known.exists():
         try:
             recruiter.verify(arrival)
@@ -40,11 +42,11 @@ def arrive(study: Study, query: Mapping[str, str]) -> Arrival:
     return arrival
 
 
-def hand_back(assignment: Assignment) -> Completion:
-    """For payments/hand_back.html. It has no code, link or form if there is nothing to submit."""
+def completion(assignment: Assignment) -> Completion:
+    """For payments/completion.html. It has no code, link or form if there is nothing to submit."""
     study = assignment.study
     arrival = Arrival(assignment.participant.platform_id or "", assignment.external_id, assignment.return_to)
-    completion = recruiter_of(study).hand_back(arrival)
+    completion = recruiter_of(study).completion(arrival)
     platform = PLATFORMS.get(study.recruiter)
     # Part work is submitted too, if the platform could not pay for it otherwise.
     submits_part_work = study.pays_by_item or (platform is not None and not platform.lists_dropouts)
