@@ -41,7 +41,7 @@ def lmplz_seconds(folder: Path, most_folds: int) -> tuple[int, int, float]:
         for cell in list(cells.values())[:most_folds]:
             with (folder / "train.txt").open("w", encoding="utf-8") as file:
                 for text in cell.train:
-                    loaded = plan.workspace.text(text, cell.guards_of(text))
+                    loaded = plan.workspace.text(text, cell.held_out_for(text))
                     file.writelines(" ".join(words) + "\n" for words in loaded.utterances())
             # With a small buffer lmplz is quicker than with its default, 80% of the memory.
             taken.append(

@@ -15,7 +15,7 @@ from modeling.evaluation.results import Evaluation
 from modeling.evaluation.settings import Settings
 from modeling.lm import files, leaks
 from modeling.lm.model import Model
-from modeling.lm.training import Training
+from modeling.lm.training import Training, no_progress
 from modeling.lm.word_lists import core_words as own_core_words
 from modeling.lm.word_lists import read_word_list
 from turnloom_core.foundation.console import OnProgress
@@ -39,10 +39,6 @@ SourceLike = str | _Named | TokenText
 RecipeLike = str | Path | Mapping[str, Any]
 
 
-def _no_progress(done: float, total: float, note: str) -> None:
-    pass
-
-
 def load_model(name: str | Path) -> Model:
     """Open a model file, an ARPA file, or the stored model `name` or `name@version`."""
     path = Path(name)
@@ -62,7 +58,7 @@ def train(
     seed: int = 0,
     keep_shared: bool = False,
     checkpoints: Path | None = None,
-    progress: OnProgress = _no_progress,
+    progress: OnProgress = no_progress,
 ) -> Model:
     """Train a model from a built-in recipe's name, a TOML file or a dict of settings.
 
@@ -124,7 +120,7 @@ def evaluate(
     repeat: bool = True,
     folds: int | None = None,
     allow_overlap: bool = False,
-    progress: OnProgress = _no_progress,
+    progress: OnProgress = no_progress,
 ) -> Evaluation:
     """Measure a model, or any object with a `predict` method, on a stored corpus's test split or a file.
 
@@ -181,7 +177,7 @@ def _recipe(recipe: RecipeLike) -> "Recipe":
 
 
 def _source(
-    source: SourceLike, split: str, tagged: bool = False, progress: OnProgress = _no_progress
+    source: SourceLike, split: str, tagged: bool = False, progress: OnProgress = no_progress
 ) -> Source:
     if isinstance(source, TokenText):
         return Source("text", source)

@@ -9,7 +9,7 @@ from corpora.api import Window
 from modeling.access import readable_by
 from modeling.api.references import visible_version
 from modeling.experiments import runs
-from modeling.experiments.launching import launch, with_companions
+from modeling.experiments.launching import launch, with_other_corpora
 from modeling.models import Report
 from modeling.reports import downloads, publishing
 from turnloom_core.accounts.access import SignedInRequest, TokenAuth, managed
@@ -71,7 +71,7 @@ def list_experiments(request: SignedInRequest, window: Query[Window]) -> dict[st
 def start_experiment(request: SignedInRequest, wanted: ExperimentIn) -> Status:
     """Then poll the experiment until its state is no longer `running`."""
     named = [visible_version(name, request.user) for name in wanted.corpora]
-    versions = with_companions(wanted.experiment, named, request.user)
+    versions = with_other_corpora(wanted.experiment, named, request.user)
     report = launch(wanted.experiment, versions, request.user, wanted.options, title=wanted.title)
     return Status(202, get_experiment(request, report.pk))
 

@@ -25,7 +25,7 @@ LONGEST_ORDER = 5  # That PocketSphinx reads.
 QUICK_SEARCH = {"maxhmmpf": 2000, "maxwpf": 10, "ds": 2, "topn": 2, "fwdflat": False}
 
 
-class Recording(NamedTuple):
+class SpeechRecording(NamedTuple):
     samples: np.ndarray  # int16, one channel, at SAMPLE_RATE.
     words: list[str]
 
@@ -54,7 +54,7 @@ def check_synthesiser() -> None:
         raise UserError("Synthesising speech needs the program flite (on Debian: apt install flite).")
 
 
-def read_recordings(folder: Path) -> list[Recording]:
+def read_recordings(folder: Path) -> list[SpeechRecording]:
     """Each NAME.wav in the folder, with its transcript NAME.txt."""
     files = {path.name.lower(): path for path in sorted(folder.iterdir()) if not path.name.startswith(".")}
     recordings = []
@@ -63,13 +63,13 @@ def read_recordings(folder: Path) -> list[Recording]:
             transcript = files.get(name.removesuffix("wav") + "txt")
             if not (words := split_words(read_text(transcript)) if transcript else []):
                 raise UserError(f"{path} needs its words in {path.with_suffix('.txt').name}.")
-            recordings.append(Recording(_read_wave(path), words))
+            recordings.append(SpeechRecording(_read_wave(path), words))
     if not recordings:
         raise UserError(f"{folder} holds no .wav files.")
     return recordings
 
 
-def synthesise(utterances: Sequence[list[str]]) -> list[Recording]:
+def synthesise(utterances: Sequence[list[str]]) -> list[SpeechRecording]:
     """Spoken by flite's voice rms, which is far easier to recognise than a person."""
     check_synthesiser()
     with tempfile.TemporaryDirectory() as folder:
@@ -77,13 +77,13 @@ def synthesise(utterances: Sequence[list[str]]) -> list[Recording]:
         for words in utterances:
             text.write_text(" ".join(words) + ".\n", "utf-8")
             subprocess.run(["flite", "-voice", "rms", "-f", text, "-o", sound], check=True)
-            recordings.append(Recording(_read_wave(sound), words))
+            recordings.append(SpeechRecording(_read_wave(sound), words))
     return recordings
 
 
 def decode(
     model: NgramModel,
-    recordings: Sequence[Recording],
+    recordings: Sequence[SpeechRecording],
     progress: Progress = no_progress,
     *,
     quick: bool = False,

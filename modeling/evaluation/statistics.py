@@ -11,7 +11,7 @@ Measure = Callable[[Any, Any], Any]
 
 RESAMPLES = 2000
 # More documents than this are pooled at random into as many groups, which leaves the variance as it is.
-MOST_UNITS = 2000
+MAX_UNITS = 2000
 
 
 class Estimate(NamedTuple):
@@ -52,9 +52,9 @@ def compare(first: Totals, second: Totals, measure: Measure, seed: int = 0) -> C
 def _units(sums: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """A column for each document that has anything to measure."""
     sums = sums[:, (sums[1::2] > 0).all(axis=0)].astype(np.float64)
-    if sums.shape[1] <= MOST_UNITS:
+    if sums.shape[1] <= MAX_UNITS:
         return sums
-    groups = random.permutation(sums.shape[1]) % MOST_UNITS
+    groups = random.permutation(sums.shape[1]) % MAX_UNITS
     return np.stack([np.bincount(groups, row) for row in sums])
 
 

@@ -13,10 +13,10 @@ from corpora.tokens import TokenText
 from modeling.evaluation.settings import Settings
 from modeling.experiments import built_in
 from modeling.experiments.external import External
-from modeling.experiments.plan import Cell, Dataset, Fold, Text
+from modeling.experiments.plan import Cell, Dataset, Fold, TextSpec
 from modeling.experiments.results import Results
 from modeling.lm.neural.extra import has_network, require_extra
-from modeling.lm.recipes import Recipe, WordList, parse_recipe
+from modeling.lm.recipes import Recipe, WordList, explain_error, parse_recipe
 from modeling.lm.word_lists import core_words
 from modeling.reports.sections import Section
 from turnloom_core.foundation.errors import UserError
@@ -54,19 +54,24 @@ class Setup:
 
     datasets: list[Dataset]  # In the order given. In most experiments the first is the one tested.
     options: Any  # An instance of the definition's Options.
-    load: Callable[[Text], TokenText]  # For a plan that must look at the text, as for its topics.
+    load: Callable[[TextSpec], TokenText]  # For a plan that must look at the text, as for its topics.
 
     @property
     def target(self) -> Dataset:
         return self.datasets[0]
 
-    def others(self, dataset: Dataset) -> list[Text]:
+    def others(self, dataset: Dataset) -> list[TextSpec]:
         """The training splits of all the other corpora."""
         others = (other for other in self.datasets if other != dataset)
         return [other.train for other in others if other.version.split_words["train"]]
 
     def cell(
-        self, labels: dict[str, Any], recipe: Recipe | str, train: Sequence[Text], fold: Fold, **changes: Any
+        self,
+        labels: dict[str, Any],
+        recipe: Recipe | str,
+        train: Sequence[TextSpec],
+        fold: Fold,
+        **changes: Any,
     ) -> Cell:
         """A cell that is tuned and tested on `fold`, under the researcher's options."""
         if isinstance(recipe, External) and fold.number:
@@ -85,17 +90,17 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Definition:
+class ExperimentDefinition:
     title: str
     description: str  # A sentence or two for the form, with what the order of the corpora means.
     plan: Callable[[Setup], Iterable[Cell]]
     # Each makes some sections, and is skipped if it needs a failed cell. The first finding heads the report.
     sections: Sequence[Callable[[Results], Iterable[Section]]]
     options: type[Options] = Options
-    fewest_corpora: int = 1
+    min_corpora: int = 1
     # Whether, given one corpus, it takes every other real corpus that the researcher may see.
-    borrows: bool = False
-    tests_all: bool = False  # Whether it tests on every corpus, and so has no target.
+    adds_other_corpora: bool = False
+    tests_every_corpus: bool = False  # Whether it tests on every corpus, and so has no target.
     trains_networks: bool = False  # Whether it needs PyTorch even if its options name no network.
 
     def require_extras(self, options: Options) -> None:
@@ -113,18 +118,17 @@ class Definition:
             ) from error
 
     def _explain(self, error: Any) -> str:
-        place = ".".join(str(step) for step in error["loc"] if "[" not in str(step))
         if error["type"] == "extra_forbidden" and len(error["loc"]) == 1:
-            return f"there is no option {place!r}; choose from {', '.join(sorted(self.options.model_fields))}"
-        message = error["msg"].removeprefix("Value error, ")
-        return f"{place}: {message}" if place else message
+            known = ", ".join(sorted(self.options.model_fields))
+            return f"there is no option {error['loc'][0]!r}; choose from {known}"
+        return explain_error(error)
 
 
 def experiment_names() -> list[str]:
     return sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(built_in.__path__))
 
 
-def find_definition(name: str) -> Definition:
+def find_definition(name: str) -> ExperimentDefinition:
     if name not in experiment_names():
         raise UserError(f"There is no experiment called {name}. Choose from {', '.join(experiment_names())}.")
     return import_module(f"{built_in.__name__}.{name.replace('-', '_')}").EXPERIMENT

@@ -10,18 +10,18 @@ from pydantic import BaseModel, ConfigDict
 from corpora.models import Corpus, CorpusVersion
 from corpora.provenance import label_for
 from corpora.versions.creating import current_versions
-from modeling.experiments.definition import Definition, Setup, find_definition
+from modeling.experiments.definition import ExperimentDefinition, Setup, find_definition
 from modeling.experiments.external import External
 from modeling.experiments.plan import Cell, Dataset, digest
 from modeling.experiments.running.workspace import Workspace
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
 
-MOST_CORPORA = 30
-MOST_CELLS = 5000
+MAX_CORPORA = 30
+MAX_CELLS = 5000
 
 
-class Pinned(BaseModel):
+class PinnedVersion(BaseModel):
     name: str
     number: int
     content_hash: str
@@ -31,7 +31,7 @@ class Design(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     experiment: str
-    corpora: list[Pinned]
+    corpora: list[PinnedVersion]
     options: dict[str, Any] = {}
     folder: str | None = None  # Where a command's options may name files.
     command_only: bool = False  # It names a model file or Python code, so no worker may run it.
@@ -43,13 +43,15 @@ class Design(BaseModel):
         definition = find_definition(experiment)
         if len({version.corpus_id for version in versions}) < len(versions):
             raise UserError("Name each corpus once.")
-        if not definition.fewest_corpora <= len(versions) <= MOST_CORPORA:
+        if not definition.min_corpora <= len(versions) <= MAX_CORPORA:
             raise UserError(
-                f"The experiment {experiment} takes from {definition.fewest_corpora} to {MOST_CORPORA} "
+                f"The experiment {experiment} takes from {definition.min_corpora} to {MAX_CORPORA} "
                 f"corpora, and has {len(versions)}."
             )
         refuse_revoked(versions)
-        pinned = [Pinned(name=v.corpus.name, number=v.number, content_hash=v.content_hash) for v in versions]
+        pinned = [
+            PinnedVersion(name=v.corpus.name, number=v.number, content_hash=v.content_hash) for v in versions
+        ]
         design = cls(
             experiment=experiment, corpora=pinned, options=options, folder=str(folder) if folder else None
         )
@@ -61,12 +63,12 @@ class Design(BaseModel):
         definition = find_definition(self.experiment)
         definition.require_extras(definition.read_options(self.options, self.folder))
 
-    def tested_among(self, versions: Sequence[CorpusVersion]) -> list[CorpusVersion]:
+    def tested_versions(self, versions: Sequence[CorpusVersion]) -> list[CorpusVersion]:
         """Those whose text is typed, and so shown in the report."""
-        each = find_definition(self.experiment).tests_all or self.options.get("test_on") == "each"
-        return self.versions_among(versions)[: None if each else 1]
+        each = find_definition(self.experiment).tests_every_corpus or self.options.get("test_on") == "each"
+        return self.find_versions(versions)[: None if each else 1]
 
-    def versions_among(self, versions: Sequence[CorpusVersion]) -> list[CorpusVersion]:
+    def find_versions(self, versions: Sequence[CorpusVersion]) -> list[CorpusVersion]:
         """The design's versions, in its order. On another site they may go by other names."""
         found = []
         for pinned in self.corpora:
@@ -85,9 +87,9 @@ class Plan:
 
     def __init__(self, design: Design, versions: Sequence[CorpusVersion]) -> None:
         self.design = design
-        self.definition: Definition = find_definition(design.experiment)
+        self.definition: ExperimentDefinition = find_definition(design.experiment)
         self.workspace = Workspace()
-        datasets = [Dataset(version) for version in design.versions_among(versions)]
+        datasets = [Dataset(version) for version in design.find_versions(versions)]
         options = self.definition.read_options(design.options, design.folder)
         self.setup = Setup(datasets, options, self.workspace.text)
 
@@ -96,8 +98,8 @@ class Plan:
         cells = []
         for cell in self.definition.plan(self.setup):
             cells.append(cell)
-            if len(cells) > MOST_CELLS:
-                raise UserError(f"This experiment has over {MOST_CELLS:,} cells. Split it into several.")
+            if len(cells) > MAX_CELLS:
+                raise UserError(f"This experiment has over {MAX_CELLS:,} cells. Split it into several.")
         return cells
 
     @cached_property
@@ -114,12 +116,12 @@ def refuse_revoked(versions: Iterable[CorpusVersion]) -> None:
         raise UserError(f"{version} has been revoked, and its text is no longer available.")
 
 
-def companions(corpus: Corpus | None, user: User | None) -> list[CorpusVersion]:
+def other_corpora(corpus: Corpus | None, user: User | None) -> list[CorpusVersion]:
     """The other corpora that `user` may see. Simulated or model-written ones join only a corpus like them."""
     others = Corpus.objects.visible_to(user).exclude(pk=corpus and corpus.pk)
     if not (corpus and corpus.label):
         others = others.filter(simulated=False, model_written=False)
-    largest = current_versions(others).order_by("-words")[: MOST_CORPORA - 1]
+    largest = current_versions(others).order_by("-words")[: MAX_CORPORA - 1]
     return sorted(largest, key=lambda version: version.corpus.name)
 
 

@@ -10,14 +10,14 @@ from turnloom_core.foundation.errors import UserError
 
 
 @dataclass(frozen=True)
-class Request:
+class ExperimentFile:
     experiment: str
     corpora: list[str]
     title: str
     options: dict[str, Any]
 
 
-def parse_request(text: str, source: str) -> Request:
+def parse_experiment_file(text: str, source: str) -> ExperimentFile:
     options = parse_toml(text, source)
     experiment, title = options.pop("experiment", "recipes"), options.pop("title", "")
     corpora = options.pop("corpora", [])
@@ -27,7 +27,7 @@ def parse_request(text: str, source: str) -> Request:
         )
     if not (isinstance(corpora, list) and all(isinstance(name, str) for name in corpora)):
         raise UserError(f'In {source}, `corpora` must be a list of names, such as ["turk", "switchboard"].')
-    return Request(experiment, corpora, title, options)
+    return ExperimentFile(experiment, corpora, title, options)
 
 
 def parse_toml(text: str, source: str) -> dict[str, Any]:

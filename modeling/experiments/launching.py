@@ -14,7 +14,7 @@ from corpora.arrays.text_files import read_text
 from corpora.models import Corpus, CorpusVersion
 from modeling.experiments import runs
 from modeling.experiments.definition import find_definition
-from modeling.experiments.designs import Design, companions, label_of
+from modeling.experiments.designs import Design, label_of, other_corpora
 from modeling.models import Report
 from modeling.reports import publishing
 from turnloom_core.accounts.audit import record
@@ -74,7 +74,7 @@ def launch_once(
 
 
 def _title_for(design: Design, versions: Sequence[CorpusVersion]) -> str:
-    tested = [version.corpus.name for version in design.tested_among(versions)]
+    tested = [version.corpus.name for version in design.tested_versions(versions)]
     names = ", ".join(tested) if len(tested) < 4 else f"{len(tested)} corpora"
     return f"{find_definition(design.experiment).title}: {names}"[:300]
 
@@ -89,29 +89,33 @@ def redesign(report: Report, design: Design, versions: Sequence[CorpusVersion]) 
     report.versions.set(versions)
 
 
-def with_companions(
+def with_other_corpora(
     experiment: str, versions: Sequence[CorpusVersion], user: User | None
 ) -> list[CorpusVersion]:
     """The versions named, and those that an experiment takes when it is given none, or only its target."""
     definition = find_definition(experiment)
     if not versions:
-        if not definition.tests_all:
+        if not definition.tests_every_corpus:
             raise UserError(f"The experiment {experiment} needs a corpus to test on. Name one.")
-        return companions(None, user)
-    borrowed = companions(versions[0].corpus, user) if definition.borrows and len(versions) == 1 else []
+        return other_corpora(None, user)
+    borrowed = (
+        other_corpora(versions[0].corpus, user)
+        if definition.adds_other_corpora and len(versions) == 1
+        else []
+    )
     return [*versions, *borrowed]
 
 
 def compare_models(corpus: Corpus, owner: User | None) -> Report:
     """The first report on a corpus: its own model against one that has read the other corpora too."""
-    return launch_once("comparison", with_companions("comparison", [current_of(corpus)], owner), owner, {})
+    return launch_once("comparison", with_other_corpora("comparison", [current_of(corpus)], owner), owner, {})
 
 
 def rerun(design: Design, title: str) -> Report:
     """For a command: measure a design afresh, on whichever versions here have the same content."""
     hashes = [pinned.content_hash for pinned in design.corpora]
     same = CorpusVersion.objects.filter(content_hash__in=hashes, revoked_at=None)
-    versions = design.versions_among(list(same.select_related("corpus")))
+    versions = design.find_versions(list(same.select_related("corpus")))
     folder = Path(design.folder or Path.cwd())
     return launch(design.experiment, versions, None, design.options, title=title, folder=folder, fresh=True)
 

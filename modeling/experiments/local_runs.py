@@ -9,9 +9,9 @@ from corpora.versions.sources import find_version
 from modeling.experiments import runs
 from modeling.experiments.definition import experiment_names
 from modeling.experiments.designs import Design, Plan
-from modeling.experiments.experiment_files import Request, parse_request
+from modeling.experiments.experiment_files import ExperimentFile, parse_experiment_file
 from modeling.experiments.external import External
-from modeling.experiments.launching import launch, with_companions
+from modeling.experiments.launching import launch, with_other_corpora
 from modeling.models import Measurement, Report
 from modeling.reports.content import Content
 from modeling.reports.downloads import write_folder
@@ -22,10 +22,12 @@ from turnloom_core.foundation.errors import UserError
 
 def start(name_or_file: str, corpora: Sequence[str], options: dict[str, Any], fresh: bool = False) -> Report:
     """`corpora` and `options` replace those of the file."""
-    path, request, folder = Path(name_or_file), Request(name_or_file, [], "", {}), Path.cwd()
+    path, request, folder = Path(name_or_file), ExperimentFile(name_or_file, [], "", {}), Path.cwd()
     if name_or_file not in experiment_names() and (path.suffix == ".toml" or path.is_file()):
-        request, folder = parse_request(read_text(path), name_or_file), path.resolve().parent
-    versions = with_companions(request.experiment, list(map(find_version, corpora or request.corpora)), None)
+        request, folder = parse_experiment_file(read_text(path), name_or_file), path.resolve().parent
+    versions = with_other_corpora(
+        request.experiment, list(map(find_version, corpora or request.corpora)), None
+    )
     options = request.options | options
     report = launch(
         request.experiment, versions, None, options, title=request.title, folder=folder, fresh=fresh

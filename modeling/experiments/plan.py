@@ -38,7 +38,7 @@ def name_of(labels: Mapping[str, Any]) -> str:
 
 
 @dataclass(frozen=True)
-class Call:
+class DeferredCall:
     """A module-level function and its further arguments: JSON values, tuples, recipes and Texts."""
 
     function: Callable[..., Any]
@@ -48,27 +48,27 @@ class Call:
     def key(self) -> list[Any]:
         return [f"{self.function.__module__}.{self.function.__qualname__}", _key_of(self.arguments)]
 
-    def texts(self) -> Iterator["Text"]:
+    def texts(self) -> Iterator["TextSpec"]:
         for argument in self.arguments:
             items = argument if isinstance(argument, tuple) else (argument,)
-            yield from (item for item in items if isinstance(item, Text))
+            yield from (item for item in items if isinstance(item, TextSpec))
 
 
 @dataclass(frozen=True)
-class Text:
+class TextSpec:
     """A split of a corpus version, or all of it, and the steps that narrow or change it."""
 
     version: CorpusVersion
     split: str | None = None
-    steps: tuple[Call, ...] = ()
+    steps: tuple[DeferredCall, ...] = ()
 
-    def then(self, function: Callable[..., Any], *arguments: Any) -> "Text":
-        """The text that `function(token_text, *arguments)` returns. A Text among them arrives loaded."""
-        return replace(self, steps=(*self.steps, Call(function, arguments)))
+    def then(self, function: Callable[..., Any], *arguments: Any) -> "TextSpec":
+        """The text that `function(token_text, *arguments)` returns. A TextSpec among them arrives loaded."""
+        return replace(self, steps=(*self.steps, DeferredCall(function, arguments)))
 
     @property
-    def whole(self) -> "Text":
-        return Text(self.version, self.split)
+    def whole(self) -> "TextSpec":
+        return TextSpec(self.version, self.split)
 
     @property
     def words(self) -> int:
@@ -87,9 +87,9 @@ class Text:
 
 class Fold(NamedTuple):
     number: int  # From 1; 0 stands for the corpus's own splits.
-    train: Text
-    dev: Text | None  # Without it, a recipe that tunes holds out some of its training text.
-    test: Text
+    train: TextSpec
+    dev: TextSpec | None  # Without it, a recipe that tunes holds out some of its training text.
+    test: TextSpec
 
 
 @dataclass(frozen=True)
@@ -103,15 +103,15 @@ class Dataset:
         return self.version.corpus.name
 
     @property
-    def train(self) -> Text:
+    def train(self) -> TextSpec:
         return self._filled("train")
 
     @property
-    def dev(self) -> Text | None:
-        return Text(self.version, "dev") if self.version.split_words["dev"] else None
+    def dev(self) -> TextSpec | None:
+        return TextSpec(self.version, "dev") if self.version.split_words["dev"] else None
 
     @property
-    def test(self) -> Text:
+    def test(self) -> TextSpec:
         return self._filled("test")
 
     def holdout(self) -> Fold:
@@ -123,7 +123,7 @@ class Dataset:
             return [self.holdout()]
         if self.version.documents < 2:
             raise UserError(f"{self.name} is a single document, so none of it can be held out for testing.")
-        count, whole = min(count, self.version.documents), Text(self.version)
+        count, whole = min(count, self.version.documents), TextSpec(self.version)
         return [
             Fold(
                 index + 1,
@@ -134,10 +134,10 @@ class Dataset:
             for index in range(count)
         ]
 
-    def _filled(self, split: str) -> Text:
+    def _filled(self, split: str) -> TextSpec:
         if not self.version.split_words[split]:
             raise UserError(f"{self.name} has no text in its {split} split. It needs more documents.")
-        return Text(self.version, split)
+        return TextSpec(self.version, split)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,23 +146,23 @@ class Cell:
 
     labels: Mapping[str, str | float]
     recipe: Recipe
-    train: Sequence[Text]  # The first is the target domain, unless `dev` says otherwise.
-    test: Text
-    dev: Text | None = None
+    train: Sequence[TextSpec]  # The first is the target domain, unless `dev` says otherwise.
+    test: TextSpec
+    dev: TextSpec | None = None
     settings: Settings = field(default_factory=Settings)
     # Every word of these texts is the model's vocabulary, so that perplexities compare.
-    vocabulary: Sequence[Text] = ()
-    # `function(bench, *arguments) -> Outcome`, for a cell that is more than training and testing once.
-    measure: Call | None = None
+    vocabulary: Sequence[TextSpec] = ()
+    # `function(runner, *arguments) -> Outcome`, for a cell that is more than training and testing once.
+    measure: DeferredCall | None = None
     seed: int = 0
     keep_shared: bool = False  # Leave other corpora's copies of the held-out text in the training text.
 
     @property
-    def held_out(self) -> tuple[Text, ...]:
+    def held_out(self) -> tuple[TextSpec, ...]:
         """For a fold this is its whole corpus, so that all folds share the other corpora's counts."""
         return tuple(dict.fromkeys(text.whole for text in (self.test, self.dev) if text))
 
-    def guards_of(self, text: Text) -> tuple[Text, ...]:
+    def held_out_for(self, text: TextSpec) -> tuple[TextSpec, ...]:
         """The held-out texts whose copies are dropped from `text`: those of other corpora."""
         return () if self.keep_shared else leaks.of_other_corpora(text, self.held_out)
 
@@ -173,7 +173,7 @@ class Cell:
     @cached_property
     def training_key(self) -> str:
         """Equal for cells that share a trained model."""
-        train = [(text, self.guards_of(text)) for text in self.train]
+        train = [(text, self.held_out_for(text)) for text in self.train]
         dev = self.dev if self.recipe.uses_dev else None
         return digest([RELEASE, _key_of((self.recipe_key, train, dev, self.vocabulary, self.seed))])
 
@@ -189,7 +189,7 @@ class Cell:
 
 
 def _key_of(value: Any) -> Any:
-    if isinstance(value, Text | Call):
+    if isinstance(value, TextSpec | DeferredCall):
         return value.key
     if isinstance(value, Recipe):
         return value.fingerprint

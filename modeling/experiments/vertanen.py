@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt
 
 from corpora.tokens import TokenText
 from modeling.experiments.definition import Options, Setup
-from modeling.experiments.plan import Cell, Text
+from modeling.experiments.plan import Cell, TextSpec
 from modeling.lm.held_out import sample_of
 from modeling.lm.leaks import without_leaks
 from modeling.lm.ngram.recipes import by_frequency
@@ -24,7 +24,7 @@ class NetworkOptions(Options):
     most_words: Annotated[int, Field(ge=1, description="Taken from each other corpus.")] = 2_000_000
 
 
-def sources_of(setup: Setup) -> list[Text]:
+def sources_of(setup: Setup) -> list[TextSpec]:
     """The tested corpus's training text, then each other corpus's."""
     options = setup.options
     others = [text.then(sample_of, options.most_words, options.seed) for text in setup.others(setup.target)]
@@ -38,7 +38,7 @@ def cell(setup: Setup, labels: Settings, recipe: Settings | str) -> Cell:
     return setup.cell(labels, parse_recipe(recipe), sources, setup.target.holdout(), vocabulary=vocabulary)
 
 
-def shared_vocabulary(setup: Setup, others: Sequence[Text]) -> tuple[Text]:
+def shared_vocabulary(setup: Setup, others: Sequence[TextSpec]) -> tuple[TextSpec]:
     """Another corpus's copy of a held-out utterance must not make its words known."""
     target = setup.target
     if not setup.options.keep_shared:

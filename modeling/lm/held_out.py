@@ -7,7 +7,7 @@ from modeling.lm.leaks import overlap, training_hashes, without_leaks
 from modeling.lm.training import Training
 
 DEV_SHARE = 0.1
-MOST_DEV_WORDS = 40_000
+MAX_DEV_WORDS = 40_000
 # A source that holds a smaller share of the dev utterances has them by chance. It is left whole, so that
 # its model need not be trained twice.
 COPIED_SHARE = 0.1
@@ -47,7 +47,7 @@ def _without_copies(source: TokenText, dev: TokenText) -> TokenText:
 
 def _split(text: TokenText, random: np.random.Generator) -> tuple[TokenText, TokenText]:
     """Whole documents where possible: training on half of a document would flatter topic models."""
-    wanted = min(MOST_DEV_WORDS, DEV_SHARE * text.word_count)
+    wanted = min(MAX_DEV_WORDS, DEV_SHARE * text.word_count)
     originals = text.first_copies()
     lengths = np.bincount(originals, np.diff(text.document_word_starts))
     spare = random.permutation(np.flatnonzero((lengths > 0) & (lengths <= text.word_count / 3)))

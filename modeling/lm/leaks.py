@@ -13,9 +13,9 @@ from modeling.lm.model import Model
 from turnloom_core.foundation.errors import UserError
 
 # Shorter utterances ("how are you") recur in any two corpora without one having copied the other.
-FEWEST_WORDS = 5
+MIN_WORDS = 5
 # With fewer long utterances than this, a test text is a toy, and its overlap is only reported.
-FEWEST_TO_REFUSE = 50
+MIN_UTTERANCES_TO_REFUSE = 50
 NOTABLE_PERCENT = 2  # An overlap of this much is pointed out.
 # Models keep these hashes, so a change to the next two constants would make saved models report no overlap.
 _BASE = 0x9E3779B97F4A7C15
@@ -112,7 +112,7 @@ def refuse_training_text(model: object, test: TokenText, cure: str, *, by_docume
     else:
         found = overlap(test, model.training_hashes)
     trained_on = found.in_copied_documents if by_document else found.shared
-    if found.total >= FEWEST_TO_REFUSE and trained_on > found.total / 2:
+    if found.total >= MIN_UTTERANCES_TO_REFUSE and trained_on > found.total / 2:
         raise UserError(
             f"The model was trained on this text: {found.percent:.0f}% of its utterances of five words or "
             f"more are in the training text, so the savings would be far too high. {cure}"
@@ -139,7 +139,7 @@ def _hashes_of(text: TokenText) -> _Hashes:
         _hashes[text] = _Hashes(
             _hash_spans(sums, text.utterance_starts),
             _hash_spans(sums, text.document_word_starts),
-            np.diff(text.utterance_starts) >= FEWEST_WORDS,
+            np.diff(text.utterance_starts) >= MIN_WORDS,
             owners(text.turn_starts[text.document_starts]),
         )
     return _hashes[text]

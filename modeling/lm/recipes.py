@@ -173,7 +173,9 @@ def parse_recipe(settings: str | Mapping[str, Any], folder: Path | None = None) 
     try:
         return _validate(settings, {"folder": folder})
     except ValidationError as error:
-        raise UserError(f"The recipe is not valid: {'; '.join(map(_explain, error.errors()))}.") from error
+        raise UserError(
+            f"The recipe is not valid: {'; '.join(map(explain_error, error.errors()))}."
+        ) from error
     except ValueError as error:
         raise UserError(f"The recipe is not valid: {error}.") from error
 
@@ -227,7 +229,7 @@ def _unknown_name(what: str, name: str, known: Mapping[str, Any]) -> str:
     return f"there is no {what} {name!r}{guess}; choose from {', '.join(sorted(known))}"
 
 
-def _explain(error: Any) -> str:
+def explain_error(error: Any) -> str:
     place = ".".join(str(step) for step in error["loc"] if "[" not in str(step))
     message = error["msg"].removeprefix("Value error, ")
     return f"{place}: {message}" if place else message

@@ -11,11 +11,11 @@ from modeling.lm.model import Model
 from modeling.lm.vocabulary import Vocabulary
 from turnloom_core.foundation.errors import UserError
 
-Progress = Callable[[int, int, str], None]  # Done, total, a note.
+Progress = Callable[[float, float, str], None]  # Done, total, a note.
 T = TypeVar("T")
 
 
-def no_progress(done: int, total: int, note: str) -> None:
+def no_progress(done: float, total: float, note: str) -> None:
     pass
 
 

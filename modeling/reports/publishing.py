@@ -76,7 +76,7 @@ def publish(
 def obstacle_to_text(report: Report, publisher: User | None) -> str:
     """Why its text cannot be published, or "". The design is used, as a later run may add more text."""
     design, own = Design.model_validate_json(report.design), access.publishable_by(publisher)
-    for version in design.tested_among(list(report.versions.select_related("corpus"))):
+    for version in design.tested_versions(list(report.versions.select_related("corpus"))):
         if not own.contains(version.corpus):
             return f"Only the owner of {version.corpus} or an admin can publish its text."
     if corpus := access.closed_sources(report, own).first():

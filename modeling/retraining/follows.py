@@ -17,7 +17,7 @@ from corpora.versions.store import open_version
 from modeling import access
 from modeling.experiments import runs
 from modeling.experiments.definition import find_definition
-from modeling.experiments.designs import MOST_CORPORA, companions
+from modeling.experiments.designs import MAX_CORPORA, other_corpora
 from modeling.lm.withheld import checked_words
 from modeling.models import Build, Follow, Predictor
 from modeling.retraining.builds import delete_files
@@ -56,7 +56,7 @@ def follow_corpus(
     # Check the recipes now, because the first training may be days away.
     definition.require_extras(definition.read_options({"models": by_title}, None))
     if others is None:
-        others = [source.corpus for source in companions(corpus, owner)]
+        others = [source.corpus for source in other_corpora(corpus, owner)]
     with transaction.atomic():
         corpus.lock()
         if same := _same_follow(corpus, owner, by_title, others):
@@ -99,8 +99,8 @@ def learn_from(follow: Follow, others: Sequence[Corpus]) -> None:
 
 
 def _set_others(follow: Follow, others: Sequence[Corpus]) -> None:
-    if len(others) >= MOST_CORPORA:
-        raise UserError(f"A model can learn from at most {MOST_CORPORA} corpora.")
+    if len(others) >= MAX_CORPORA:
+        raise UserError(f"A model can learn from at most {MAX_CORPORA} corpora.")
     follow.others.set(other for other in others if other != follow.corpus)
 
 

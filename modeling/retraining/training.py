@@ -13,7 +13,7 @@ from modeling.evaluation.simulator import evaluate
 from modeling.experiments import runs
 from modeling.experiments.designs import Design, Plan, label_of
 from modeling.experiments.launching import redesign
-from modeling.experiments.running.measuring import Bench
+from modeling.experiments.running.measuring import CellRunner
 from modeling.lm.files import load_model, save_model
 from modeling.models import Build, Follow, Predictor, Report
 from modeling.personal_details import MASKING, is_masked
@@ -43,7 +43,9 @@ def retrain(run: Run, follow: Follow) -> None:
     for done, cell in enumerate(cells):
         title = str(cell.labels["model"])
         try:
-            _train_version(by_title[title], Bench(cell, plan.workspace, runs.share_of(run, done, len(cells))))
+            _train_version(
+                by_title[title], CellRunner(cell, plan.workspace, runs.share_of(run, done, len(cells)))
+            )
         except UserError as error:
             errors.append(f"{title}: {error}")
     if len(errors) < len(cells):
@@ -52,20 +54,20 @@ def retrain(run: Run, follow: Follow) -> None:
         raise UserError(" ".join(errors))
 
 
-def _train_version(predictor: Predictor, bench: Bench) -> None:
-    cell = bench.cell
-    bench.progress(0, 1, f"Training {predictor.title}")
+def _train_version(predictor: Predictor, runner: CellRunner) -> None:
+    cell = runner.cell
+    runner.progress(0, 1, f"Training {predictor.title}")
     served, newest = builds.served_build(predictor), predictor.builds.order_by("number").last()
     # The newest version may be held back or rolled back, but the same training would give it again.
     if served and newest and cell.signature in (served.signature, newest.signature):
         return
-    outcome = bench.measure()
+    outcome = runner.measure()
     predictor.refresh_from_db()
     rival = builds.served_build(predictor)
-    verdict, change = _gate(bench, rival), rival and _change(bench, outcome.evaluation, rival)
+    verdict, change = _gate(runner, rival), rival and _change(runner, outcome.evaluation, rival)
     origin = {"sources": [text.version.pk for text in cell.train], "recipe": cell.recipe.summary()}
     # The file is stored last, because one that no row names is deleted after some hours.
-    file = artefacts.store(partial(save_model, bench.model))
+    file = artefacts.store(partial(save_model, runner.model))
     build = Build(
         predictor=predictor,
         target=cell.test.version,
@@ -79,39 +81,39 @@ def _train_version(predictor: Predictor, bench: Bench) -> None:
     builds.add(build, cell.versions(), rival_id=predictor.served_id)
 
 
-def _gate(bench: Bench, rival: Build | None) -> dict[str, Any]:
+def _gate(runner: CellRunner, rival: Build | None) -> dict[str, Any]:
     """Decides on dev text whether a new model replaces the served one. Returns fields for its row."""
-    if bench.cell.dev is None:
+    if runner.cell.dev is None:
         return {"passed": True, "verdict": "Served unchecked: the corpus has no dev text yet."}
-    dev = bench.workspace.text(bench.cell.dev)
-    new = evaluate(bench.model, dev, bench.cell.settings, bench.progress).savings() or 0
+    dev = runner.workspace.text(runner.cell.dev)
+    new = evaluate(runner.model, dev, runner.cell.settings, runner.progress).savings() or 0
     if rival is None:
         why = "no other model was being served"
     elif not is_masked(rival):
         why = f"version {rival.number} was trained before personal details were masked"
-    elif follows.holds_removed_text(rival, bench.cell.versions()):
+    elif follows.holds_removed_text(rival, runner.cell.versions()):
         why = f"version {rival.number} learnt from text that has since been changed or rejected"
     else:
-        old = _evaluate_stored(bench, rival, dev).savings() or 0
+        old = _evaluate_stored(runner, rival, dev).savings() or 0
         outcome, side = ("Served", "above") if new >= old else ("Held back", "below")
         verdict = f"{outcome}: {wording.points(new - old)} {side} version {rival.number} on dev text."
         return {"passed": new >= old, "verdict": verdict, "dev_savings": new, "rival_savings": old}
     return {"passed": True, "verdict": f"Served at once: {why}.", "dev_savings": new}
 
 
-def _change(bench: Bench, evaluation: Evaluation, rival: Build) -> dict[str, Any] | None:
+def _change(runner: CellRunner, evaluation: Evaluation, rival: Build) -> dict[str, Any] | None:
     """The served model is measured again on the new model's test text, so that the two can be compared."""
-    if (gain := evaluation.savings_gain(_evaluate_stored(bench, rival, bench.test))) is None:
+    if (gain := evaluation.savings_gain(_evaluate_stored(runner, rival, runner.test))) is None:
         return None
-    changed = bench.cell.versions() ^ set(rival.versions.all())
+    changed = runner.cell.versions() ^ set(rival.versions.all())
     others_changed = any(source.corpus_id != rival.target.corpus_id for source in changed)
     return Change(
         rival.number, rival.target.documents, others_changed, *gain.difference, gain.p_value
     )._asdict()
 
 
-def _evaluate_stored(bench: Bench, build: Build, text: TokenText) -> Evaluation:
-    return evaluate(load_model(local_path(build.file)), text, bench.cell.settings, bench.progress)
+def _evaluate_stored(runner: CellRunner, build: Build, text: TokenText) -> Evaluation:
+    return evaluate(load_model(local_path(build.file)), text, runner.cell.settings, runner.progress)
 
 
 def _renew_dashboard(follow: Follow, design: Design, sources: list[CorpusVersion]) -> None:

@@ -90,9 +90,11 @@ class ExperimentForm(forms.Form):
     def __init__(self, name: str, user: User, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
         self.definition = definition = find_definition(name)
-        tick_all = definition.tests_all or definition.borrows
+        tick_all = definition.tests_every_corpus or definition.adds_other_corpora
         corpora = having_text(Corpus.objects.visible_to(user))
-        self.fields |= corpus_fields(corpora, with_target=not definition.tests_all, tick_all=tick_all)
+        self.fields |= corpus_fields(
+            corpora, with_target=not definition.tests_every_corpus, tick_all=tick_all
+        )
         self.composes = name == "recipes"
         if self.composes:
             self.fields["recipes"] = recipes_field(definition.options.model_fields["models"].default)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from modeling.experiments.definition import Definition, Options, Setup
+from modeling.experiments.definition import ExperimentDefinition, Options, Setup
 from modeling.experiments.plan import FOLDS, Cell
 from modeling.experiments.results import Results, Score
 from modeling.lm.recipes import parse_recipe
@@ -75,11 +75,11 @@ def _with_seen_and_unseen(row: dict[str, Any], score: Score) -> dict[str, Any]:
     return dict([*columns[:3], *apart, *columns[3:]])
 
 
-EXPERIMENT = Definition(
+EXPERIMENT = ExperimentDefinition(
     title="Caches",
     description="Tests each corpus with the word and part-of-speech caches of Trnka 2010, and with ours.",
     plan=plan,
     sections=[tables],
     options=CacheOptions,
-    tests_all=True,
+    tests_every_corpus=True,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from modeling.experiments.definition import Definition, Setup
+from modeling.experiments.definition import ExperimentDefinition, Setup
 from modeling.experiments.plan import Cell
 from modeling.experiments.results import Results
 from modeling.reports.breakdowns import details
@@ -22,10 +22,10 @@ def sections(results: Results) -> Iterator[Section]:
     yield from details(results, "training")
 
 
-EXPERIMENT = Definition(
+EXPERIMENT = ExperimentDefinition(
     title="First comparison",
     description="A Kneser-Ney model of the target corpus alone, against one trained on all the corpora.",
     plan=plan,
     sections=[sections],
-    borrows=True,
+    adds_other_corpora=True,
 )

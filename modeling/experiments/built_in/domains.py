@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from modeling.experiments.definition import Definition, Options, Setup
+from modeling.experiments.definition import ExperimentDefinition, Options, Setup
 from modeling.experiments.plan import FOLDS, Cell
 from modeling.experiments.results import Results
 from modeling.lm.recipes import WordList, parse_recipe
@@ -59,12 +59,12 @@ def tuning(results: Results) -> Iterator[Section]:
     yield from mixture_weights(results.where(training=TUNED), "corpus")
 
 
-EXPERIMENT = Definition(
+EXPERIMENT = ExperimentDefinition(
     title="Training domains",
     description="Tests each corpus with models trained on it, on the others and on all (Trnka 2007).",
     plan=plan,
     sections=[table, pooling, tuning],
     options=DomainOptions,
-    fewest_corpora=2,
-    tests_all=True,
+    min_corpora=2,
+    tests_every_corpus=True,
 )

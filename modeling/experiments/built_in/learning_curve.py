@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from modeling.experiments.definition import Definition, Options, Setup
+from modeling.experiments.definition import ExperimentDefinition, Options, Setup
 from modeling.experiments.plan import Cell
 from modeling.lm.recipes import Part
 from modeling.reports import forecasts
@@ -42,7 +42,7 @@ def plan(setup: Setup) -> Iterator[Cell]:
                 yield setup.cell(labels, options.recipe, [text, *more], fold)
 
 
-EXPERIMENT = Definition(
+EXPERIMENT = ExperimentDefinition(
     title="Learning curve",
     description="Savings as the target corpus grows, with its cost, and what the next dialogues would buy.",
     plan=plan,

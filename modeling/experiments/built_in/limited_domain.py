@@ -11,10 +11,10 @@ from corpora.tokens import TokenText
 from modeling.evaluation import speech
 from modeling.evaluation.results import savings_from
 from modeling.evaluation.statistics import Totals, compare, estimate
-from modeling.experiments.definition import Definition, Options, Setup
-from modeling.experiments.plan import Call, Cell, Text
+from modeling.experiments.definition import ExperimentDefinition, Options, Setup
+from modeling.experiments.plan import Cell, DeferredCall, TextSpec
 from modeling.experiments.results import Missing, Results, Score
-from modeling.experiments.running.measuring import Bench, Outcome
+from modeling.experiments.running.measuring import CellRunner, Outcome
 from modeling.lm.held_out import sample_of
 from modeling.lm.ngram.recipes import by_frequency
 from modeling.lm.recipes import parse_recipe
@@ -66,7 +66,7 @@ def topics_of(setup: Setup) -> dict[str, str]:
     return {WHOLE if topic == WHOLE else f"Topic {number}": topic for number, (topic, _) in largest}
 
 
-def texts_of(setup: Setup) -> Iterator[tuple[str, Text, list[Text], Text]]:
+def texts_of(setup: Setup) -> Iterator[tuple[str, TextSpec, list[TextSpec], TextSpec]]:
     """Each topic's name with its sample, the base model's texts and its test text."""
     target, options = setup.target, setup.options
     for name, topic in topics_of(setup).items():
@@ -91,7 +91,7 @@ def plan(setup: Setup) -> Iterator[Cell]:
         }
     recipes[LARGER] = base | {"top_words": options.larger_vocabulary}
     speaks = options.spoken_words and not _why_no_speech()
-    measure = Call(type_and_decode, (options.spoken_words,)) if speaks else None
+    measure = DeferredCall(type_and_decode, (options.spoken_words,)) if speaks else None
     for topic, sample, others, test in texts_of(setup):
         for name, recipe in recipes.items():
             train = others if name in (BASE, LARGER) else [sample, *others]
@@ -108,12 +108,12 @@ def _why_no_speech() -> str:
     return ""
 
 
-def type_and_decode(bench: Bench, words: int) -> Outcome:
-    text, seed = bench.test, bench.cell.seed
+def type_and_decode(runner: CellRunner, words: int) -> Outcome:
+    text, seed = runner.test, runner.cell.seed
     key = ("recordings", text.fingerprint, words, seed)
-    recordings = bench.training.remember(key, lambda: speech.synthesise(_to_be_spoken(text, words, seed)))
-    decoding = speech.decode(bench.model.as_ngram(), recordings, bench.progress, quick=True)
-    return bench.outcome(bench.model, errors=decoding.errors, lengths=decoding.lengths)
+    recordings = runner.training.remember(key, lambda: speech.synthesise(_to_be_spoken(text, words, seed)))
+    decoding = speech.decode(runner.model.as_ngram(), recordings, runner.progress, quick=True)
+    return runner.outcome(runner.model, errors=decoding.errors, lengths=decoding.lengths)
 
 
 def _to_be_spoken(text: TokenText, words: int, seed: int) -> list[list[str]]:
@@ -245,11 +245,11 @@ def topic_labels(results: Results) -> Iterator[Section]:
         yield Section("The topics", finding, rows, quotes=results.setup.target.version)
 
 
-EXPERIMENT = Definition(
+EXPERIMENT = ExperimentDefinition(
     title="Limited domain data",
     description="Merges a little of one topic of the target into a model of other text (Rudnicky 1995).",
     plan=plan,
     sections=[word_errors, savings, topic_labels, ngrams_added, oov_curves],
     options=LimitedDomainOptions,
-    borrows=True,
+    adds_other_corpora=True,
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from modeling.experiments import vertanen
-from modeling.experiments.definition import Definition, Setup
+from modeling.experiments.definition import ExperimentDefinition, Setup
 from modeling.experiments.plan import Cell
 from modeling.experiments.results import Results
 from modeling.reports.comparisons import compare
@@ -29,7 +29,7 @@ def table(results: Results) -> Iterator[Section]:
     yield section.with_note(note)
 
 
-EXPERIMENT = Definition(
+EXPERIMENT = ExperimentDefinition(
     title="Recurrent networks",
     description=(
         "Trains networks on the other corpora and tests them on the target, adding a feature at a time "

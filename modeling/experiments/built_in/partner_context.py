@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from modeling.experiments import vertanen
-from modeling.experiments.definition import Definition, Setup
+from modeling.experiments.definition import ExperimentDefinition, Setup
 from modeling.experiments.plan import Cell
 from modeling.experiments.results import Results
 from modeling.experiments.vertanen import Settings, hearing, mixed, on
@@ -149,7 +149,7 @@ def keyword(results: Results) -> Iterator[Section]:
     yield section.with_note(note)
 
 
-EXPERIMENT = Definition(
+EXPERIMENT = ExperimentDefinition(
     title="The partner's words",
     description=(
         "What hearing the partner is worth on the target corpus, with recognition errors or only a keyword "

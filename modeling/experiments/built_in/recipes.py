@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
-from modeling.experiments.definition import Definition, Options, Setup
+from modeling.experiments.definition import ExperimentDefinition, Options, Setup
 from modeling.experiments.external import RecipeOrExternal
 from modeling.experiments.plan import Cell
 from modeling.experiments.results import Results
@@ -58,7 +58,7 @@ def closer_look(results: Results) -> Iterator[Section]:
     yield from mixture_weights(first, "model")
 
 
-EXPERIMENT = Definition(
+EXPERIMENT = ExperimentDefinition(
     title="Models compared",
     description="Recipes of your choice, trained on the corpora and tested on the target, or on each.",
     plan=plan,

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from corpora.tokens import TokenText
-from modeling.experiments.definition import Definition, Options, Setup
-from modeling.experiments.plan import Cell, Text
+from modeling.experiments.definition import ExperimentDefinition, Options, Setup
+from modeling.experiments.plan import Cell, TextSpec
 from modeling.experiments.results import Results
 from modeling.experiments.vertanen import shared_vocabulary
 from modeling.lm.held_out import sample_of
@@ -39,7 +39,7 @@ def plan(setup: Setup) -> Iterator[Cell]:
     total = sum(text.words for text in pool)
     large = round(total * setup.options.percent / 100)
 
-    def part(words: int, like: Text | None = None) -> Sequence[Text]:
+    def part(words: int, like: TextSpec | None = None) -> Sequence[TextSpec]:
         """Each corpus gives its share, as a random sample would."""
         sizes = [(text, words * text.words // total) for text in pool]
         return [
@@ -97,12 +97,12 @@ def savings(results: Results) -> Iterator[Section]:
     yield compare(results, "training", "Keystroke savings by training data")
 
 
-EXPERIMENT = Definition(
+EXPERIMENT = ExperimentDefinition(
     title="Data selection",
     description="Selects from the other corpora the text that is most like the target (Vertanen 2017).",
     plan=plan,
     sections=[perplexities, savings],
     options=SelectionOptions,
-    fewest_corpora=2,
-    borrows=True,
+    min_corpora=2,
+    adds_other_corpora=True,
 )

@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import Field
 
 from modeling.experiments.built_in.domains import DomainOptions
-from modeling.experiments.definition import Definition, Setup
-from modeling.experiments.plan import Cell, Dataset, Fold, Text
+from modeling.experiments.definition import ExperimentDefinition, Setup
+from modeling.experiments.plan import Cell, Dataset, Fold, TextSpec
 from modeling.experiments.results import Results
 from modeling.lm.recipes import parse_recipe
 from modeling.reports.comparisons import gains
@@ -31,7 +31,7 @@ def plan(setup: Setup) -> Iterator[Cell]:
     names = {name for pairs in PAIRS.values() for pair in pairs for name in pair}
     recipes = {name: parse_recipe({"extends": name, "dictionary": options.dictionary}) for name in names}
 
-    def cells(dataset: Dataset, training: str, train: Sequence[Text], fold: Fold) -> Iterator[Cell]:
+    def cells(dataset: Dataset, training: str, train: Sequence[TextSpec], fold: Fold) -> Iterator[Cell]:
         for pair in PAIRS[training]:
             for name in pair:
                 labels = {"corpus": dataset.name, "training": training, "model": name}
@@ -71,7 +71,7 @@ def tables(training: str, title: str) -> Callable[[Results], Iterator[Section]]:
     return sections
 
 
-EXPERIMENT = Definition(
+EXPERIMENT = ExperimentDefinition(
     title="Topic adaptation",
     description=(
         "Tests each corpus with and without adapting to similar documents, trained on it alone and on all "
@@ -84,5 +84,5 @@ EXPERIMENT = Definition(
         tables(LABELLED, "Labelled topics"),
     ],
     options=TopicOptions,
-    tests_all=True,
+    tests_every_corpus=True,
 )

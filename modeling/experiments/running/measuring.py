@@ -41,7 +41,7 @@ class Outcome(NamedTuple):
 def _until_revoked(cell: Cell, on_progress: OnProgress) -> OnProgress:
     """Stops a long training whose text is withdrawn, which would go on saving it in checkpoints.
 
-    As a method of Bench it would make a reference cycle through the training, which keeps models in memory.
+    As a method of CellRunner it would make a reference cycle, which would keep models in memory.
     """
     checked_at = time.monotonic()
 
@@ -55,7 +55,7 @@ def _until_revoked(cell: Cell, on_progress: OnProgress) -> OnProgress:
     return progress
 
 
-class Bench:
+class CellRunner:
     """A cell with its texts loaded. Nothing is trained until it is asked for."""
 
     def __init__(self, cell: Cell, workspace: Workspace, progress: OnProgress) -> None:
@@ -70,7 +70,7 @@ class Bench:
         cell, load = self.cell, self.workspace.text
         words = [word for text in cell.vocabulary for word in load(text).vocabulary]
         return Training(
-            [load(text, cell.guards_of(text)) for text in cell.train],
+            [load(text, cell.held_out_for(text)) for text in cell.train],
             dev=load(cell.dev) if cell.dev else None,
             vocabulary=Vocabulary.of(words) if words else None,
             seed=cell.seed,

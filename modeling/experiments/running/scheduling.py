@@ -37,7 +37,7 @@ def _in_order_of_plan(cells: Sequence[Cell]) -> Iterator[Task]:
     counted: set[tuple[str, str]] = set()
     for key, own in by_model.items():
         cell = own[0]
-        words = {digest([t.key for t in (text, *cell.guards_of(text))]): text.words for text in cell.train}
+        words = {digest([t.key for t in (text, *cell.held_out_for(text))]): text.words for text in cell.train}
         weight = LEAST_WEIGHT + sum(TEST_WORD_WEIGHT * c.test.words / parts_of[c.test.whole.key] for c in own)
         for text, count in words.items():
             weight += count * (COUNTED_WORD_WEIGHT if (text, cell.recipe_key) in counted else 1)

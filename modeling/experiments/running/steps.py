@@ -8,7 +8,7 @@ from modeling.experiments.designs import refuse_revoked
 from modeling.experiments.plan import Cell
 from modeling.experiments.results import Results
 from modeling.experiments.running import held_plan
-from modeling.experiments.running.measuring import Bench, measured
+from modeling.experiments.running.measuring import CellRunner, measured
 from modeling.experiments.running.scheduling import tasks_for
 from modeling.models import Measurement, Replay, Report, Step
 from modeling.reports import replays
@@ -39,7 +39,7 @@ def measure_model(run: Run, report: Report, training_key: str) -> None:
         try:
             refuse_revoked(cell.versions())
             if not _measured(report, [cell]):
-                Bench(cell, plan.workspace, runs.share_of(run, done, len(cells))).measure()
+                CellRunner(cell, plan.workspace, runs.share_of(run, done, len(cells))).measure()
         except Exception as error:
             errors.append(error)
     if not report.steps.filter(job__state=State.QUEUED).exists():

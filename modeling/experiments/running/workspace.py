@@ -7,10 +7,10 @@ from cachetools import LRUCache
 
 from corpora.tokens import TokenText
 from corpora.versions.store import load_text
-from modeling.experiments.plan import Call, Text
+from modeling.experiments.plan import DeferredCall, TextSpec
 from modeling.lm import leaks
 
-MOST_BYTES = 1 << 30
+MAX_BYTES = 1 << 30
 BYTES_PER_WORD = 70  # A short Python string and its place in a list.
 
 
@@ -19,9 +19,9 @@ class Workspace(LRUCache):
 
     def __init__(self) -> None:
         # The cache would refuse a larger item, which should instead take the place of all the others.
-        super().__init__(MOST_BYTES, getsizeof=lambda value: min(_bytes_in(value, set()), MOST_BYTES))
+        super().__init__(MAX_BYTES, getsizeof=lambda value: min(_bytes_in(value, set()), MAX_BYTES))
 
-    def text(self, text: Text, held_out: tuple[Text, ...] = ()) -> TokenText:
+    def text(self, text: TextSpec, held_out: tuple[TextSpec, ...] = ()) -> TokenText:
         """The text, less its copies of whatever is in `held_out`."""
         # A text that was loaded before its version had tags must be loaded again.
         key = ("text", text.key, bool(text.version.tagged_at), *(other.key for other in held_out))
@@ -29,13 +29,13 @@ class Workspace(LRUCache):
             self[key] = self._load(text, held_out)
         return self[key]
 
-    def call(self, call: Call, first: Any) -> Any:
+    def call(self, call: DeferredCall, first: Any) -> Any:
         return call.function(first, *map(self._loaded, call.arguments))
 
-    def _load(self, text: Text, held_out: tuple[Text, ...]) -> TokenText:
+    def _load(self, text: TextSpec, held_out: tuple[TextSpec, ...]) -> TokenText:
         if text.steps:
             # Leaks are dropped first, so that a step that selects text never sees them.
-            earlier = Text(text.version, text.split, text.steps[:-1])
+            earlier = TextSpec(text.version, text.split, text.steps[:-1])
             return self.call(text.steps[-1], self.text(earlier, held_out))
         if held_out:
             return leaks.without_leaks(self.text(text), list(map(self.text, held_out)))
@@ -44,7 +44,7 @@ class Workspace(LRUCache):
     def _loaded(self, argument: Any) -> Any:
         if isinstance(argument, tuple):
             return tuple(map(self._loaded, argument))
-        return self.text(argument) if isinstance(argument, Text) else argument
+        return self.text(argument) if isinstance(argument, TextSpec) else argument
 
 
 def _bytes_in(value: Any, seen: set[int]) -> int:

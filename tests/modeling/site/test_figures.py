@@ -37,7 +37,7 @@ def test_a_finding_counts_only_significant_gains(gains, words):
 
 
 def test_the_workspace_forgets_what_was_used_longest_ago(monkeypatch):
-    monkeypatch.setattr("modeling.experiments.running.workspace.MOST_BYTES", 2500)
+    monkeypatch.setattr("modeling.experiments.running.workspace.MAX_BYTES", 2500)
     workspace = Workspace()
     workspace["a"], workspace["b"] = np.zeros(1000, np.uint8), [np.zeros(1000, np.uint8)]
     assert workspace.get("a") is not None

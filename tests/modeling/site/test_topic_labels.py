@@ -13,7 +13,7 @@ from corpora.erasure import delete_corpus, erase_documents
 from modeling.experiments import runs
 from modeling.experiments.built_in import limited_domain
 from modeling.experiments.launching import launch
-from modeling.experiments.running.measuring import Bench
+from modeling.experiments.running.measuring import CellRunner
 from modeling.models import Report, Step
 from modeling.reports.publishing import content_of, publish
 from modeling.storage import upkeep
@@ -115,14 +115,14 @@ def test_labels_go_with_their_text_and_the_figures_stay(make_report, folders, re
 
 @pytest.mark.parametrize("failing", [lambda cell: cell.labels["model"] == "Full 0-0, 0.5", lambda cell: True])
 def test_errors_and_progress_name_no_label(make_report, monkeypatch, failing):
-    measure = Bench.measure
+    measure = CellRunner.measure
 
-    def fail(bench):
-        if failing(bench.cell):
+    def fail(runner):
+        if failing(runner.cell):
             raise UserError("No room.")
-        return measure(bench)
+        return measure(runner)
 
-    monkeypatch.setattr(Bench, "measure", fail)
+    monkeypatch.setattr(CellRunner, "measure", fail)
     try:
         shown = content_of(make_report()).without_quotes().model_dump_json()
     except UserError:

@@ -14,7 +14,7 @@ import pytest
 from collection.studies import definition
 from collection.studies.openers_file import read_openers
 from corpora.arrays.text_files import read_text
-from modeling.experiments.experiment_files import parse_request
+from modeling.experiments.experiment_files import parse_experiment_file
 from modeling.lm import registry
 from modeling.lm.files import load_model, save_model
 from modeling.lm.recipes import load_recipe
@@ -68,7 +68,7 @@ READERS = {
     "study.json": (DEFINITION, lambda path: definition.read(io.BytesIO(path.read_bytes()))),
     "words.csv": (b"word,count\ntea,12\ncafe,3\n", read_word_list),
     "recipe.toml": (registry.built_in_files()["adaptive"].read_bytes(), load_recipe),
-    "experiment.toml": (EXPERIMENT, lambda path: parse_request(read_text(path), path.name)),
+    "experiment.toml": (EXPERIMENT, lambda path: parse_experiment_file(read_text(path), path.name)),
     "model.arpa": (FOREIGN.encode(), scores),
     "model.arpa.gz": (gzip.compress(FOREIGN.encode(), mtime=0), scores),
     "trained.model": (model, load_model),
