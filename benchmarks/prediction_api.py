@@ -26,8 +26,8 @@ WARMING_WORDS = 50
 
 def words_in_context(name: str) -> Iterator[tuple[list[dict[str, str]], str, str]]:
     """The earlier turns, the turn so far and the next word."""
+    from corpora.storage.versions import open_version
     from corpora.versions.sources import find_version
-    from corpora.versions.store import open_version
 
     for document in open_version(find_version(name)).documents():
         history: list[dict[str, str]] = []

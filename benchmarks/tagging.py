@@ -14,7 +14,7 @@ import spacy
 from corpora.cleaning import Cleaner
 from corpora.documents import Utterance
 from corpora.formats import read
-from corpora.tagging import DEFAULT_PIPELINE
+from corpora.pipelines import DEFAULT_PIPELINE
 from corpora.tagging.tagger import tag_utterances, word_tags
 
 

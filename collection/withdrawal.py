@@ -13,7 +13,7 @@ from collection.payments.ledger.erasure import erase_remarks
 from collection.workflow import people
 from collection.workflow.locking import locked
 from corpora import documents
-from corpora.erasure.erasing import erase_author, revoke_holders
+from corpora.erasure.erasing import erase_author, revoke_affected_versions
 from turnloom_core.accounts import audit
 from turnloom_core.jobs.queue import enqueue
 from turnloom_core.jobs.registry import job
@@ -51,7 +51,7 @@ def withdraw(participant: Participant) -> None:
         audit.record(None, "participant.withdraw", participant, study=study.pk)
     if participant.erasure:
         try:
-            revoke_holders(participant.erasure)
+            revoke_affected_versions(participant.erasure)
         except Exception:
             log.exception("The versions that held withdrawn text are left for its job to revoke.")
 

@@ -8,14 +8,15 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
-from corpora.erasure import check_erasable, delete_corpus
+from corpora.erasure.choosing import check_erasable
+from corpora.erasure.deleting import delete_corpus
 from corpora.erasure.erasing import erase_found
 from corpora.explore.analysis import figures_of
 from corpora.importing import uploads
 from corpora.importing.adding import ImportRequest
 from corpora.models import Corpus, CorpusVersion, Release
-from corpora.releases.archives import file_name, hand_over, request_release
-from corpora.releases.exports import Choice
+from corpora.releases.archives import file_name, request_release, start_download
+from corpora.releases.exports import ExportOptions
 from corpora.search.stored import concordance
 from corpora.sharing import allow_shared_models
 from corpora.tagging.chunks import choose_pipeline, request_tags
@@ -33,7 +34,7 @@ router = Router(auth=TokenAuth(Role.RESEARCHER), tags=["corpora"])
 ADMINS = TokenAuth(Role.ADMIN)
 
 
-class Window(Schema):
+class Pagination(Schema):
     limit: int = Field(100, ge=1, le=1000)
     offset: int = Field(0, ge=0, le=10**9)
 
@@ -117,12 +118,12 @@ def _version(request: SignedInRequest, reference: str, *, to_change: bool = Fals
     raise Http404
 
 
-def _listing(versions: QuerySet[CorpusVersion], window: Window) -> dict[str, Any]:
+def _listing(versions: QuerySet[CorpusVersion], window: Pagination) -> dict[str, Any]:
     return {"count": versions.count(), "items": [summaries.brief(version) for version in window.of(versions)]}
 
 
 @router.get("/corpora", response=VersionsOut)
-def list_corpora(request: SignedInRequest, window: Query[Window]) -> dict[str, Any]:
+def list_corpora(request: SignedInRequest, window: Query[Pagination]) -> dict[str, Any]:
     """The current version of each corpus that you may see."""
     return _listing(
         current_versions(Corpus.objects.visible_to(request.user)).order_by("corpus__name"), window
@@ -154,7 +155,7 @@ def remove_corpus(request: SignedInRequest, name: str) -> Status[None]:
 
 
 @router.get("/corpora/{name}/versions", response=VersionsOut)
-def list_versions(request: SignedInRequest, name: str, window: Query[Window]) -> dict[str, Any]:
+def list_versions(request: SignedInRequest, name: str, window: Query[Pagination]) -> dict[str, Any]:
     return _listing(_corpus(request, name).versions.order_by("-number"), window)
 
 
@@ -165,7 +166,7 @@ def get_vocabulary(request: SignedInRequest, name: str) -> dict[str, Any]:
 
 
 @router.get("/corpora/{name}/concordance", response=LinesOut)
-def search_corpus(request: SignedInRequest, name: str, q: str, window: Query[Window]) -> dict[str, Any]:
+def search_corpus(request: SignedInRequest, name: str, q: str, window: Query[Pagination]) -> dict[str, Any]:
     """`q` holds words, wild* cards, {lemmas} and [TAGS]."""
     found = concordance(_version(request, name), q)
     return {"count": len(found), "items": [line._asdict() for line in window.of(found)]}
@@ -201,10 +202,10 @@ def erase_from_corpus(request: SignedInRequest, name: str, erasure: ErasureIn) -
 @router.post("/corpora/{name}/releases", response=ReleaseOut, auth=ADMINS)
 def release_corpus(request: SignedInRequest, name: str, choice: ReleaseIn) -> Release:
     """Builds a release, or returns the one already built. Download it once its job is done."""
-    return request_release(_version(request, name), Choice(**choice.model_dump()), request.user)
+    return request_release(_version(request, name), ExportOptions(**choice.model_dump()), request.user)
 
 
 @router.get("/releases/{int:release_id}/download", auth=ADMINS)
 def download_release(request: SignedInRequest, release_id: int) -> HttpResponseBase:
     release = get_object_or_404(Release, pk=release_id)
-    return storage.download(hand_over(release, request.user), file_name(release))
+    return storage.download(start_download(release, request.user), file_name(release))

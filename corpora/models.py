@@ -1,4 +1,4 @@
-"""Rows hold counts and facts. A version's text is in file storage: see `corpora.versions.store`."""
+"""Rows hold counts and facts. A version's text is in file storage: see `corpora.storage.versions`."""
 
 from pathlib import Path
 
@@ -6,8 +6,8 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
+from corpora.pipelines import DEFAULT_PIPELINE
 from corpora.provenance import Provenance, label_for
-from corpora.tagging import DEFAULT_PIPELINE
 from turnloom_core.accounts.models import Owned, OwnedQuerySet, User
 from turnloom_core.foundation.files import local_path, stored_names
 from turnloom_core.jobs.models import Job

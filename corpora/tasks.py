@@ -1,13 +1,13 @@
 """This app's jobs. Most are written beside the work that they do."""
 
 from corpora.erasure.erasing import finish_erasures, resume_erasures
-from corpora.erasure.uploads import sift_uploads
+from corpora.erasure.uploads import filter_uploads
 from corpora.explore.analysis import analyse
 from corpora.importing.adding import clean_corpus
 from corpora.importing.uploads import discard_abandoned, import_upload, preview_upload
 from corpora.releases.archives import build_release
+from corpora.storage import folders
 from corpora.tagging.chunks import tag_chunk, tag_version
-from corpora.versions import folders
 from corpora.versions.pruning import clear_versions, prune
 from turnloom_core.jobs.registry import periodic
 from turnloom_core.jobs.running import Run
@@ -29,7 +29,7 @@ JOBS = [
     finish_erasures,
     import_upload,
     preview_upload,
-    sift_uploads,
+    filter_uploads,
     tag_chunk,
     tag_version,
     tidy_storage,

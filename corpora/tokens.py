@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from corpora.arrays.files import ArrayFormat, pack_words, replacing, unpack_words
+from corpora.arrays.files import ArrayFormat, atomic_write, pack_words, unpack_words
 from corpora.arrays.ragged import owners, ranges, starts_of
 from corpora.arrays.text_files import read_text, split_lines
 from corpora.documents import Document, is_placeholder
@@ -27,7 +27,7 @@ _PUNCTUATED_WORD = re.compile(
     r"""(?<!\S)["'(]*+\w[^\s.,;?!。、،؟।]*+(?:[。、،؟।]|[,;?!]++["')]*+(?!\S)|(?<=\S\S)\.++["')]*+$)"""
 )
 _LINES_CHECKED = 1000
-_MOST_PUNCTUATED = 0.2  # Of lines. Abbreviations end far fewer.
+_MAX_PUNCTUATED = 0.2  # Of lines. Abbreviations end far fewer.
 
 
 def fold(word: str) -> str:
@@ -232,7 +232,7 @@ class TokenText:
     def write(self, path: str | Path) -> None:
         """In the form that `read` takes."""
         first_lines = set(self.turn_starts[self.document_starts].tolist()) - {0}
-        with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+        with atomic_write(path) as draft, draft.open("w", encoding="utf-8") as file:
             for number, words in enumerate(self.utterances()):
                 file.write("\n" * (number in first_lines) + " ".join(words) + "\n")
 
@@ -262,7 +262,7 @@ def require_cleaned(text: TokenText, name: object) -> None:
     sample[:: text.utterance_count // _LINES_CHECKED + 1] = True
     lines = [" ".join(words) for words in text.keep_utterances(sample).utterances()]
     found = [match[0] for line in lines if (match := _PUNCTUATED_WORD.search(line))]
-    if len(found) > _MOST_PUNCTUATED * len(lines):
+    if len(found) > _MAX_PUNCTUATED * len(lines):
         raise UserError(
             f'{name} looks like raw text: a model would offer words such as "{found[0]}". Clean it with '
             f"`turnloom corpus import {shlex.quote(str(name))} --name NAME`, then give NAME in its place."

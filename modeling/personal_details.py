@@ -9,7 +9,7 @@ from cachetools import LRUCache, cached
 
 from corpora.models import CorpusVersion
 from corpora.personal_details import RULES_VERSION
-from corpora.versions.store import open_version
+from corpora.storage.versions import open_version
 from modeling.models import Build
 
 # A new model version records this among its figures.

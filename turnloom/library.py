@@ -56,7 +56,7 @@ class LoadedCorpus:
 
         version = find_version(f"{self.name}@{self.version}")
         from corpora.releases.protection import label_protector
-        from corpora.versions.store import open_version
+        from corpora.storage.versions import open_version
 
         files = open_version(version)
         mask = label_protector(version.facts, masked=True, pseudonymous=False)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from corpora.tagging import DEFAULT_PIPELINE, installed_version
+from corpora.pipelines import DEFAULT_PIPELINE, installed_version
 from corpora.tagging.install import install
 from modeling.warm_up import compile_kernels
 from turnloom_core.foundation.console import say

@@ -23,11 +23,11 @@ from corpora.explore.analysis import figures_of
 from corpora.models import Corpus, Release
 from corpora.provenance import Provenance
 from corpora.releases.archives import request_release
-from corpora.releases.exports import Choice
+from corpora.releases.exports import ExportOptions
 from corpora.search.stored import word_index
+from corpora.storage.versions import open_version
 from corpora.versions.creating import create_version
 from corpora.versions.sources import find_version
-from corpora.versions.store import open_version
 from modeling.lm.word_lists import english_words
 from modeling.models import Follow
 from modeling.retraining import follows
@@ -187,7 +187,7 @@ def fill(dialogues: int, people: int, words: int) -> None:
         word_index(open_version(corpus.current))
     if not Release.objects.exclude(folder="").exists():
         say("Building a release")
-        job = request_release(collected.current, Choice("text", masked=False), study.owner).job
+        job = request_release(collected.current, ExportOptions("text", masked=False), study.owner).job
         assert job
         run_now(job)
     follow = Follow.objects.first() or follows.follow_corpus(

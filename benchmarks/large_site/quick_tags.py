@@ -6,9 +6,9 @@ from unittest.mock import patch
 from corpora.documents import Utterance, WordTag
 from corpora.models import CorpusVersion
 from corpora.search.stored import tag_index
+from corpora.storage.versions import open_version
 from corpora.tagging import tagger
 from corpora.tagging.chunks import tag_now
-from corpora.versions.store import open_version
 
 
 def tag_word_by_word(version: CorpusVersion) -> None:

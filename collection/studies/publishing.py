@@ -17,10 +17,10 @@ from collection.studies import progress
 from collection.workflow import budget
 from collection.workflow.locking import locked
 from corpora import documents
-from corpora.erasure.erasing import settle
+from corpora.erasure.erasing import finish_pending_erasures
 from corpora.models import Corpus, CorpusVersion
 from corpora.provenance import Provenance
-from corpora.versions.creating import Overtaken, create_corpus, create_version
+from corpora.versions.creating import VersionConflict, create_corpus, create_version
 from corpora.versions.pruning import delete_all_versions
 from turnloom_core.accounts.models import User
 from turnloom_core.accounts.sharing import change_sharing
@@ -90,7 +90,7 @@ def was_just_tried(study: Study) -> bool:
 def publish_job(run: Run, study_id: int, automatic: bool = False) -> dict[str, object]:
     study = Study.objects.get(pk=study_id)
     if study.corpus and _corpus_has_removed_text(study) and not study.count(Dialogue.State.ACCEPTED):
-        settle(study.corpus)  # Otherwise a pending erasure could recreate a version.
+        finish_pending_erasures(study.corpus)  # Otherwise a pending erasure could recreate a version.
         delete_all_versions(study.corpus)
         _count_as_published(study)
         return {"url": study.corpus.get_absolute_url(), "corpus": study.corpus.name, "version": None}
@@ -100,7 +100,7 @@ def publish_job(run: Run, study_id: int, automatic: bool = False) -> dict[str, o
 
 def publish(study: Study, on_progress: OnProgress | None = None, automatic: bool = False) -> CorpusVersion:
     while True:
-        with suppress(Overtaken):  # Someone withdrew meanwhile.
+        with suppress(VersionConflict):  # Someone withdrew meanwhile.
             study.refresh_from_db()
             _require_accepted(study)
             version = create_version(

@@ -28,7 +28,7 @@ _ALIGNMENT = 64
 
 
 @contextmanager
-def replacing(path: str | Path) -> Iterator[Path]:
+def atomic_write(path: str | Path) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` only once the block has succeeded."""
     try:
         if Path(path).exists() and not Path(path).is_file():
@@ -52,7 +52,7 @@ def _draft_of(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def reading(path: str | Path) -> Iterator[BinaryIO]:
+def open_binary(path: str | Path) -> Iterator[BinaryIO]:
     """Open a user's file, or say why it cannot be read."""
     try:
         with Path(path).open("rb") as file:
@@ -74,7 +74,7 @@ class ArrayFormat:
             listing.append((array.dtype.str, array.shape, size))
             size += _aligned(array.nbytes)
         header = json.dumps({"content": content, "arrays": listing, "size": size}).encode()
-        with replacing(path) as draft, draft.open("wb") as file:
+        with atomic_write(path) as draft, draft.open("wb") as file:
             file.write(_PREAMBLE.pack(self.magic, self.version, len(header), zlib.crc32(header)) + header)
             file.write(bytes(-(_PREAMBLE.size + len(header)) % _ALIGNMENT))
             for array in arrays:
@@ -84,7 +84,7 @@ class ArrayFormat:
     def read(self, path: str | Path) -> tuple[Any, list[np.ndarray]]:
         if not self.holds(path):
             raise UserError(f"{path} is not a Turnloom {self.name} file.")
-        with reading(path) as file:
+        with open_binary(path) as file:
             # Copy-on-write, because Numba would compile every kernel again for read-only arrays.
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
         header, start = self._header(path, mapped)
@@ -95,7 +95,7 @@ class ArrayFormat:
         return header["content"], arrays
 
     def holds(self, path: str | Path) -> bool:
-        with reading(path) as file:
+        with open_binary(path) as file:
             return file.read(len(self.magic)) == self.magic
 
     def _header(self, path: str | Path, mapped: mmap.mmap) -> tuple[dict[str, Any], int]:

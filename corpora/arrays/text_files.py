@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpora.arrays.files import reading
+from corpora.arrays.files import open_binary
 from corpora.encodings import decode
 from corpora.tokeniser import PLAIN_FILE
 
@@ -23,7 +23,7 @@ class Lines(NamedTuple):
 
 
 def read_text(path: str | Path) -> str:
-    with reading(path) as file:
+    with open_binary(path) as file:
         return decode(file.read(), path)
 
 

@@ -12,11 +12,11 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    return list(results_of(work, items))
+def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    return list(parallel_imap(work, items))
 
 
-def results_of(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def parallel_imap(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """In order, as they become ready. Work that has not started is dropped if the caller stops."""
     if len(items) < 2 or core_count() < 2:
         yield from map(work, items)

@@ -16,7 +16,7 @@ from turnloom_core.foundation.errors import UserError
 if TYPE_CHECKING:
     from corpora.models import CorpusVersion
 
-MOST_FILES_LISTED = 20
+MAX_FILES_LISTED = 20
 
 
 @click.command("import")
@@ -96,8 +96,8 @@ def tag(name: str, pipeline: str | None, as_json: bool) -> None:
 def erase(name: str, document_ids: tuple[str, ...], reason: str, yes: bool, as_json: bool) -> None:
     """Erase documents' text from every version, and list who has copies. NAME@2 means that version's ids."""
     corpus = find_corpus(name.partition("@")[0])
-    from corpora.erasure import check_erasable
-    from corpora.erasure.erasing import erase_found, finish_now
+    from corpora.erasure.choosing import check_erasable
+    from corpora.erasure.erasing import erase_found, run_erasures_now
     from corpora.versions.summaries import erasure_summary
 
     chosen = check_erasable(corpus, document_ids, version=find_version(name) if "@" in name else None)
@@ -109,7 +109,7 @@ def erase(name: str, document_ids: tuple[str, ...], reason: str, yes: bool, as_j
         )
     erasure = erase_found(corpus, chosen.places, reason)
     with progress(name) as report:
-        finish_now([erasure], report)
+        run_erasures_now([erasure], report)
     show(erasure_summary(erasure), as_json)
 
 
@@ -119,7 +119,7 @@ def erase(name: str, document_ids: tuple[str, ...], reason: str, yes: bool, as_j
 def delete(name: str) -> None:
     """Delete a corpus with all its versions, or with NAME@2 that version alone."""
     corpus = find_corpus(name.partition("@")[0])
-    from corpora.erasure import clear_derived, delete_corpus
+    from corpora.erasure.deleting import clear_derived, delete_corpus
     from corpora.versions.pruning import delete_version
     from turnloom_core.jobs.running import run_now
 
@@ -156,9 +156,9 @@ def _import(paths: Sequence[Path], options: dict[str, Any], as_json: bool) -> No
         imported = import_files(paths, ImportRequest(**options), progress=report)
     for name, count in imported.formats.items():
         say(f"Read {count:,} {'file' if count == 1 else 'files'} as {name}.")
-    for file, why in imported.passed_over[:MOST_FILES_LISTED]:
+    for file, why in imported.passed_over[:MAX_FILES_LISTED]:
         say(f"Passed over {file}: {why}.")
-    if (more := len(imported.passed_over) - MOST_FILES_LISTED) > 0:
+    if (more := len(imported.passed_over) - MAX_FILES_LISTED) > 0:
         say(f"Passed over {more:,} more, which --json lists.")
     for note in imported.notes:
         say(note)

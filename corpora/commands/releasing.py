@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from corpora.arrays.files import replacing
+from corpora.arrays.files import atomic_write
 from corpora.documents import SPLITS
 from corpora.versions.sources import find_version
 from turnloom_core.foundation.console import json_option, progress, say, show
@@ -34,7 +34,7 @@ def export(name: str, format: str, unmasked: bool, real_ids: bool, split: str | 
     from corpora.releases import exports
     from corpora.releases.downloads import record_download
 
-    choice = exports.Choice(format, masked=not unmasked, pseudonymous=not real_ids)
+    choice = exports.ExportOptions(format, masked=not unmasked, pseudonymous=not real_ids)
     if version.corpus.label:
         say(f"The text of {version.corpus} is {version.corpus.label}.")
     # A bar on the same terminal would break into the text.
@@ -44,7 +44,7 @@ def export(name: str, format: str, unmasked: bool, real_ids: bool, split: str | 
         if output == "-":
             sys.stdout.buffer.writelines(pieces)
         else:
-            with replacing(output) as draft, draft.open("wb") as file:
+            with atomic_write(output) as draft, draft.open("wb") as file:
                 file.writelines(pieces)
 
 
@@ -55,16 +55,18 @@ def export(name: str, format: str, unmasked: bool, real_ids: bool, split: str | 
 def release(name: str, format: str, unmasked: bool, real_ids: bool, output: Path, as_json: bool) -> None:
     """Write a zip with the data, a datasheet, Croissant metadata and checksums."""
     version = find_version(name)
-    from corpora.releases.archives import build_now, file_name, hand_over, request_release
-    from corpora.releases.exports import Choice
+    from corpora.releases.archives import build_now, file_name, request_release, start_download
+    from corpora.releases.exports import ExportOptions
     from turnloom_core.foundation.files import local_path
 
-    built = request_release(version, Choice(format, masked=not unmasked, pseudonymous=not real_ids), None)
+    built = request_release(
+        version, ExportOptions(format, masked=not unmasked, pseudonymous=not real_ids), None
+    )
     with progress(name) as report:
         build_now(built, report)
     target = output if output.suffix.lower() == ".zip" else output / file_name(built)
-    with replacing(target) as draft:
-        shutil.copyfile(local_path(hand_over(built, None)), draft)
+    with atomic_write(target) as draft:
+        shutil.copyfile(local_path(start_download(built, None)), draft)
     show({"file": str(target), "bytes": built.size, "sha256": built.checksum}, as_json)
 
 

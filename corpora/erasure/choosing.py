@@ -7,19 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from corpora.documents import Document
-from corpora.erasure.copies import Found, descendants_of, mark_documents, search
-from corpora.erasure.marks import Marks
+from corpora.erasure.copies import NumbersByVersion, descendants_of, find_copies, mark_documents
+from corpora.erasure.marks import ErasureMarks
 from corpora.erasure.wording import is_distinctive, lines_of
 from corpora.models import Corpus, CorpusVersion
-from corpora.versions.pseudonyms import exported_id
-from corpora.versions.salvage import Salvage
-from corpora.versions.splits import copy_keys, keys_of, text_fingerprint
+from corpora.storage.pseudonyms import exported_id
+from corpora.storage.recovery import TolerantReader
+from corpora.storage.splits import copy_keys, hashes64, text_fingerprint
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
 
 
-class Chosen(NamedTuple):
-    places: Found
+class SelectedDocuments(NamedTuple):
+    places: NumbersByVersion
     documents: list[tuple[CorpusVersion, Document]]
     missing: list[str]
 
@@ -29,7 +29,9 @@ class Chosen(NamedTuple):
         return " ".join(sorted(f"{key:x}" for key in copy_keys([each for _, each in self.documents])))
 
 
-def choose(corpus: Corpus, ids: Sequence[str], version: CorpusVersion | None = None) -> Chosen:
+def select_documents(
+    corpus: Corpus, ids: Sequence[str], version: CorpusVersion | None = None
+) -> SelectedDocuments:
     """The documents with these ids in `version`, or else in the newest that has each, and their editions.
 
     An id that was erased is not looked for in earlier versions, where it may belong to other text.
@@ -39,25 +41,25 @@ def choose(corpus: Corpus, ids: Sequence[str], version: CorpusVersion | None = N
     wanted, places, documents = set(ids), {}, []
     missing = set(wanted)
     for each in versions.filter(pk=version.pk) if version else versions:
-        if wanted and (found := _named_in(Salvage(each), wanted)):
+        if wanted and (found := _named_in(TolerantReader(each), wanted)):
             places[each] = {number for number, _ in found.values()}
             documents += [(each, document) for _, document in found.values()]
             missing -= set(found)
         wanted = missing - erased
     for each in versions if documents else ():
-        for number, document in _editions_in(Salvage(each), [document for _, document in documents]):
+        for number, document in _editions_in(TolerantReader(each), [document for _, document in documents]):
             places.setdefault(each, set()).add(number)
             documents.append((each, document))
-    return Chosen(places, documents, [name for name in ids if name in missing])
+    return SelectedDocuments(places, documents, [name for name in ids if name in missing])
 
 
-def _editions_in(files: Salvage, chosen: list[Document]) -> Iterator[tuple[int, Document]]:
+def _editions_in(files: TolerantReader, chosen: list[Document]) -> Iterator[tuple[int, Document]]:
     """Edited, masked or longer forms of the chosen documents. An import may have added "~2" to their ids."""
     by_id = defaultdict(list)
     for document in chosen:
         by_id[document.id.partition("~")[0]].append(document)
-    ids = keys_of(name + suffix for name in by_id for suffix in ("", *(f"~{n}" for n in range(2, 100))))
-    candidates = np.isin(files.placement.ids, ids) & ~np.isin(files.placement.copies, copy_keys(chosen))
+    ids = hashes64(name + suffix for name in by_id for suffix in ("", *(f"~{n}" for n in range(2, 100))))
+    candidates = np.isin(files.assignment.ids, ids) & ~np.isin(files.assignment.copies, copy_keys(chosen))
     is_from_study = files.version.facts.is_from_study  # A study never gives an id to another dialogue.
     for number, document in files.documents(set(np.flatnonzero(candidates).tolist())):
         if is_from_study or any(_overlap(document, other) for other in by_id[document.id.partition("~")[0]]):
@@ -72,8 +74,8 @@ def _overlap(first: Document, second: Document) -> bool:
     return 2 * sum(map(len, shared)) > shorter and is_distinctive(*shared)
 
 
-def _named_in(files: Salvage, ids: set[str]) -> dict[str, tuple[int, Document]]:
-    numbers = set(np.flatnonzero(np.isin(files.placement.ids, keys_of(ids))).tolist())
+def _named_in(files: TolerantReader, ids: set[str]) -> dict[str, tuple[int, Document]]:
+    numbers = set(np.flatnonzero(np.isin(files.assignment.ids, hashes64(ids))).tolist())
     found = {document.id: (number, document) for number, document in files.documents(numbers)}
     # Someone who asks for an erasure may know only the id that a release gave the document.
     if exported := {name for name in ids - set(found) if exported_id(name) == name}:
@@ -84,18 +86,18 @@ def _named_in(files: Salvage, ids: set[str]) -> dict[str, tuple[int, Document]]:
 
 def check_erasable(
     corpus: Corpus, ids: Sequence[str], actor: User | None = None, version: CorpusVersion | None = None
-) -> Chosen:
+) -> SelectedDocuments:
     """Refuses an unknown id, text that its study would put back, and text in someone else's corpus."""
     if version and version.revoked_at:
         raise UserError(f"{version} has been {version.fate}. Look for the text in the current version.")
-    chosen, marks = choose(corpus, ids, version), Marks()
+    chosen, marks = select_documents(corpus, ids, version), ErasureMarks()
     if chosen.missing:
         raise UserError(f"{version or corpus} has no document {chosen.missing[0]!r}. Nothing was erased.")
     for each, numbers in chosen.places.items():
-        mark_documents(marks, Salvage(each), numbers)
+        mark_documents(marks, TolerantReader(each), numbers)
     for _, document in chosen.documents:
         marks.add_lines(document, lambda line: True)
-    affected = [*chosen.places, *search(CorpusVersion.objects.filter(revoked_at=None), marks)]
+    affected = [*chosen.places, *find_copies(CorpusVersion.objects.filter(revoked_at=None), marks)]
     if any(each.facts.is_from_study and each == each.corpus.current for each in affected):
         raise UserError(
             "Its study would put this dialogue back. Reject it there first, and erase it once the study's "

@@ -6,16 +6,16 @@ from collections.abc import Collection, Iterable, Iterator
 import numpy as np
 
 from corpora.documents import SPLITS
-from corpora.erasure.marks import Marks, Place
+from corpora.erasure.marks import ErasureMarks, InContext
 from corpora.erasure.wording import cleaned_lines_of, is_distinctive, lines_of, masked_forms, renderings
 from corpora.models import Corpus, CorpusVersion
-from corpora.versions.salvage import Salvage
-from corpora.versions.splits import text_fingerprint
+from corpora.storage.recovery import TolerantReader
+from corpora.storage.splits import text_fingerprint
 
 log = logging.getLogger(__name__)
 
 # The places of some documents in each of a corpus's versions.
-Found = dict[CorpusVersion, set[int]]
+NumbersByVersion = dict[CorpusVersion, set[int]]
 
 
 def descendants_of(corpus: Corpus) -> set[Corpus]:
@@ -26,9 +26,9 @@ def descendants_of(corpus: Corpus) -> set[Corpus]:
     return found - {corpus}
 
 
-def places_in(files: Salvage, numbers: Collection[int]) -> Iterator[tuple[int, Place]]:
+def with_neighbours_in(files: TolerantReader, numbers: Collection[int]) -> Iterator[tuple[int, InContext]]:
     """Each document with its neighbours, twice: in the version's order, and in the order of a release."""
-    splits = files.placement.splits
+    splits = files.assignment.splits
     by_file_name = np.argsort(np.argsort(SPLITS))[splits]
     trios = []
     for order in (np.arange(len(splits)), np.argsort(by_file_name, kind="stable")):
@@ -37,15 +37,15 @@ def places_in(files: Salvage, numbers: Collection[int]) -> Iterator[tuple[int, P
     read = dict(files.documents({number for trio in trios for number in trio}))
     for before, number, after in trios:
         if number in read:
-            yield number, Place(read.get(before), read[number], read.get(after))
+            yield number, InContext(read.get(before), read[number], read.get(after))
 
 
-def mark_documents(marks: Marks, files: Salvage, numbers: Collection[int]) -> None:
-    for _, place in places_in(files, numbers):
+def mark_documents(marks: ErasureMarks, files: TolerantReader, numbers: Collection[int]) -> None:
+    for _, place in with_neighbours_in(files, numbers):
         marks.add_document(place)
 
 
-def mark_lines(marks: Marks, files: Salvage, numbers: Collection[int]) -> None:
+def mark_lines(marks: ErasureMarks, files: TolerantReader, numbers: Collection[int]) -> None:
     """Marks the lines of these documents, except those that a kept one has too, such as a signature."""
     erased = [document for _, document in files.documents(numbers)]
     lines = {text_fingerprint(line) for each in erased for form in renderings(each) for line in form}
@@ -58,19 +58,19 @@ def mark_lines(marks: Marks, files: Salvage, numbers: Collection[int]) -> None:
         marks.add_lines(document, lambda line: text_fingerprint(line) in lines)
 
 
-def copies_in(files: Salvage, marks: Marks) -> set[int]:
+def copies_in(files: TolerantReader, marks: ErasureMarks) -> set[int]:
     """Reads only the documents whose fingerprints are marked."""
-    texts = files.placement.fingerprints
+    texts = files.assignment.fingerprints
     known = np.fromiter(filter(marks.knows, np.unique(texts).tolist()), np.uint64)
     suspects = np.flatnonzero(np.isin(texts, known)).tolist()
     return (
-        {number for number, place in places_in(files, suspects) if marks.is_copy(place)}
+        {number for number, place in with_neighbours_in(files, suspects) if marks.is_copy(place)}
         if suspects
         else set()
     )
 
 
-def derived_in(files: Salvage, marks: Marks, ids: Collection[str]) -> set[int]:
+def derived_in(files: TolerantReader, marks: ErasureMarks, ids: Collection[str]) -> set[int]:
     """Finds erased lines in a derived corpus, which keeps some of a document's lines under the same id."""
     return {
         number
@@ -79,10 +79,12 @@ def derived_in(files: Salvage, marks: Marks, ids: Collection[str]) -> set[int]:
     }
 
 
-def search(versions: Iterable[CorpusVersion], marks: Marks, derived_ids: Collection[str] = ()) -> Found:
+def find_copies(
+    versions: Iterable[CorpusVersion], marks: ErasureMarks, derived_ids: Collection[str] = ()
+) -> NumbersByVersion:
     """With `derived_ids`, the versions were made from the documents that had those ids."""
     found = {}
-    for files in map(Salvage, versions):
+    for files in map(TolerantReader, versions):
         try:
             numbers = derived_in(files, marks, derived_ids) if derived_ids else copies_in(files, marks)
         except OSError as error:

@@ -7,8 +7,8 @@ from django.utils.module_loading import import_string
 
 from corpora.erasure.copies import descendants_of
 from corpora.models import Corpus
-from corpora.tagging.chunks import forget_chunks
-from corpora.versions import folders
+from corpora.storage import folders
+from corpora.tagging.chunks import delete_chunks
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
@@ -34,8 +34,8 @@ def delete_corpus(corpus: Corpus, actor: User | None, shown: Shown = NOTHING_SHO
             raise UserError(f"Text is being erased from {corpus}. Delete it when that has finished.")
         Corpus.objects.filter(pk=corpus.pk).update(deleted_at=timezone.now())
         corpus.versions.filter(revoked_at=None).update(revoked_at=timezone.now())
-        detached = folders.cut_loose(corpus.stored_versions)
+        detached = folders.detach_files(corpus.stored_versions)
         record(actor, "corpus.delete", corpus)
-    forget_chunks(list(corpus.tag_chunks.defer("keys")))
+    delete_chunks(list(corpus.tag_chunks.defer("keys")))
     folders.discard(*detached)
     drop_abandoned_scratch()

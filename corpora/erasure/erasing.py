@@ -13,21 +13,27 @@ from django.utils import timezone
 
 from corpora.cleaning import Cleaner
 from corpora.documents import Document
-from corpora.erasure.choosing import choose
-from corpora.erasure.copies import Found, copies_in, descendants_of, mark_documents, mark_lines, search
+from corpora.erasure.copies import (
+    NumbersByVersion,
+    copies_in,
+    descendants_of,
+    find_copies,
+    mark_documents,
+    mark_lines,
+)
 from corpora.erasure.deleting import clear_derived
-from corpora.erasure.marks import Marks, Place
-from corpora.erasure.uploads import request_sifting, sift_uploads
+from corpora.erasure.marks import ErasureMarks, InContext
+from corpora.erasure.uploads import filter_uploads, request_upload_filtering
 from corpora.erasure.wording import renderings
 from corpora.models import Corpus, CorpusVersion, Erasure
-from corpora.tagging.chunks import forget_chunks, forget_sentences, request_tags
-from corpora.tagging.layers import sentence_keys
-from corpora.versions import folders
+from corpora.storage import folders
+from corpora.storage.building import NoText
+from corpora.storage.recovery import TolerantReader
+from corpora.storage.splits import copy_keys, fingerprint, hashes64
+from corpora.storage.tag_layers import sentence_keys
+from corpora.tagging.chunks import delete_chunks, delete_sentence_tags, request_tags
 from corpora.versions.authors import wrote_in
-from corpora.versions.building import NoText
-from corpora.versions.creating import Overtaken, create_version
-from corpora.versions.salvage import Salvage
-from corpora.versions.splits import copy_keys, fingerprint, keys_of
+from corpora.versions.creating import VersionConflict, create_version
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.console import OnProgress
@@ -39,29 +45,23 @@ from turnloom_core.jobs.registry import job
 from turnloom_core.jobs.running import Run, run_now
 
 # Payments share the quick queue, so a larger corpus is rebuilt on the heavy one.
-MOST_WORDS_ON_THE_QUICK_QUEUE = 500_000
-
-
-def erase_documents(
-    corpus: Corpus,
-    ids: Iterable[str],
-    reason: str,
-    actor: User | None = None,
-    version: CorpusVersion | None = None,
-) -> Erasure:
-    """Revokes the versions that hold the text of these documents, and queues the rest as a job."""
-    return erase_found(corpus, choose(corpus, list(ids), version).places, reason, actor)
+MAX_WORDS_ON_THE_QUICK_QUEUE = 500_000
 
 
 def erase_found(
-    corpus: Corpus, found: Found, reason: str, actor: User | None = None, kind: str = Erasure.Kind.DOCUMENTS
+    corpus: Corpus,
+    found: NumbersByVersion,
+    reason: str,
+    actor: User | None = None,
+    kind: str = Erasure.Kind.DOCUMENTS,
 ) -> Erasure:
-    marks, ids = Marks(), set()
+    """Revokes the versions that hold the text of these documents, and queues the rest as a job."""
+    marks, ids = ErasureMarks(), set()
     newest = corpus.stored_versions.order_by("number").last()
     for version, numbers in found.items():
-        files = Salvage(version)
+        files = TolerantReader(version)
         documents = [document for _, document in files.documents(numbers)]
-        duplicates = _duplicates(documents, files) | _duplicates(documents, Salvage(newest or version))
+        duplicates = _duplicates(documents, files) | _duplicates(documents, TolerantReader(newest or version))
         mark_documents(marks, files, numbers)
         for document in documents:
             marks.add_own(document, has_duplicate=fingerprint(document) in duplicates)
@@ -69,13 +69,13 @@ def erase_found(
     with transaction.atomic():
         fields = {"kind": kind, "document_ids": sorted(ids), "marks": sorted(marks.values), "reason": reason}
         erasure = record_erasure(corpus, actor, **fields)
-        revoke_holders(erasure)
+        revoke_affected_versions(erasure)
     return erasure
 
 
-def _duplicates(documents: Sequence[Document], files: Salvage) -> set[int]:
+def _duplicates(documents: Sequence[Document], files: TolerantReader) -> set[int]:
     """The fingerprints that these documents share with other documents of the version."""
-    texts, is_erased = files.placement.fingerprints, np.isin(files.placement.copies, copy_keys(documents))
+    texts, is_erased = files.assignment.fingerprints, np.isin(files.assignment.copies, copy_keys(documents))
     return set(np.intersect1d(texts[is_erased], texts[~is_erased]).tolist())
 
 
@@ -84,11 +84,13 @@ def erase_author(
 ) -> Erasure:
     """Records the withdrawal of someone who began writing at `since`. It reads no file that could fail.
 
-    `documents` are the dialogues that they wrote in. Call `revoke_holders` after the commit.
+    `documents` are the dialogues that they wrote in. Call `revoke_affected_versions` after the commit.
     """
-    marks = Marks()
-    for document in map(Cleaner().clean, [] if _is_rehearsed(Erasure.Kind.WITHDRAWAL, corpus) else documents):
-        marks.add_document(Place(None, document, None))
+    marks = ErasureMarks()
+    for document in map(
+        Cleaner().clean, [] if _is_simulated_withdrawal(Erasure.Kind.WITHDRAWAL, corpus) else documents
+    ):
+        marks.add_document(InContext(None, document, None))
         _mark_turns(marks, document, author)
     ids = sorted({document.id for document in documents})
     fields = {"document_ids": ids, "marks": sorted(marks.values), "reason": reason}
@@ -97,12 +99,12 @@ def erase_author(
     )
 
 
-def _is_rehearsed(kind: str, corpus: Corpus) -> bool:
+def _is_simulated_withdrawal(kind: str, corpus: Corpus) -> bool:
     """Simulated people quote real corpora, which must not lose text when one of them withdraws."""
     return kind == Erasure.Kind.WITHDRAWAL and corpus.simulated
 
 
-def _mark_turns(marks: Marks, document: Document, author: str) -> None:
+def _mark_turns(marks: ErasureMarks, document: Document, author: str) -> None:
     """Marks only this author's turns. The others may live on in dialogues that were completed again."""
     theirs = replace(document, turns=[turn for turn in document.turns if turn.author == author])
     lines = {line for form in renderings(theirs) for line in form}
@@ -114,11 +116,11 @@ def record_erasure(corpus: Corpus, actor: User | None, **fields: Any) -> Erasure
     corpus.lock()
     erasure = corpus.erasures.create(job=erasure_job(corpus, actor), **fields)
     record(actor, "corpus.erase", corpus, documents=len(erasure.document_ids), reason=erasure.reason)
-    request_sifting()
+    request_upload_filtering()
     return erasure
 
 
-def revoke_holders(erasure: Erasure) -> None:
+def revoke_affected_versions(erasure: Erasure) -> None:
     """Safe to repeat. No version that was begun before the erasure was recorded can be committed after it."""
     corpus = erasure.corpus
     if erasure.kind == Erasure.Kind.WITHDRAWAL:
@@ -129,7 +131,7 @@ def revoke_holders(erasure: Erasure) -> None:
         versions = corpus.stored_versions
         if erasure.kind == Erasure.Kind.IDS:  # A later version may give the ids to other text.
             versions = versions.filter(created_at__lte=erasure.created_at)
-        affected = [version for version in versions if _numbers_in(Salvage(version), erasure)]
+        affected = [version for version in versions if _numbers_in(TolerantReader(version), erasure)]
     with transaction.atomic():
         corpus.lock()
         erasure.revoked.add(*affected)
@@ -143,20 +145,20 @@ def _may_hold_author(erasure: Erasure, version: CorpusVersion) -> bool:
     return version.corpus_id == erasure.corpus_id and not is_older
 
 
-def _numbers_in(files: Salvage, erasure: Erasure) -> set[int]:
+def _numbers_in(files: TolerantReader, erasure: Erasure) -> set[int]:
     """Where the erased documents are in a version of the erasure's own corpus."""
     if erasure.kind == Erasure.Kind.WITHDRAWAL:
         return {n for n, each in files.documents() if any(t.author == erasure.author for t in each.turns)}
-    found = copies_in(files, Marks(erasure.marks, own=erasure.marks))
+    found = copies_in(files, ErasureMarks(erasure.marks, own=erasure.marks))
     if erasure.kind == Erasure.Kind.IDS:
-        found.update(np.flatnonzero(np.isin(files.placement.ids, keys_of(erasure.document_ids))).tolist())
+        found.update(np.flatnonzero(np.isin(files.assignment.ids, hashes64(erasure.document_ids))).tolist())
     return found
 
 
 def erasure_job(corpus: Corpus, owner: User | None = None) -> Job:
     """One job finishes all of a corpus's erasures."""
     title, key = f"Erase text from {corpus}", f"corpora.erase.{corpus.pk}"
-    is_large = corpus.stored_versions.filter(words__gt=MOST_WORDS_ON_THE_QUICK_QUEUE).exists()
+    is_large = corpus.stored_versions.filter(words__gt=MAX_WORDS_ON_THE_QUICK_QUEUE).exists()
     kind = replace(finish_erasures, queue="heavy") if is_large else finish_erasures
     return enqueue(kind, title=title, owner=owner or corpus.owner, key=key, again=True, corpus_id=corpus.pk)
 
@@ -168,19 +170,19 @@ def resume_erasures() -> None:
         erasure.save(update_fields=["job"])
 
 
-def settle(corpus: Corpus) -> None:
+def finish_pending_erasures(corpus: Corpus) -> None:
     """Call before building on `corpus.current`, which is an outdated version during an erasure."""
     if corpus.is_being_erased:
         run_now(erasure_job(corpus))
 
 
-def finish_now(erasures: Iterable[Erasure], progress: OnProgress) -> None:
+def run_erasures_now(erasures: Iterable[Erasure], progress: OnProgress) -> None:
     """Runs the erasures' jobs in this process, because a command may have no worker to do it."""
     for erasure in erasures:
         if erasure.job and not erasure.finished_at:
             run_now(erasure.job, progress)
-    for sifting in Job.objects.unfinished().filter(name=sift_uploads.name):
-        run_now(sifting, progress)
+    for filtering in Job.objects.unfinished().filter(name=filter_uploads.name):
+        run_now(filtering, progress)
     clear_derived()
 
 
@@ -188,29 +190,31 @@ def finish_now(erasures: Iterable[Erasure], progress: OnProgress) -> None:
 def finish_erasures(run: Run, corpus_id: int) -> None:
     corpus = Corpus._base_manager.get(pk=corpus_id)
     while erasures := list(corpus.erasures.filter(finished_at=None)):
-        with suppress(Overtaken):  # Another erasure arrived. The next round includes it.
+        with suppress(VersionConflict):  # Another erasure arrived. The next round includes it.
             _finish(run, corpus, erasures)
 
 
 def _finish(run: Run, corpus: Corpus, erasures: list[Erasure]) -> None:
-    erased: Found = {}
+    erased: NumbersByVersion = {}
     elsewhere = []
     for erasure in erasures:
-        revoke_holders(erasure)
+        revoke_affected_versions(erasure)
         versions = corpus.stored_versions.filter(erasures=erasure).order_by("number")
-        found = {version: _numbers_in(Salvage(version), erasure) for version in versions}
-        elsewhere += follow(erasure, Corpus.objects.exclude(pk=corpus.pk), _complete_marks(erasure, found))
+        found = {version: _numbers_in(TolerantReader(version), erasure) for version in versions}
+        elsewhere += erase_copies(
+            erasure, Corpus.objects.exclude(pk=corpus.pk), _complete_marks(erasure, found)
+        )
         for version, numbers in found.items():
             erased.setdefault(version, set()).update(numbers)
     newest = corpus.stored_versions.order_by("number").last()
     if newest and newest in erased and not newest.deleted:
         _make_successor(run, newest, erased[newest], erasures)
-    _forget_tags(corpus, erased)
+    _delete_erased_tags(corpus, erased)
     drop_abandoned_scratch()
     with transaction.atomic():
-        detached = folders.cut_loose(erased)
+        detached = folders.detach_files(erased)
         Erasure.objects.filter(pk__in=[erasure.pk for erasure in erasures]).update(finished_at=timezone.now())
-        request_sifting()  # Again, since the marks are now complete.
+        request_upload_filtering()  # Again, since the marks are now complete.
     folders.discard(*detached)
     for erasure in elsewhere:
         if erasure.job and not _is_waiting_on_us(erasure):
@@ -218,12 +222,12 @@ def _finish(run: Run, corpus: Corpus, erasures: list[Erasure]) -> None:
                 run_now(erasure.job)
 
 
-def _complete_marks(erasure: Erasure, found: Found) -> Marks:
+def _complete_marks(erasure: Erasure, found: NumbersByVersion) -> ErasureMarks:
     """Adds marks from the stored versions before they are deleted. The result also marks single lines."""
-    lines = Marks(erasure.marks)
-    documents = Marks(erasure.marks)
+    lines = ErasureMarks(erasure.marks)
+    documents = ErasureMarks(erasure.marks)
     for version, numbers in found.items():
-        files = Salvage(version)
+        files = TolerantReader(version)
         mark_documents(documents, files, numbers)
         if erasure.kind == Erasure.Kind.WITHDRAWAL:
             for _, document in files.documents(numbers):
@@ -231,7 +235,7 @@ def _complete_marks(erasure: Erasure, found: Found) -> Marks:
         else:
             mark_lines(lines, files, numbers)
     lines.values |= documents.values
-    if not _is_rehearsed(erasure.kind, erasure.corpus):
+    if not _is_simulated_withdrawal(erasure.kind, erasure.corpus):
         # A copy's lines are not stored: they include other people's turns, which may still be imported.
         erasure.marks = sorted(
             (lines if erasure.kind in (Erasure.Kind.DOCUMENTS, Erasure.Kind.WITHDRAWAL) else documents).values
@@ -240,20 +244,22 @@ def _complete_marks(erasure: Erasure, found: Found) -> Marks:
     return lines
 
 
-def follow(erasure: Erasure, corpora: Iterable[Corpus], lines: Marks | None = None) -> list[Erasure]:
+def erase_copies(
+    erasure: Erasure, corpora: Iterable[Corpus], lines: ErasureMarks | None = None
+) -> list[Erasure]:
     """Erases the text from those of these corpora that hold a copy, or that were made from it."""
-    marks, descendants, made = Marks(erasure.marks), descendants_of(erasure.corpus), []
+    marks, descendants, made = ErasureMarks(erasure.marks), descendants_of(erasure.corpus), []
     for other in corpora:
         # A version that another erasure has revoked is about to have a successor.
         versions = other.stored_versions.exclude(erasures=erasure)
         if erasure.kind == Erasure.Kind.COPIES:  # Otherwise it would return to the corpus it came from.
             versions = versions.filter(revoked_at=None)
         if other in descendants:
-            found = search(versions, lines or marks, erasure.document_ids)
+            found = find_copies(versions, lines or marks, erasure.document_ids)
         elif erasure.kind != Erasure.Kind.WITHDRAWAL:
-            found = search(versions, marks)
+            found = find_copies(versions, marks)
         else:  # Another study's turns have their own authors.
-            found = {} if other.is_from_study else _new_since(search(versions, marks), erasure)
+            found = {} if other.is_from_study else _new_since(find_copies(versions, marks), erasure)
         if found:
             with transaction.atomic():
                 reason = f"Copied or derived from text erased from {erasure.corpus}"
@@ -262,9 +268,9 @@ def follow(erasure: Erasure, corpora: Iterable[Corpus], lines: Marks | None = No
     return made
 
 
-def _new_since(found: Found, erasure: Erasure) -> Found:
+def _new_since(found: NumbersByVersion, erasure: Erasure) -> NumbersByVersion:
     """Text that a corpus had before the participant wrote it is not theirs: they copied it."""
-    texts = {version: Salvage(version).placement.fingerprints for version in found}
+    texts = {version: TolerantReader(version).assignment.fingerprints for version in found}
     older = [
         version for version in found if erasure.written_since and version.created_at < erasure.written_since
     ]
@@ -284,10 +290,12 @@ def _make_successor(run: Run, version: CorpusVersion, erased: set[int], erasures
     def kept() -> Iterator[Document]:
         # Checked only once `create_version` is watching for further erasures, so that none slips between.
         if corpus.erasures.filter(finished_at=None).count() > len(erasures):
-            raise Overtaken(f"More text is being erased from {corpus}.")
+            raise VersionConflict(f"More text is being erased from {corpus}.")
         if corpus.stored_versions.filter(number__gt=version.number).exists():
-            raise Overtaken(f"{corpus} has a newer version.")
-        yield from (document for number, document in Salvage(version).documents() if number not in erased)
+            raise VersionConflict(f"{corpus} has a newer version.")
+        yield from (
+            document for number, document in TolerantReader(version).documents() if number not in erased
+        )
 
     with suppress(NoText):
         create_version(
@@ -295,12 +303,12 @@ def _make_successor(run: Run, version: CorpusVersion, erased: set[int], erasures
         )
 
 
-def _forget_tags(corpus: Corpus, erased: Found) -> None:
+def _delete_erased_tags(corpus: Corpus, erased: NumbersByVersion) -> None:
     documents = [
-        each for version, numbers in erased.items() for _, each in Salvage(version).documents(numbers)
+        each for version, numbers in erased.items() for _, each in TolerantReader(version).documents(numbers)
     ]
-    forget_sentences(corpus, sentence_keys(documents))
+    delete_sentence_tags(corpus, sentence_keys(documents))
     if not all(erased.values()):  # A damaged version cannot say which sentences were erased.
-        forget_chunks(list(corpus.tag_chunks.defer("keys")))
+        delete_chunks(list(corpus.tag_chunks.defer("keys")))
         if (current := corpus.current) and not current.tagged_at:
             request_tags(current)

@@ -20,11 +20,11 @@ from django.db.models import Q
 from corpora.documents import Document
 from corpora.erasure.wording import is_distinctive, lines_of, renderings
 from corpora.models import Corpus, Erasure
-from corpora.versions.splits import fingerprint, key_of, text_fingerprint
+from corpora.storage.splits import fingerprint, hash64, text_fingerprint
 from turnloom_core.accounts.keys import PSEUDONYMS, site_key
 
 
-class Kind(IntEnum):
+class MarkKind(IntEnum):
     """The numbers are part of stored marks."""
 
     TEXT = 0  # A document or one of its lines.
@@ -34,7 +34,7 @@ class Kind(IntEnum):
     OWN = 4  # Counts only in the corpus that it was erased from.
 
 
-class Place(NamedTuple):
+class InContext(NamedTuple):
     """A document and its neighbours, of which the first and the last lack one."""
 
     before: Document | None
@@ -42,26 +42,26 @@ class Place(NamedTuple):
     after: Document | None
 
 
-def places(documents: Iterable[Document]) -> Iterator[Place]:
+def with_neighbours(documents: Iterable[Document]) -> Iterator[InContext]:
     before, here, after = tee(documents, 3)
     following = chain(after, [None])
     next(following)
-    return map(Place, chain([None], before), here, following)
+    return map(InContext, chain([None], before), here, following)
 
 
-class Marks:
+class ErasureMarks:
     def __init__(self, values: Iterable[int] = (), own: Iterable[int] = ()) -> None:
         """`own` are the marks of erasures from the corpus that is being searched."""
         self.values, self._own = set(values), set(own)
 
     @classmethod
-    def for_import(cls, corpus: Corpus) -> "Marks":
+    def for_import(cls, corpus: Corpus) -> "ErasureMarks":
         """The marks of all erasures. A corpus that takes a deleted one's name counts as the same."""
         own = Erasure.objects.filter(Q(corpus=corpus.pk or 0) | Q(corpus__name=corpus.name))
         stored = (erasures.values_list("marks", flat=True) for erasures in (Erasure.objects.all(), own))
         return cls(*map(chain.from_iterable, stored))
 
-    def add_document(self, place: Place) -> None:
+    def add_document(self, place: InContext) -> None:
         for before, lines, after in zip(*map(renderings, place), strict=True):
             if lines:
                 self._add_between(*("\n".join(each) for each in (before, lines, after)), whole=True)
@@ -76,17 +76,17 @@ class Marks:
     def add_own(self, document: Document, *, has_duplicate: bool) -> None:
         """Wording that a kept document shares counts only under the erased one's id."""
         text = fingerprint(document)
-        self.values.add(self._mark(Kind.OWN, _named(document, text) if has_duplicate else text))
-        self.values.add(self._mark(Kind.TEXT, text))
+        self.values.add(self._mark(MarkKind.OWN, _named(document, text) if has_duplicate else text))
+        self.values.add(self._mark(MarkKind.TEXT, text))
 
     def knows(self, text: int) -> bool:
         """Whether this fingerprint is marked. It is a cheap filter before `is_copy`."""
-        return self._has(Kind.TEXT, text)
+        return self._has(MarkKind.TEXT, text)
 
-    def is_copy(self, place: Place) -> bool:
+    def is_copy(self, place: InContext) -> bool:
         document, text = place.document, fingerprint(place.document)
         if self._own and any(
-            self._mark(Kind.OWN, key) in self._own for key in (text, _named(document, text))
+            self._mark(MarkKind.OWN, key) in self._own for key in (text, _named(document, text))
         ):
             return True
         return (self.knows(text) and self._is_no_coincidence(place, text)) or self._is_mostly_erased(document)
@@ -110,8 +110,8 @@ class Marks:
     def erased_lines(self, document: Document) -> list[str]:
         return [line for line in lines_of(document) if self.knows(text_fingerprint(line))]
 
-    def _is_no_coincidence(self, place: Place, text: int) -> bool:
-        sides = ((Kind.FOLLOWS, place.before), (Kind.PRECEDES, place.after))
+    def _is_no_coincidence(self, place: InContext, text: int) -> bool:
+        sides = ((MarkKind.FOLLOWS, place.before), (MarkKind.PRECEDES, place.after))
         same = [
             lines_of(other) if other else []
             for kind, other in sides
@@ -125,20 +125,23 @@ class Marks:
         return is_most and is_distinctive(*set(erased))
 
     def _is_quote(self, text: str) -> bool:
-        return self._has(Kind.WHOLE, text_fingerprint(text)) and is_distinctive(text)
+        return self._has(MarkKind.WHOLE, text_fingerprint(text)) and is_distinctive(text)
 
     def _add_between(self, before: str, erased: str, after: str, *, whole: bool) -> None:
         first, text, last = map(text_fingerprint, (before, erased, after))
-        self.values.add(self._mark(Kind.TEXT, text))
+        self.values.add(self._mark(MarkKind.TEXT, text))
         if whole:
-            self.values.add(self._mark(Kind.WHOLE, text))
+            self.values.add(self._mark(MarkKind.WHOLE, text))
         if text not in (first, last):  # An equal neighbour would match these marks once this one is gone.
-            self.values |= {self._mark(Kind.FOLLOWS, text, first), self._mark(Kind.PRECEDES, text, last)}
+            self.values |= {
+                self._mark(MarkKind.FOLLOWS, text, first),
+                self._mark(MarkKind.PRECEDES, text, last),
+            }
 
-    def _has(self, kind: Kind, *texts: int) -> bool:
+    def _has(self, kind: MarkKind, *texts: int) -> bool:
         return self._mark(kind, *texts) in self.values
 
-    def _mark(self, kind: Kind, *texts: int) -> int:
+    def _mark(self, kind: MarkKind, *texts: int) -> int:
         message = struct.pack(f"<B{len(texts)}Q", kind, *texts)
         return int.from_bytes(hashlib.blake2b(message, key=self._key, digest_size=8).digest(), "little")
 
@@ -148,21 +151,21 @@ class Marks:
 
 
 def _named(document: Document, text: int) -> int:
-    return key_of(f"{document.id}\n{text}")
+    return hash64(f"{document.id}\n{text}")
 
 
-class Sieve:
+class ErasedTextFilter:
     """Keeps erased text out of what is read from files."""
 
     def __init__(self, corpus: Corpus) -> None:
-        self.marks = Marks.for_import(corpus)
+        self.marks = ErasureMarks.for_import(corpus)
         self.left_out = self.shortened = 0
 
     def kept(self, documents: Iterable[Document]) -> Iterator[Document]:
         if not self.marks.values:
             yield from documents
             return
-        for place in places(documents):
+        for place in with_neighbours(documents):
             if self.marks.is_copy(place) or not (rest := self.marks.without_quotes(place.document)).turns:
                 self.left_out += 1
             else:

@@ -5,11 +5,11 @@ from dataclasses import fields
 
 from django.db.models import QuerySet
 
-from corpora.erasure.marks import Sieve
-from corpora.formats import Reading, ReadOptions
+from corpora.erasure.marks import ErasedTextFilter
+from corpora.formats import DocumentReader, ReadOptions
 from corpora.formats.writers.records import write_jsonl
 from corpora.models import Corpus, Upload
-from corpora.versions import folders
+from corpora.storage import folders
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.files import scratch_folder
 from turnloom_core.jobs.models import UNFINISHED
@@ -23,29 +23,29 @@ def waiting_uploads() -> QuerySet[Upload]:
     return Upload.objects.exclude(committed=True, job__state__in=UNFINISHED)
 
 
-def request_sifting() -> None:
+def request_upload_filtering() -> None:
     """Clears previews at once, since they may show erased text. They are rebuilt when next opened."""
     if waiting_uploads().update(preview=None, job=None):
-        enqueue(sift_uploads, key=sift_uploads.name, again=True)
+        enqueue(filter_uploads, key=filter_uploads.name, again=True)
 
 
 @job("corpora.filter_uploads", priority=20)
-def sift_uploads(run: Run) -> None:
+def filter_uploads(run: Run) -> None:
     for upload in waiting_uploads():
         # What cannot be read cannot be imported either, and is deleted within a day.
         with suppress(UserError, FileNotFoundError):
-            _sift(upload)
+            _filter_upload(upload)
 
 
-def _sift(upload: Upload) -> None:
+def _filter_upload(upload: Upload) -> None:
     """Files of any format cannot be edited, so the other documents are kept as JSON Lines."""
     how = {field.name: upload.request.get(field.name) or None for field in fields(ReadOptions)}
-    sieve = Sieve(Corpus(name=upload.request["name"]))
+    erased_filter = ErasedTextFilter(Corpus(name=upload.request["name"]))
     with scratch_folder() as unpacked, scratch_folder() as scratch:
-        reading = Reading(paths := upload.paths(), ReadOptions(**how), unpacked)
+        reader = DocumentReader(paths := upload.paths(), ReadOptions(**how), unpacked)
         with (scratch / f"{paths[0].stem}.jsonl").open("wb") as file:
-            file.writelines(write_jsonl(sieve.kept(reading)))
-        if not (sieve.left_out or sieve.shortened):
+            file.writelines(write_jsonl(erased_filter.kept(reader)))
+        if not (erased_filter.left_out or erased_filter.shortened):
             return
         request = upload.request | dict.fromkeys(how, "")
         with folders.stored(scratch) as folder:

@@ -10,8 +10,8 @@ from corpora.explore.vocabulary import measure
 from corpora.models import Analysis, CorpusVersion
 from corpora.personal_details import RULES_VERSION
 from corpora.search.stored import word_index
-from corpora.versions.frequencies import Likeness, compare
-from corpora.versions.store import VersionFiles, open_version
+from corpora.storage.frequencies import Similarity, compare
+from corpora.storage.versions import VersionFiles, open_version
 from turnloom_core.jobs.queue import enqueue
 from turnloom_core.jobs.registry import job
 from turnloom_core.jobs.running import Run
@@ -47,7 +47,7 @@ def figures_of(version: CorpusVersion) -> dict[str, Any]:
 @dataclass(frozen=True)
 class Neighbour:
     version: CorpusVersion
-    likeness: Likeness
+    comparison: Similarity
     figures: dict[str, Any]
 
 
@@ -63,7 +63,7 @@ def neighbours(version: CorpusVersion, others: Iterable[CorpusVersion]) -> list[
         )
         for other in others
     ]
-    return sorted(found, key=lambda neighbour: -neighbour.likeness.similarity)
+    return sorted(found, key=lambda neighbour: -neighbour.comparison.similarity)
 
 
 def _named_share(version: CorpusVersion) -> float | None:

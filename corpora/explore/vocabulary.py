@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from corpora.arrays.ragged import owners
 from corpora.documents import is_placeholder
-from corpora.tokens import TokenText, owners
+from corpora.tokens import TokenText
 
 FOLDS = 11
 SAMPLE_WORDS = 10_000
@@ -18,7 +19,7 @@ COMMONEST = 20
 UNLISTED = np.iinfo(np.int64).max
 
 
-class Tally:
+class WordCounts:
     """Counts gathered a part at a time. Words are compared without their case."""
 
     def __init__(self, documents: int) -> None:
@@ -56,29 +57,29 @@ class Tally:
 
 def measure(parts: Iterable[TokenText], documents: int, language: str) -> dict[str, Any]:
     """JSON figures. Shares are of running words, from 0 to 1."""
-    tally = Tally(documents)
+    totals = WordCounts(documents)
     for part in parts:
-        tally.add(part)
-    words, counts = list(tally.places), tally.by_fold.sum(axis=1)
+        totals.add(part)
+    words, counts = list(totals.places), totals.by_fold.sum(axis=1)
     total, commonest = max(int(counts.sum()), 1), np.argsort(-counts, kind="stable")
     ranks = general_ranks(words, language)
     plotted = np.unique(np.geomspace(1, len(words), 40).round().astype(int)).tolist() if words else []
     return {
-        "turns": tally.turns,
+        "turns": totals.turns,
         "distinct_words": len(words),
         "used_once": int((counts == 1).sum()),
-        "capitalised": tally.capitalised / total,
+        "capitalised": totals.capitalised / total,
         "oov_general": None if ranks is None else int(counts[ranks == UNLISTED].sum()) / total,
         # A word is unknown to the other ten folds just when one fold has all of it.
-        "oov_self": int(counts[tally.by_fold.max(axis=1) == counts].sum()) / total,
-        "oov_curve": _oov_curve(tally, ranks),
-        "sample_words": len(tally.sample),
-        "utterance_lengths": tally.utterance_lengths[1:].tolist(),
-        "document_lengths": _length_ranges(tally.document_lengths.tolist()),
+        "oov_self": int(counts[totals.by_fold.max(axis=1) == counts].sum()) / total,
+        "oov_curve": _oov_curve(totals, ranks),
+        "sample_words": len(totals.sample),
+        "utterance_lengths": totals.utterance_lengths[1:].tolist(),
+        "document_lengths": _length_ranges(totals.document_lengths.tolist()),
         "frequency_by_rank": [(rank, int(counts[commonest[rank - 1]])) for rank in plotted],
         "commonest": [(words[place], int(counts[place])) for place in commonest[:COMMONEST]],
-        "topic_count": len(tally.topics),
-        "topics": tally.topics.most_common(COMMONEST),
+        "topic_count": len(totals.topics),
+        "topics": totals.topics.most_common(COMMONEST),
     }
 
 
@@ -109,15 +110,15 @@ def _is_name(word: str) -> bool:
     return word[0].isupper() and word.partition("'")[0] != "I"
 
 
-def _oov_curve(tally: Tally, general: np.ndarray | None) -> list[dict[str, float]]:
+def _oov_curve(totals: WordCounts, general: np.ndarray | None) -> list[dict[str, float]]:
     """The share of the first fold's words that fall outside vocabularies of growing size."""
-    held_out, rest = tally.by_fold[:, 0], tally.by_fold[:, 1:].sum(axis=1)
+    held_out, rest = totals.by_fold[:, 0], totals.by_fold[:, 1:].sum(axis=1)
     if not held_out.any():
         return []
     rankings = {"own": np.where(rest > 0, np.argsort(np.argsort(-rest, kind="stable")), UNLISTED)}
     if general is not None:
         rankings |= {"general": general, "with_sample": general.copy()}
-        rankings["with_sample"][tally.sample] = 0
+        rankings["with_sample"][totals.sample] = 0
     return [
         {"size": size}
         | {name: float(held_out[ranks >= size].sum() / held_out.sum()) for name, ranks in rankings.items()}

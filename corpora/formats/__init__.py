@@ -1,7 +1,7 @@
 """Readers and writers of corpus files. No Django."""
 
-from corpora.formats.reading import Reading, read
+from corpora.formats.input_file import ReadOptions
+from corpora.formats.reading import DocumentReader, read
 from corpora.formats.registry import FORMATS
-from corpora.formats.source import ReadOptions
 
-__all__ = ["FORMATS", "ReadOptions", "Reading", "read"]
+__all__ = ["FORMATS", "DocumentReader", "ReadOptions", "read"]

@@ -6,25 +6,25 @@ import unicodedata
 
 from corpora.documents import Document, Markup, Turn
 from corpora.formats.grouping import temporary_database
+from corpora.formats.input_file import InputFile
 from corpora.formats.limits import MAX_LABEL_CHARACTERS, MAX_UTTERANCE_CHARACTERS
-from corpora.formats.source import Source
 
 # JSON can spell these, but UTF-8 cannot hold half a surrogate pair, nor PostgreSQL a NUL.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-def storable(document: Document, source: Source) -> Document:
+def storable(document: Document, source: InputFile) -> Document:
     """The document without its blank turns, or a refusal if it is past a limit."""
-    speakers = Spellings()
+    speakers = LabelNormaliser()
     turns = [
         Turn(speakers(_label(turn.speaker, source)), text, _label(turn.author, source) or None)
         for turn in document.turns
         if (text := _UNSTORABLE.sub("", turn.text)).strip()
     ]
     lengths = [len(turn.text) for turn in turns]
-    source.limit(sum(lengths))
+    source.check_length(sum(lengths))
     if document.markup is Markup.TYPED and max(lengths, default=0) > MAX_UTTERANCE_CHARACTERS:
-        raise source.fault(
+        raise source.error(
             f"an utterance may hold {MAX_UTTERANCE_CHARACTERS:,} characters at most. "
             "Look for an unclosed quote, or import running text with the format 'prose'."
         )
@@ -32,17 +32,17 @@ def storable(document: Document, source: Source) -> Document:
     return Document(_label(document.id, source), turns, topic, document.split, document.markup)
 
 
-def _label(label: str | None, source: Source) -> str:
+def _label(label: str | None, source: InputFile) -> str:
     if not label:
         return ""
     if len(label) > MAX_LABEL_CHARACTERS:
-        raise source.fault(
+        raise source.error(
             f"an id, speaker or topic may hold {MAX_LABEL_CHARACTERS} characters at most: {label[:40]!r}..."
         )
     return " ".join(unicodedata.normalize("NFKC", _UNSTORABLE.sub("", label)).split())
 
 
-class Spellings:
+class LabelNormaliser:
     """Takes "Ann", "ANN" and "Ann." for one label, spelt as it first was."""
 
     def __init__(self) -> None:

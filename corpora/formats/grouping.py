@@ -7,8 +7,8 @@ from contextlib import closing
 from itertools import groupby
 from typing import Any
 
+from corpora.formats.input_file import InputFile
 from corpora.formats.limits import MAX_DOCUMENT_CHARACTERS
-from corpora.formats.source import Source
 
 
 def temporary_database(table: str) -> sqlite3.Connection:
@@ -18,7 +18,7 @@ def temporary_database(table: str) -> sqlite3.Connection:
     return database
 
 
-def grouped(rows: Iterable[tuple[str, Any]], source: Source) -> Iterator[tuple[str, list[Any]]]:
+def grouped(rows: Iterable[tuple[str, Any]], source: InputFile) -> Iterator[tuple[str, list[Any]]]:
     """Each key with its values in file order. Keys come in order of first appearance."""
     with closing(temporary_database("rows (key BLOB, line INTEGER, value BLOB)")) as database:
         database.executemany(
@@ -34,5 +34,5 @@ def grouped(rows: Iterable[tuple[str, Any]], source: Source) -> Iterator[tuple[s
                 values.append(marshal.loads(value))
                 # Stored rows hold labels as well as text, so the exact limit is applied later.
                 if (size := size + len(value)) > 8 * MAX_DOCUMENT_CHARACTERS:
-                    source.limit(size)
+                    source.check_length(size)
             yield key.decode(), values

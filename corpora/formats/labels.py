@@ -4,8 +4,8 @@ import re
 from pathlib import PurePosixPath
 
 from corpora.documents import Document
+from corpora.formats.input_file import InputFile
 from corpora.formats.limits import MAX_LABEL_CHARACTERS
-from corpora.formats.source import Source
 from corpora.formats.tables.cells import header_and_rows
 from corpora.formats.tables.columns import FILE, SPLIT, SPLIT_NAMES, TOPIC, find_column, has_text, parse_split
 
@@ -17,7 +17,7 @@ def _is_label_header(header: list[str]) -> bool:
     return labelled and find_column(header, FILE) is not None and not has_text(others)
 
 
-def is_label_file(source: Source) -> bool:
+def is_label_file(source: InputFile) -> bool:
     """A table that gives files or documents a topic or a split, and has no text of its own."""
     if source.suffix not in (".csv", ".tsv") or source.options.text_column:
         return False
@@ -25,7 +25,7 @@ def is_label_file(source: Source) -> bool:
 
 
 class Labels:
-    def __init__(self, names: list[str], side_files: list[Source]) -> None:
+    def __init__(self, names: list[str], side_files: list[InputFile]) -> None:
         self.notes: list[str] = []
         self._listed: dict[str, tuple[str | None, str | None]] = {}
         for source in side_files:
@@ -44,7 +44,7 @@ class Labels:
         split = document.split or split or self._splits.get(file)
         return topic, split
 
-    def _read_side_file(self, source: Source) -> None:
+    def _read_side_file(self, source: InputFile) -> None:
         header, rows = header_and_rows(source, _is_label_header) or ([], iter(()))
         columns = [find_column(header, names) for names in (FILE, TOPIC, SPLIT)]
         for row in rows:

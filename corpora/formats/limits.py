@@ -13,5 +13,5 @@ MAX_SHEET_CELLS = 50_000_000
 MAX_JSON_DEPTH = 50
 
 
-def most_unpacked_bytes(packed_bytes: int) -> int:
+def max_unpacked_bytes(packed_bytes: int) -> int:
     return min(MAX_BYTES, max(FREE_EXPANSION_BYTES, packed_bytes * MAX_EXPANSION))

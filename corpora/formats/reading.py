@@ -12,12 +12,12 @@ from tempfile import TemporaryDirectory
 
 from corpora.documents import Document
 from corpora.formats import release_mark
-from corpora.formats.checks import Spellings, UniqueIds, storable
+from corpora.formats.checks import LabelNormaliser, UniqueIds, storable
+from corpora.formats.input_file import Format, InputFile, ReadOptions
 from corpora.formats.labels import Labels, is_label_file
 from corpora.formats.registry import format_named, recognise
-from corpora.formats.source import Format, ReadOptions, Source
 from corpora.formats.text import plain
-from corpora.formats.unpacking import File, Unpacker
+from corpora.formats.unpacking import UnpackedFile, Unpacker
 from turnloom_core.foundation.errors import UserError
 
 _ABOUT_THE_CORPUS = re.compile(
@@ -28,13 +28,13 @@ _ABOUT_THE_CORPUS = re.compile(
 
 
 @contextmanager
-def read(paths: Iterable[Path | str], options: ReadOptions | None = None) -> Iterator["Reading"]:
+def read(paths: Iterable[Path | str], options: ReadOptions | None = None) -> Iterator["DocumentReader"]:
     """Archives stay unpacked in a temporary folder until the block ends."""
     with TemporaryDirectory(prefix="turnloom-import-") as scratch:
-        yield Reading([Path(path) for path in paths], options or ReadOptions(), Path(scratch))
+        yield DocumentReader([Path(path) for path in paths], options or ReadOptions(), Path(scratch))
 
 
-class Reading:
+class DocumentReader:
     """Iterate once for the documents. Bad input raises UserError, so keep nothing until the end."""
 
     def __init__(self, paths: list[Path], options: ReadOptions, scratch: Path) -> None:
@@ -44,8 +44,8 @@ class Reading:
         found = (file for path in paths for file in unpacker.files(path))
         files = list({os.path.realpath(file.location): file for file in found}.values())
         self.passed_over = unpacker.passed_over
-        self._label_files: list[Source] = []
-        self._encodings: dict[File, str] = {}  # Of the text files, each found once.
+        self._label_files: list[InputFile] = []
+        self._encodings: dict[UnpackedFile, str] = {}  # Of the text files, each found once.
         self._plan = self._recognise(files)
         if not self._plan:
             reasons = "; ".join(f"{name}: {why}" for name, why in self.passed_over[:5])
@@ -72,7 +72,7 @@ class Reading:
 
     def __iter__(self) -> Iterator[Document]:
         total = 0
-        topics = Spellings()
+        topics = LabelNormaliser()
         with closing(UniqueIds()) as ids:
             for file, format in self._plan:
                 self._current = self._source(file)
@@ -91,37 +91,37 @@ class Reading:
         if not total:
             raise UserError(f"Nothing to import: {self._plan[0][0].name} holds no text.")
 
-    def _named_documents(self, file: File, format: Format) -> Iterator[tuple[str, Document]]:
+    def _named_documents(self, file: UnpackedFile, format: Format) -> Iterator[tuple[str, Document]]:
         """A document without an id is named after its file, the same in a folder as in an archive."""
         stem = str(PurePosixPath(file.name).relative_to(self._shared_folder).with_suffix(""))
         documents = (storable(document, self._current) for document in format.read(self._current))
         for number, document in enumerate((document for document in documents if document.turns), 1):
             yield document.id or (stem if format.whole_file and number == 1 else f"{stem}:{number}"), document
 
-    def _source(self, file: File) -> Source:
-        source = Source(file.path, file.name, self._options)
+    def _source(self, file: UnpackedFile) -> InputFile:
+        source = InputFile(file.path, file.name, self._options)
         if file in self._encodings:
             source.encoding = self._encodings[file]
         return source
 
-    def _recognise(self, files: list[File]) -> list[tuple[File, Format]]:
-        verdicts = [(file, self._format_of(file, alone=len(files) == 1)) for file in files]
+    def _recognise(self, files: list[UnpackedFile]) -> list[tuple[UnpackedFile, Format]]:
+        formats_found = [(file, self._format_of(file, alone=len(files) == 1)) for file in files]
         side_files: dict[Path, set[str]] = defaultdict(set)
-        for file, verdict in verdicts:
-            if isinstance(verdict, Format) and verdict.side_files:
-                side_files[file.path.parent].update(verdict.side_files)
+        for file, format_or_reason in formats_found:
+            if isinstance(format_or_reason, Format) and format_or_reason.side_files:
+                side_files[file.path.parent].update(format_or_reason.side_files)
         plan = []
-        for file, verdict in verdicts:
+        for file, format_or_reason in formats_found:
             patterns = side_files.get(file.path.parent, ()) if len(files) > 1 else ()
             if any(fnmatch(file.path.name.lower(), pattern) for pattern in patterns):
                 self.passed_over.append((file.name, "side file"))
-            elif isinstance(verdict, str):
-                self.passed_over.append((file.name, verdict))
+            elif isinstance(format_or_reason, str):
+                self.passed_over.append((file.name, format_or_reason))
             else:
-                plan.append((file, verdict))
-        return plan if self._options.format else plain.agree(plan)
+                plan.append((file, format_or_reason))
+        return plan if self._options.format else plain.use_majority_format(plan)
 
-    def _format_of(self, file: File, alone: bool) -> Format | str:
+    def _format_of(self, file: UnpackedFile, alone: bool) -> Format | str:
         """The file's format, or why it is passed over."""
         source = self._source(file)
         if not alone and _ABOUT_THE_CORPUS.fullmatch(PurePosixPath(file.name).name):

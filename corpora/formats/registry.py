@@ -2,8 +2,8 @@
 
 import re
 
+from corpora.formats.input_file import Format, InputFile
 from corpora.formats.records import convokit, json_file, jsonl, parquet
-from corpora.formats.source import Format, Source
 from corpora.formats.speech import (
     callhome,
     charlotte,
@@ -64,7 +64,7 @@ def format_named(name: str) -> Format:
     raise UserError(f"Unknown format {name!r}. Choose from {', '.join(sorted(FORMATS))}.")
 
 
-def recognise(source: Source) -> Format | None:
+def recognise(source: InputFile) -> Format | None:
     """The format that was asked for or that fits, or None for a file such as a picture."""
     if source.suffix in SPREADSHEET_SUFFIXES:
         candidates = [mturk.FORMAT, table.FORMAT]

@@ -25,7 +25,7 @@ _ARCHIVE_SUFFIX = re.compile(r"(?i)\.(zip|tar|tgz|gz|bz2|xz)$")
 _SYSTEM_FILE = re.compile(r"(?i)\..+|__MACOSX|Thumbs\.db|desktop\.ini|~\$.*|.+~|.+\.bak")
 
 
-class File(NamedTuple):
+class UnpackedFile(NamedTuple):
     location: str  # An import may list half a million, and a Path takes four times the room.
     name: str
 
@@ -48,12 +48,12 @@ class Unpacker:
         self._bytes = 0
         self._room = 0  # What the outermost archive may still unpack to.
 
-    def files(self, path: Path) -> Iterator[File]:
+    def files(self, path: Path) -> Iterator[UnpackedFile]:
         if not path.exists():
             raise UserError(f"{path}: no such file or folder.")
         yield from self._visit(path, _printable(path.name or path.resolve().name), depth=0)
 
-    def _visit(self, path: Path, name: str, depth: int) -> Iterator[File]:
+    def _visit(self, path: Path, name: str, depth: int) -> Iterator[UnpackedFile]:
         try:
             if path.is_dir():
                 yield from self._folder(path, name, depth)
@@ -66,7 +66,7 @@ class Unpacker:
                 raise
             raise UserError(f"{name}: {error.strerror or error}.") from error
 
-    def _folder(self, folder: Path, name: str, depth: int) -> Iterator[File]:
+    def _folder(self, folder: Path, name: str, depth: int) -> Iterator[UnpackedFile]:
         if name.count("/") > limits.MAX_FOLDER_DEPTH:
             raise UserError(f"{name[:80]}: folders may be nested {limits.MAX_FOLDER_DEPTH} deep at most.")
         for path in sorted(folder.iterdir(), key=lambda path: natural_order(path.name)):
@@ -78,7 +78,7 @@ class Unpacker:
             else:
                 yield from self._visit(path, inner, depth)
 
-    def _file(self, path: Path, name: str, depth: int) -> Iterator[File]:
+    def _file(self, path: Path, name: str, depth: int) -> Iterator[UnpackedFile]:
         with path.open("rb") as file:
             start = file.read(262)
         opener = next((opener for magic, opener in _COMPRESSED.items() if start.startswith(magic)), None)
@@ -86,12 +86,12 @@ class Unpacker:
         if not (opener or zipped or start[257:] == b"ustar"):
             if depth == 0:
                 self._count(name, entries=1, size=path.stat().st_size)
-            yield File(str(path), name)
+            yield UnpackedFile(str(path), name)
             return
         if depth >= limits.MAX_ARCHIVE_DEPTH:
             raise UserError(f"{name}: archives may be nested {limits.MAX_ARCHIVE_DEPTH} deep at most.")
         if depth == 0:
-            self._room = limits.most_unpacked_bytes(path.stat().st_size)
+            self._room = limits.max_unpacked_bytes(path.stat().st_size)
         self._archives += 1
         target = self._scratch / str(self._archives)
         try:

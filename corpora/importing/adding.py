@@ -10,15 +10,15 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from corpora.cleaning import Cleaner
 from corpora.documents import Document
-from corpora.erasure.erasing import follow, settle
-from corpora.erasure.marks import Sieve
-from corpora.formats import Reading, ReadOptions
+from corpora.erasure.erasing import erase_copies, finish_pending_erasures
+from corpora.erasure.marks import ErasedTextFilter
+from corpora.formats import DocumentReader, ReadOptions
 from corpora.models import Corpus, CorpusVersion, Erasure
 from corpora.provenance import Provenance
-from corpora.versions.building import NoText
-from corpora.versions.creating import Overtaken, check_name, create_version
-from corpora.versions.splits import fingerprint, key_of
-from corpora.versions.store import open_version
+from corpora.storage.building import NoText
+from corpora.storage.splits import fingerprint, hash64
+from corpora.storage.versions import open_version
+from corpora.versions.creating import VersionConflict, check_name, create_version
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError
@@ -29,7 +29,7 @@ from turnloom_core.jobs.registry import job
 from turnloom_core.jobs.running import Run
 
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
-MOST_NAMES_IN_SOURCE = 5
+MAX_NAMES_IN_SOURCE = 5
 PRIORITY = 10  # Someone is watching the page.
 
 
@@ -59,7 +59,7 @@ class ImportRequest(BaseModel):
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportResult:
     version: CorpusVersion
     formats: dict[str, int]
     passed_over: list[tuple[str, str]]
@@ -96,38 +96,40 @@ def import_files(
     progress: OnProgress | None = None,
     *,
     keep_splits: bool = True,
-) -> Imported:
+) -> ImportResult:
     """Adds to the corpus if it exists, unless asked to replace its documents. An error changes nothing."""
     corpus = target_of(request, user)
-    earlier = _settled_version(corpus) if corpus.pk and not request.replace else None
+    earlier = _current_after_erasures(corpus) if corpus.pk and not request.replace else None
     profile = profile_for(request, corpus)
     finished = list(Erasure.objects.exclude(finished_at=None).values_list("pk", flat=True))
-    sieve = Sieve(corpus)
+    erased_filter = ErasedTextFilter(corpus)
     # Archives are unpacked in the site's scratch folder, which is cleared if this process is killed.
     with scratch_folder() as scratch:
-        reading = Reading([Path(path) for path in paths], request.read_options(), scratch)
-        provenance = _provenance(paths, request, reading, earlier)
+        reader = DocumentReader([Path(path) for path in paths], request.read_options(), scratch)
+        provenance = _provenance(paths, request, reader, earlier)
         notes: list[str] = []
-        documents = sieve.kept(with_progress(reading, progress))
+        documents = erased_filter.kept(with_progress(reader, progress))
         if not keep_splits:
             documents = (replace(document, split=None) for document in documents)
         if earlier:
-            documents = _after_those_of(earlier, documents, notes)
+            documents = _appended_to(earlier, documents, notes)
         try:
             version = create_version(corpus, documents, provenance, profile, progress=progress)
         except NoText as error:
-            raise NoText(" ".join([str(error), *sieve.notes])) from None
+            raise NoText(" ".join([str(error), *erased_filter.notes])) from None
     # An erasure that ran meanwhile could not look into this version.
     for erasure in Erasure.objects.exclude(pk__in=finished):
-        if not sieve.marks.values.issuperset(erasure.marks) and follow(erasure, [corpus]):
-            version = _settled_version(corpus) or version
-    return Imported(version, reading.formats, reading.passed_over, [*reading.notes, *sieve.notes, *notes])
+        if not erased_filter.marks.values.issuperset(erasure.marks) and erase_copies(erasure, [corpus]):
+            version = _current_after_erasures(corpus) or version
+    return ImportResult(
+        version, reader.formats, reader.passed_over, [*reader.notes, *erased_filter.notes, *notes]
+    )
 
 
 def clean_again(corpus: Corpus, profile: str, progress: OnProgress | None = None) -> CorpusVersion:
     """A new version of the same raw text, cleaned under another profile."""
     _check_changeable(corpus)
-    if (earlier := _settled_version(corpus)) is None:
+    if (earlier := _current_after_erasures(corpus)) is None:
         raise UserError(f"{corpus} has no text at present.")
     return create_version(corpus, _documents_of(earlier), earlier.facts, profile, progress=progress)
 
@@ -145,32 +147,30 @@ def clean_corpus(run: Run, corpus_id: int, profile: str) -> dict[str, str]:
     return {"url": version.get_absolute_url()}
 
 
-def with_progress(reading: Reading, progress: OnProgress | None) -> Iterator[Document]:
-    for document in reading:
+def with_progress(reader: DocumentReader, progress: OnProgress | None) -> Iterator[Document]:
+    for document in reader:
         if progress:
-            progress(reading.bytes_read, reading.bytes_total, "Reading")
+            progress(reader.bytes_read, reader.bytes_total, "DocumentReader")
         yield document
 
 
-def _settled_version(corpus: Corpus) -> CorpusVersion | None:
-    settle(corpus)
+def _current_after_erasures(corpus: Corpus) -> CorpusVersion | None:
+    finish_pending_erasures(corpus)
     return corpus.current
 
 
 def _documents_of(version: CorpusVersion) -> Iterator[Document]:
     """The check runs when `create_version` starts reading. After that, it detects changes itself."""
     if version != version.corpus.current:
-        raise Overtaken(f"{version.corpus} has just changed. Try again.")
+        raise VersionConflict(f"{version.corpus} has just changed. Try again.")
     yield from open_version(version).documents()
 
 
-def _after_those_of(
-    earlier: CorpusVersion, added: Iterator[Document], notes: list[str]
-) -> Iterator[Document]:
+def _appended_to(earlier: CorpusVersion, added: Iterator[Document], notes: list[str]) -> Iterator[Document]:
     """Importing a file again, or a longer copy of it, adds only what is new."""
     yield from _documents_of(earlier)
-    placement = open_version(earlier).placement
-    present, taken = Counter(placement.fingerprints.tolist()), set(placement.ids.tolist())
+    assignment = open_version(earlier).assignment
+    present, taken = Counter(assignment.fingerprints.tolist()), set(assignment.ids.tolist())
     new = skipped = 0
     for document in added:
         if present[text := fingerprint(document)]:
@@ -178,23 +178,23 @@ def _after_those_of(
             skipped += 1
             continue
         name, attempt = document.id, 1
-        while key_of(name) in taken:
+        while hash64(name) in taken:
             attempt += 1
             name = f"{document.id}~{attempt}"
-        taken.add(key_of(name))
+        taken.add(hash64(name))
         new += 1
         yield replace(document, id=name)
     notes.append(f"Added to {earlier}: {new:,} new documents; {skipped:,} were there already.")
 
 
 def _provenance(
-    paths: Sequence[Path], request: ImportRequest, reading: Reading, earlier: CorpusVersion | None
+    paths: Sequence[Path], request: ImportRequest, reader: DocumentReader, earlier: CorpusVersion | None
 ) -> Provenance:
     """The earlier version's facts, with those of this import added."""
     facts = earlier.facts if earlier else Provenance(topics_from_fields=True)
     changes: dict[str, Any] = {
         "model_written": request.model_written or facts.model_written,
-        "topics_from_fields": facts.topics_from_fields and not reading.has_folder_topics,
+        "topics_from_fields": facts.topics_from_fields and not reader.has_folder_topics,
     }
     for field in ("source", "licence", "credit", "url"):
         had, given = getattr(facts, field), getattr(request, field)
@@ -205,6 +205,6 @@ def _provenance(
 
 
 def _file_names(paths: Sequence[Path]) -> str:
-    names = ", ".join(path.resolve().name for path in paths[:MOST_NAMES_IN_SOURCE])
-    more = len(paths) - MOST_NAMES_IN_SOURCE
+    names = ", ".join(path.resolve().name for path in paths[:MAX_NAMES_IN_SOURCE])
+    more = len(paths) - MAX_NAMES_IN_SOURCE
     return names.encode(errors="replace").decode() + (f" and {more:,} more" if more > 0 else "")

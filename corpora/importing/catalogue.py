@@ -9,8 +9,8 @@ import httpx
 from corpora.provenance import Provenance
 from turnloom_core.foundation.errors import UserError
 
-LARGEST_FILE_BYTES = 50_000_000
-PATIENCE_SECONDS = 30
+MAX_FILE_BYTES = 50_000_000
+TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,12 @@ def download(corpus: PublicCorpus, folder: Path, mirror: str | None = None) -> l
 def _fetch(url: str) -> bytes:
     content = bytearray()
     try:
-        with httpx.stream("GET", url, follow_redirects=True, timeout=PATIENCE_SECONDS) as response:
+        with httpx.stream("GET", url, follow_redirects=True, timeout=TIMEOUT_SECONDS) as response:
             if response.is_error:
                 raise UserError(f"Could not download {url}: the server answered {response.status_code}.")
             for piece in response.iter_bytes():
                 content += piece
-                if len(content) > LARGEST_FILE_BYTES:
+                if len(content) > MAX_FILE_BYTES:
                     raise UserError(f"{url} is far larger than the published file. Nothing was imported.")
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise UserError(

@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from corpora.cleaning import Cleaner
 from corpora.documents import Document
-from corpora.erasure.marks import Sieve
-from corpora.formats import FORMATS, Reading
+from corpora.erasure.marks import ErasedTextFilter
+from corpora.formats import FORMATS, DocumentReader
 from corpora.importing.adding import (
     PRIORITY,
     ImportRequest,
@@ -21,7 +21,7 @@ from corpora.importing.adding import (
     with_progress,
 )
 from corpora.models import Upload
-from corpora.versions import folders
+from corpora.storage import folders
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.files import scratch_folder
@@ -30,7 +30,7 @@ from turnloom_core.jobs.queue import cancel, enqueue
 from turnloom_core.jobs.registry import job
 from turnloom_core.jobs.running import Run
 
-LARGEST_UPLOAD_BYTES = 5 << 30
+MAX_UPLOAD_BYTES = 5 << 30
 KEPT_FOR = timedelta(days=1)
 PREVIEW_DOCUMENTS = 5
 PREVIEW_TURNS = 8
@@ -40,7 +40,7 @@ PREVIEW_PASSED_OVER = 50
 
 def receive(files: Sequence[UploadedFile], request: ImportRequest, owner: User) -> Upload:
     profile_for(request, target_of(request, owner))
-    if sum(file.size or 0 for file in files) > LARGEST_UPLOAD_BYTES:
+    if sum(file.size or 0 for file in files) > MAX_UPLOAD_BYTES:
         raise UserError(
             "An upload may hold 5 GB. Compress it, or use `turnloom corpus import` on the server."
         )
@@ -99,7 +99,7 @@ def discard_abandoned() -> None:
 @job("corpora.import", priority=PRIORITY)
 def import_upload(run: Run, upload_id: int) -> None:
     """Safe to run twice, since an import skips the documents that the corpus has."""
-    upload = _waiting(upload_id)
+    upload = _get_upload(upload_id)
     imported = import_files(upload.paths(), ImportRequest(**upload.request), upload.owner, run.progress)
     result = {
         "url": imported.version.corpus.get_absolute_url(),
@@ -117,30 +117,30 @@ def import_upload(run: Run, upload_id: int) -> None:
 @job("corpora.preview", priority=PRIORITY)
 def preview_upload(run: Run, upload_id: int) -> None:
     """Reads everything, so that a fault on the last line shows before the user commits."""
-    upload = _waiting(upload_id)
+    upload = _get_upload(upload_id)
     request = ImportRequest(**upload.request)
     target = target_of(request, upload.owner)
-    cleaner, sieve = Cleaner(profile_for(request, target)), Sieve(target)
+    cleaner, erased_filter = Cleaner(profile_for(request, target)), ErasedTextFilter(target)
     mine = Upload.objects.filter(pk=upload_id, job=run.job)
     first: list[Document] = []
     with scratch_folder() as scratch:
-        reading = Reading(upload.paths(), request.read_options(), scratch)
+        reader = DocumentReader(upload.paths(), request.read_options(), scratch)
         documents = turns = 0
         try:
-            for document in sieve.kept(with_progress(reading, run.progress)):
+            for document in erased_filter.kept(with_progress(reader, run.progress)):
                 cleaner.learn(document)
                 documents, turns = documents + 1, turns + len(document.turns)
                 first += [document][: PREVIEW_DOCUMENTS - len(first)]
         finally:  # A table whose text column was not found still offers its columns.
-            mine.update(preview={"columns": reading.columns})
+            mine.update(preview={"columns": reader.columns})
         preview = {
-            "columns": reading.columns,
+            "columns": reader.columns,
             "formats": [
-                (FORMATS[name].title, FORMATS[name].document, n) for name, n in reading.formats.items()
+                (FORMATS[name].title, FORMATS[name].document, n) for name, n in reader.formats.items()
             ],
-            "passed_over": reading.passed_over[:PREVIEW_PASSED_OVER],
-            "passed_over_count": len(reading.passed_over),
-            "notes": [*reading.notes, *sieve.notes],
+            "passed_over": reader.passed_over[:PREVIEW_PASSED_OVER],
+            "passed_over_count": len(reader.passed_over),
+            "notes": [*reader.notes, *erased_filter.notes],
             "document_count": documents,
             "turn_count": turns,
             "documents": [_excerpt(cleaner.clean(document)) for document in first],
@@ -149,7 +149,7 @@ def preview_upload(run: Run, upload_id: int) -> None:
         mine.update(preview=preview)
 
 
-def _waiting(upload_id: int) -> Upload:
+def _get_upload(upload_id: int) -> Upload:
     if upload := Upload.objects.filter(pk=upload_id).first():
         return upload
     raise UserError("These files have been discarded. Upload them again.")

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import phonenumbers
 from phonenumbers import PhoneMetadata, PhoneNumber, PhoneNumberFormat
 
-FEWEST_DIGITS, MOST_DIGITS = 6, 17
-MOST_CHUNKS = 8
+MIN_DIGITS, MAX_DIGITS = 6, 17
+MAX_CHUNKS = 8
 
 _DASH = r"\-‐‑‒–−－"
 # Digit groups and what stands between them. A line end counts, since mail is wrapped.
@@ -61,7 +61,7 @@ def find_phones(text: str) -> Iterator[tuple[int, int]]:
     """The start and end of each number. Some may overlap."""
     yield from (match.span() for match in _UNMISTAKABLE.finditer(text))
     for run in _RUN.finditer(text):
-        if len(run[0]) >= FEWEST_DIGITS:
+        if len(run[0]) >= MIN_DIGITS:
             yield from _phones_in(text, [chunk.span() for chunk in _CHUNK.finditer(text, *run.span())])
 
 
@@ -69,7 +69,7 @@ def _phones_in(text: str, chunks: list[tuple[int, int]]) -> Iterator[tuple[int, 
     """A run may be one number, or several side by side, as in "555-0143 24 hours". The longest wins."""
     first = 0
     while first < len(chunks):
-        for last in reversed(range(first, min(first + MOST_CHUNKS, len(chunks)))):
+        for last in reversed(range(first, min(first + MAX_CHUNKS, len(chunks)))):
             start, end = chunks[first][0], chunks[last][1]
             if text[start] == "(" and ")" not in text[start:end]:
                 start += 1
@@ -84,7 +84,7 @@ def _is_phone(text: str, start: int, end: int, alone: bool) -> bool:
     """`alone` says that no other number stands beside it, as one would in a table."""
     written, before = text[start:end], text[max(start - 40, 0) : start]
     digits = "".join(_DIGITS.findall(written))
-    if not FEWEST_DIGITS <= len(digits) <= MOST_DIGITS:
+    if not MIN_DIGITS <= len(digits) <= MAX_DIGITS:
         return False
     if not digits.isascii():
         digits = "".join(str(int(digit)) for digit in digits)
@@ -101,7 +101,7 @@ def _is_phone(text: str, start: int, end: int, alone: bool) -> bool:
     if _OTHER_FIGURES.fullmatch(written):
         return False
     if len(digits) <= 12 and _CUE.search(before):
-        return len(digits) > FEWEST_DIGITS or alone
+        return len(digits) > MIN_DIGITS or alone
     if _UNIT.match(text, end):
         return False
     groups = tuple(map(len, _DIGITS.findall(written)))
@@ -109,12 +109,12 @@ def _is_phone(text: str, start: int, end: int, alone: bool) -> bool:
         return _is_dialled_with_zero(digits, groups, alone)
     if len(groups) == 1:
         return _is_north_american(digits) or (len(digits) >= 9 and _is_mobile(digits))
-    if not alone or len(digits) == FEWEST_DIGITS or _counts(written):
+    if not alone or len(digits) == MIN_DIGITS or _is_arithmetic_sequence(written):
         return False
     return _is_grouped(digits, groups)
 
 
-class _Plan(NamedTuple):
+class _NumberingPlan(NamedTuple):
     """A region's numbers. The library's own checks would recompile its patterns for each of 245 regions."""
 
     country_code: int
@@ -125,7 +125,7 @@ class _Plan(NamedTuple):
 
 
 @cache
-def _plans() -> list[_Plan]:
+def _plans() -> list[_NumberingPlan]:
     plans = []
     for region in sorted(phonenumbers.SUPPORTED_REGIONS):
         facts = PhoneMetadata.metadata_for_region(region)
@@ -134,7 +134,7 @@ def _plans() -> list[_Plan]:
         patterns = [kind.national_number_pattern for kind in kinds if kind and kind.national_number_pattern]
         trunk = facts.national_prefix or ""
         plans.append(
-            _Plan(
+            _NumberingPlan(
                 facts.country_code,
                 ("", trunk, f"{trunk}0", str(facts.country_code)),
                 facts.general_desc.possible_length,
@@ -148,7 +148,7 @@ def _plans() -> list[_Plan]:
 _compiled = cache(re.compile)
 
 
-def _readings(digits: str) -> Iterator[tuple[_Plan, str]]:
+def _valid_plans(digits: str) -> Iterator[tuple[_NumberingPlan, str]]:
     """Each plan in which the digits are a valid number, and that number without its prefix."""
     for plan in _plans():
         for number in dict.fromkeys(map(digits.removeprefix, plan.prefixes)):
@@ -183,18 +183,18 @@ def _is_dialled_with_zero(digits: str, groups: tuple[int, ...], alone: bool) -> 
     if groups[0] == 1 or len(digits) < 8:
         return alone and _is_grouped(digits, groups)
     if len(digits) == 8:
-        return alone and len(groups) > 1 and any(_readings(digits))
-    return (alone or len(digits) < 13) and any(_readings(digits))
+        return alone and len(groups) > 1 and any(_valid_plans(digits))
+    return (alone or len(digits) < 13) and any(_valid_plans(digits))
 
 
 def _is_mobile(digits: str) -> bool:
-    return any(_compiled(plan.mobile).fullmatch(number) for plan, number in _readings(digits))
+    return any(_compiled(plan.mobile).fullmatch(number) for plan, number in _valid_plans(digits))
 
 
 @lru_cache(4096)
 def _is_grouped(digits: str, groups: tuple[int, ...]) -> bool:
     """Whether some country in which the number is valid groups it in this way."""
-    for plan, national in _readings(digits):
+    for plan, national in _valid_plans(digits):
         zeros = len(national) - len(national.lstrip("0"))
         number = PhoneNumber(plan.country_code, int(national), None, bool(zeros), zeros or None)
         at_home = _DIGITS.findall(phonenumbers.format_number(number, PhoneNumberFormat.NATIONAL))
@@ -204,7 +204,7 @@ def _is_grouped(digits: str, groups: tuple[int, ...]) -> bool:
     return False
 
 
-def _counts(written: str) -> bool:
+def _is_arithmetic_sequence(written: str) -> bool:
     """As "20 30 40 50" does."""
     numbers = list(map(int, _DIGITS.findall(written)))
     return len(numbers) > 2 and len({after - before for before, after in pairwise(numbers)}) == 1

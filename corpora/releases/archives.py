@@ -19,9 +19,9 @@ from corpora.personal_details import RULES_VERSION
 from corpora.releases.croissant import DataFile, croissant
 from corpora.releases.datasheet import datasheet
 from corpora.releases.downloads import record_download
-from corpora.releases.exports import Choice, export, released_name
-from corpora.versions import folders
-from corpora.versions.store import open_version
+from corpora.releases.exports import ExportOptions, export, released_name
+from corpora.storage import folders
+from corpora.storage.versions import open_version
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError
@@ -37,11 +37,11 @@ _FILE = f"release-{RULES_VERSION}.zip"
 
 
 @transaction.atomic
-def request_release(version: CorpusVersion, choice: Choice, user: User | None) -> Release:
+def request_release(version: CorpusVersion, options: ExportOptions, user: User | None) -> Release:
     """The release, which has a job to wait for unless it is built already."""
     open_version(CorpusVersion.objects.select_for_update().get(pk=version.pk))
     release, _ = version.releases.get_or_create(
-        format=choice.format, masked=choice.masked, pseudonymous=choice.pseudonymous
+        format=options.format, masked=options.masked, pseudonymous=options.pseudonymous
     )
     if is_outdated(release):
         transaction.on_commit(partial(folders.discard, release.folder))
@@ -66,26 +66,26 @@ def build_now(release: Release, progress: OnProgress | None = None) -> None:
         release.refresh_from_db()
 
 
-def hand_over(release: Release, user: User | None) -> str:
+def start_download(release: Release, user: User | None) -> str:
     """Records the download and returns the stored file's name."""
     open_version(release.version)
     if is_outdated(release):
-        release = request_release(release.version, choice_of(release), user)
+        release = request_release(release.version, options_of(release), user)
         build_now(release)
     if not release.folder:
         raise UserError(f"{release} is not built yet.")
-    record_download(release.version, user, f"Release: {choice_of(release)}")
+    record_download(release.version, user, f"Release: {options_of(release)}")
     return f"{release.folder}/{_FILE}"
 
 
-def choice_of(release: Release) -> Choice:
-    return Choice(release.format, release.masked, release.pseudonymous)
+def options_of(release: Release) -> ExportOptions:
+    return ExportOptions(release.format, release.masked, release.pseudonymous)
 
 
 def file_name(release: Release) -> str:
-    version, choice = release.version, choice_of(release)
+    version, options = release.version, options_of(release)
     return (
-        slugify(f"{released_name(version, choice)} v{version.number} {version.corpus.label} {choice}")
+        slugify(f"{released_name(version, options)} v{version.number} {version.corpus.label} {options}")
         + ".zip"
     )
 
@@ -97,7 +97,7 @@ def build_release(run: Run, release_id: int) -> None:
     if release is None:
         raise withdrawn
     with scratch_folder() as scratch:
-        _write_archive(scratch / _FILE, release.version, choice_of(release), run.progress)
+        _write_archive(scratch / _FILE, release.version, options_of(release), run.progress)
         with (scratch / _FILE).open("rb") as file:
             checksum, size = hashlib.file_digest(file, "sha256").hexdigest(), file.tell()
         with folders.stored(scratch) as folder, run.finishing():
@@ -105,8 +105,8 @@ def build_release(run: Run, release_id: int) -> None:
                 raise withdrawn
 
 
-def _write_archive(path: Path, version: CorpusVersion, choice: Choice, progress: OnProgress) -> None:
-    suffix = WRITERS[choice.format].suffix
+def _write_archive(path: Path, version: CorpusVersion, options: ExportOptions, progress: OnProgress) -> None:
+    suffix = WRITERS[options.format].suffix
     splits: list[str | None] = [split for split in SPLITS if version.splits[split]]
     with zipfile.ZipFile(path, "w") as archive:
 
@@ -119,11 +119,11 @@ def _write_archive(path: Path, version: CorpusVersion, choice: Choice, progress:
             return DataFile(name, split, digest.hexdigest(), size)
 
         data = [
-            add(f"{split or 'corpus'}{suffix}", export(version, choice, split, progress), split)
-            for split in ([None] if choice.format in UNSPLIT_FORMATS else splits)
+            add(f"{split or 'corpus'}{suffix}", export(version, options, split, progress), split)
+            for split in ([None] if options.format in UNSPLIT_FORMATS else splits)
         ]
         about = [
-            add("README.md", [datasheet(version, choice, data).encode()]),
-            add("croissant.json", [json.dumps(croissant(version, choice, data), indent=2).encode()]),
+            add("README.md", [datasheet(version, options, data).encode()]),
+            add("croissant.json", [json.dumps(croissant(version, options, data), indent=2).encode()]),
         ]
         add("SHA256SUMS", [f"{file.checksum}  {file.name}\n".encode() for file in data + about])

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from corpora.formats.writers import WRITERS
 from corpora.models import CorpusVersion
-from corpora.releases.exports import Choice, released_facts, released_name
+from corpora.releases.exports import ExportOptions, released_facts, released_name
 
 
 class DataFile(NamedTuple):
@@ -38,15 +38,15 @@ _TURN_COLUMNS = ("speaker", "author", "text", "clean")
 _RECORD_TYPES = {"csv": "text/csv", "jsonl": "application/jsonlines", "parquet": "application/x-parquet"}
 
 
-def croissant(version: CorpusVersion, choice: Choice, files: list[DataFile]) -> dict[str, Any]:
-    facts = released_facts(version, choice)
+def croissant(version: CorpusVersion, options: ExportOptions, files: list[DataFile]) -> dict[str, Any]:
+    facts = released_facts(version, options)
     warning = f"This text is {facts.label}. " if facts.label else ""
-    media_type = WRITERS[choice.format].content_type.partition(";")[0]
+    media_type = WRITERS[options.format].content_type.partition(";")[0]
     metadata = {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
-        "name": released_name(version, choice),
+        "name": released_name(version, options),
         "version": f"{version.number}.0.0",
         "identifier": f"sha256:{version.content_hash}",
         "description": f"{warning}{version.documents:,} documents, {version.words:,} words.",
@@ -63,12 +63,12 @@ def croissant(version: CorpusVersion, choice: Choice, files: list[DataFile]) -> 
                 "name": file.name,
                 "contentUrl": file.name,
                 "contentSize": f"{file.size} B",
-                "encodingFormat": _RECORD_TYPES.get(choice.format, media_type),
+                "encodingFormat": _RECORD_TYPES.get(options.format, media_type),
                 "sha256": file.checksum,
             }
             for file in files
         ],
-        "recordSet": [_record_set(file, choice.format) for file in files if choice.format in _RECORD_TYPES],
+        "recordSet": [_record_set(file, options.format) for file in files if options.format in _RECORD_TYPES],
     }
     return {key: value for key, value in metadata.items() if value}
 

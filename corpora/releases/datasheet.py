@@ -9,16 +9,16 @@ from corpora.formats import release_mark
 from corpora.formats.writers import WRITERS
 from corpora.models import CorpusVersion
 from corpora.releases.croissant import DataFile
-from corpora.releases.exports import FORMATS_WITH_TAGS, Choice, released_facts, released_name
-from corpora.versions.store import open_version
+from corpora.releases.exports import FORMATS_WITH_TAGS, ExportOptions, released_facts, released_name
+from corpora.storage.versions import open_version
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|#&]")
 _HUB_SPLITS = {"train": "train", "dev": "validation", "test": "test"}
 
 
-def datasheet(version: CorpusVersion, choice: Choice, files: list[DataFile]) -> str:
-    facts, writer = released_facts(version, choice), WRITERS[choice.format]
-    name = released_name(version, choice)
+def datasheet(version: CorpusVersion, options: ExportOptions, files: list[DataFile]) -> str:
+    facts, writer = released_facts(version, options), WRITERS[options.format]
+    name = released_name(version, options)
     steps = [step for step in open_version(version).cleaning_report if step["changed"]]
     sections = [
         _card_header(name, version, files),
@@ -38,14 +38,14 @@ def datasheet(version: CorpusVersion, choice: Choice, files: list[DataFile]) -> 
             ["Step", "Turns changed", "Words removed"],
             [(step["description"], step["changed"], step["words_removed"]) for step in steps],
         ),
-        choice.format in FORMATS_WITH_TAGS and f"Tags are automatic, from spaCy's `{version.tagged_with}`.",
+        options.format in FORMATS_WITH_TAGS and f"Tags are automatic, from spaCy's `{version.tagged_with}`.",
         "## Personal data",
         "Authors, named speakers and the document ids that came from files are replaced by keyed pseudonyms. "
         "So is a topic that may be a folder's name, names a speaker or holds a personal detail."
-        if choice.pseudonymous
+        if options.pseudonymous
         else "**Authors, speakers and document ids are as the source gave them, and may identify people.**",
         "Addresses, phone numbers and the like were masked by pattern. Names were not, and patterns can miss."
-        if choice.masked
+        if options.masked
         else "**Personal details in the text are not masked.**",
         "If someone withdraws their text, this version is revoked and you may be asked to delete your copy.",
         f"## Files\n\n{writer.title}. {writer.keeps} Check them with `sha256sum -c SHA256SUMS`.",

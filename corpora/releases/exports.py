@@ -9,8 +9,8 @@ from corpora.models import CorpusVersion
 from corpora.personal_details.finding import find_details, masked_text
 from corpora.provenance import Provenance
 from corpora.releases.protection import label_protector
+from corpora.storage.versions import open_version
 from corpora.tagging.chunks import tag_now
-from corpora.versions.store import open_version
 from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError
 
@@ -18,7 +18,7 @@ FORMATS_WITH_TAGS = {"conllu"}
 
 
 @dataclass(frozen=True)
-class Choice:
+class ExportOptions:
     format: str
     masked: bool = True
     pseudonymous: bool = True
@@ -33,36 +33,36 @@ class Choice:
 
 
 def export(
-    version: CorpusVersion, choice: Choice, split: str | None, progress: OnProgress
+    version: CorpusVersion, options: ExportOptions, split: str | None, progress: OnProgress
 ) -> Iterator[bytes]:
-    tagged = choice.format in FORMATS_WITH_TAGS
+    tagged = options.format in FORMATS_WITH_TAGS
     if tagged and not version.tagged_at:
         tag_now(version, progress)
     files = open_version(version)
     numbers = files.numbers_in(split)
-    if choice.masked:
+    if options.masked:
         chosen = files.masked_documents(numbers, tagged=tagged)
     else:
         chosen = files.tagged_documents(numbers) if tagged else files.documents(numbers)
-    protect = label_protector(version.facts, masked=choice.masked, pseudonymous=choice.pseudonymous)
+    protect = label_protector(version.facts, masked=options.masked, pseudonymous=options.pseudonymous)
 
     def documents() -> Iterator[Document]:
         for done, document in enumerate(chosen):
             progress(done, len(numbers), f"Writing {split or 'documents'}")
             yield protect(document)
 
-    return WRITERS[choice.format].write(documents())
+    return WRITERS[options.format].write(documents())
 
 
-def released_name(version: CorpusVersion, choice: Choice) -> str:
+def released_name(version: CorpusVersion, options: ExportOptions) -> str:
     """A corpus is often named after its file."""
-    return _without_details(version.corpus.name) if choice.pseudonymous else version.corpus.name
+    return _without_details(version.corpus.name) if options.pseudonymous else version.corpus.name
 
 
-def released_facts(version: CorpusVersion, choice: Choice) -> Provenance:
+def released_facts(version: CorpusVersion, options: ExportOptions) -> Provenance:
     """The licence, credit and consent were written to be passed on, so they stay as they are."""
     facts = version.facts
-    if not choice.pseudonymous:
+    if not options.pseudonymous:
         return facts
     files = ("files",) if facts.imported_from else ()
     return facts.model_copy(update={"source": _without_details(facts.source), "imported_from": files})

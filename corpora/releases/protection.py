@@ -7,7 +7,7 @@ from dataclasses import replace
 from corpora.documents import Document, Turn
 from corpora.personal_details import find_details
 from corpora.provenance import Provenance
-from corpora.versions.pseudonyms import Pseudonyms
+from corpora.storage.pseudonyms import Pseudonyms
 
 _ROLE = re.compile(r"[A-Z]?")  # Readers give these to speakers whom the file does not name.
 

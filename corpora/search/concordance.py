@@ -9,25 +9,26 @@ from typing import NamedTuple
 import numpy as np
 
 from corpora.arrays.files import ArrayFormat
+from corpora.arrays.ragged import starts_of
 from corpora.arrays.strings import Strings, pack
 from corpora.documents import PLACEHOLDER
-from corpora.search.index import Index, Part, build_index
+from corpora.search.index import IndexShard, PositionalIndex, build_index
 from corpora.search.matching import Condition, find
-from corpora.tagging.layers import TagLayer
-from corpora.tokens import TokenText, fold, starts_of
+from corpora.storage.tag_layers import TagLayer
+from corpora.tokens import TokenText, fold
 from corpora.words import normalise
 from turnloom_core.foundation.errors import UserError
 
 FORMAT = ArrayFormat("search index", b"TLOOMIDX", version=1)
-MOST_TERMS = 10
-MOST_CHARACTERS = 300
+MAX_TERMS = 10
+MAX_CHARACTERS = 300
 CONTEXT_WORDS = 10
 _TERM = re.compile(r"(?:(?P<lemma>\{[^{}]+\})|(?P<word>[^\[\]{}]*))(?P<tag>\[[^\[\]]+\])?")
 _AROUND_WORDS = ',.;:!?"()'
 _ANY_WORD = ""
 
 
-class Line(NamedTuple):
+class ConcordanceLine(NamedTuple):
     document: int  # Its place in the version.
     document_id: str
     before: str
@@ -40,11 +41,11 @@ def index_words(texts: Iterable[TokenText], path: Path) -> None:
     names: list[str] = []
     lengths = []
 
-    def parts() -> Iterator[Part]:
+    def parts() -> Iterator[IndexShard]:
         for text in texts:
             names.extend(text.document_ids)
             lengths.append(np.diff(text.document_word_starts + text.turn_starts[text.document_starts]))
-            yield Part(text.vocabulary, text.ids, text.utterance_starts)
+            yield IndexShard(text.vocabulary, text.ids, text.utterance_starts)
 
     index, words = build_index(parts(), lambda word: (fold(word), _ANY_WORD), path.parent)
     FORMAT.write(path, None, [*index, *pack(["", *words]), *pack(names), starts_of(np.concatenate(lengths))])
@@ -52,7 +53,7 @@ def index_words(texts: Iterable[TokenText], path: Path) -> None:
 
 def index_tags(layers: Iterable[TagLayer], path: Path) -> None:
     """Writes the file at `path`, and uses its folder for scratch."""
-    parts = (Part(list(map(tuple, layer.table)), layer.rows, layer.starts) for layer in layers)
+    parts = (IndexShard(list(map(tuple, layer.table)), layer.rows, layer.starts) for layer in layers)
     index, _ = build_index(parts, _tag_keys, path.parent)
     FORMAT.write(path, None, index)
 
@@ -70,29 +71,29 @@ class Concordance:
         terms = _parse(query)
         _, (*arrays, spellings, spelling_starts, names, name_starts, self._documents) = FORMAT.read(words)
         self._spellings, self._names = Strings(spellings, spelling_starts), Strings(names, name_starts)
-        self._words, self._length = Index(*arrays), len(terms)
+        self._words, self._length = PositionalIndex(*arrays), len(terms)
         self._matches = find(list(_conditions(terms, self._words, tags)))
 
     def __len__(self) -> int:
         return len(self._matches)
 
-    def __getitem__(self, wanted: slice) -> list[Line]:
+    def __getitem__(self, wanted: slice) -> list[ConcordanceLine]:
         return [self._line(start) for start in self._matches[wanted]]
 
-    def _line(self, start: int) -> Line:
+    def _line(self, start: int) -> ConcordanceLine:
         values, end = self._words.values, start + self._length
         before = list(takewhile(bool, values[max(start - CONTEXT_WORDS, 0) : start].tolist()[::-1]))[::-1]
         after = takewhile(bool, values[end : end + CONTEXT_WORDS].tolist())
         runs = (before, values[start:end].tolist(), after)
         texts = (" ".join(self._spellings[value] for value in run) for run in runs)
         document = int(np.searchsorted(self._documents, start, side="right")) - 1
-        return Line(document, self._names[document], *texts)
+        return ConcordanceLine(document, self._names[document], *texts)
 
 
 def _parse(query: str) -> list[re.Match[str]]:
     pieces = fold(normalise(query.encode(errors="replace").decode())).split()
-    if not 0 < len(pieces) <= MOST_TERMS or len(query) > MOST_CHARACTERS:
-        raise UserError(f"Search for 1 to {MOST_TERMS} words, of {MOST_CHARACTERS} characters at most.")
+    if not 0 < len(pieces) <= MAX_TERMS or len(query) > MAX_CHARACTERS:
+        raise UserError(f"Search for 1 to {MAX_TERMS} words, of {MAX_CHARACTERS} characters at most.")
     terms = []
     for piece in pieces:
         if not (term := _TERM.fullmatch(piece)):
@@ -101,7 +102,9 @@ def _parse(query: str) -> list[re.Match[str]]:
     return terms
 
 
-def _conditions(terms: list[re.Match[str]], words: Index, tags: Callable[[], Path]) -> Iterator[Condition]:
+def _conditions(
+    terms: list[re.Match[str]], words: PositionalIndex, tags: Callable[[], Path]
+) -> Iterator[Condition]:
     tagged = []
     for offset, term in enumerate(terms):
         if PLACEHOLDER.fullmatch(term[0]):
@@ -116,5 +119,5 @@ def _conditions(terms: list[re.Match[str]], words: Index, tags: Callable[[], Pat
             yield Condition(offset, words, words.keys.matching(_ANY_WORD))
         tagged += tag_keys
     if tagged:
-        index = Index(*FORMAT.read(tags())[1])
+        index = PositionalIndex(*FORMAT.read(tags())[1])
         yield from (Condition(offset, index, index.keys.matching(key)) for offset, key in tagged)

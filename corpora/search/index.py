@@ -13,17 +13,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from corpora.arrays.ragged import ranges, starts_of
 from corpora.arrays.strings import Strings, pack
-from corpora.tokens import ranges, starts_of
 
 # A key is common if it matches one word in this many. A rarer key's posting list is quick to read.
 COMMON = 128
-MOST_BLOCKS = 32
+MAX_BLOCKS = 32
 SMALLEST_BLOCK = 1 << 18
 BITS = 64
 
 
-class Part(NamedTuple):
+class IndexShard(NamedTuple):
     """Consecutive utterances."""
 
     table: Sequence[Hashable]  # The values that occur.
@@ -31,7 +31,7 @@ class Part(NamedTuple):
     starts: np.ndarray  # Where each utterance starts in `rows`, and where the last ends.
 
 
-class Index(NamedTuple):
+class PositionalIndex(NamedTuple):
     values: np.ndarray  # At each place.
     places: np.ndarray  # In order of value, then of place.
     value_starts: np.ndarray  # Into `places`.
@@ -51,11 +51,11 @@ class Index(NamedTuple):
 
 
 def build_index(
-    parts: Iterable[Part], keys_of: Callable[[Any], Iterable[str]], scratch: Path
-) -> tuple[Index, list[Any]]:
+    parts: Iterable[IndexShard], keys_of: Callable[[Any], Iterable[str]], scratch: Path
+) -> tuple[PositionalIndex, list[Any]]:
     """The index, whose long arrays are files in `scratch`, and the values that it numbers from 1."""
     values, table = _number(parts, scratch / "values")
-    size = max(SMALLEST_BLOCK, -(-len(values) // (MOST_BLOCKS * BITS)) * BITS)
+    size = max(SMALLEST_BLOCK, -(-len(values) // (MAX_BLOCKS * BITS)) * BITS)
     edges = np.append(np.arange(0, len(values) - BITS, size), len(values) - BITS)
     blocks = np.split(values, edges[1:])[:-1]
     block_counts = np.stack([np.bincount(b, minlength=len(table) + 1).astype(np.uint32) for b in blocks], 1)
@@ -74,10 +74,10 @@ def build_index(
     places = _sort_places(blocks, edges, block_counts, scratch / "places")
     by_value = [values, places, starts_of(counts), edges, block_counts]
     by_key = [*pack(keys), key_values, key_starts, key_counts, common, bitmaps]
-    return Index._make(by_value + by_key), table
+    return PositionalIndex._make(by_value + by_key), table
 
 
-def _number(parts: Iterable[Part], path: Path) -> tuple[np.ndarray, list[Any]]:
+def _number(parts: Iterable[IndexShard], path: Path) -> tuple[np.ndarray, list[Any]]:
     numbers: dict[Hashable, int] = defaultdict(count(1).__next__)
     with path.open("wb") as file:
         for table, rows, starts in parts:

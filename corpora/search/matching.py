@@ -6,8 +6,8 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from corpora.search.index import BITS, COMMON, Index
-from corpora.tokens import ranges, starts_of
+from corpora.arrays.ragged import ranges, starts_of
+from corpora.search.index import BITS, COMMON, PositionalIndex
 
 # If a term matches more than one word in this many, scanning the text beats sorting its posting lists.
 BROAD = 16
@@ -18,7 +18,7 @@ class Condition:
     """Requires the word at `offset` in the phrase to have one of these keys."""
 
     offset: int
-    index: Index
+    index: PositionalIndex
     keys: np.ndarray
 
     @cached_property

@@ -7,8 +7,8 @@ from pathlib import Path
 from corpora.models import CorpusVersion
 from corpora.personal_details import RULES_VERSION
 from corpora.search.concordance import Concordance, index_tags, index_words
-from corpora.versions.folders import derived_file
-from corpora.versions.store import VersionFiles, open_version
+from corpora.storage.folders import derived_file
+from corpora.storage.versions import VersionFiles, open_version
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.files import delete_file
 

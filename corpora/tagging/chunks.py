@@ -10,11 +10,11 @@ from django.utils import timezone
 
 from corpora.documents import Utterance
 from corpora.models import Analysis, Corpus, CorpusVersion, TagChunk
+from corpora.pipelines import pipeline_signature
 from corpora.search.stored import tag_index
-from corpora.tagging import pipeline_signature
-from corpora.tagging.layers import TagLayer, sentence_key
-from corpora.versions import folders
-from corpora.versions.store import VersionFiles, open_version
+from corpora.storage import folders
+from corpora.storage.tag_layers import TagLayer, sentence_key
+from corpora.storage.versions import VersionFiles, open_version
 from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.files import delete_file, local_path, scratch_folder, store_file
@@ -51,7 +51,7 @@ def choose_pipeline(corpus: Corpus, pipeline: str) -> None:
 
 def tag_now(version: CorpusVersion, progress: OnProgress | None = None) -> None:
     """Returns once the version has its tags. Workers, if there are any, take some of the chunks."""
-    while chunk_jobs := _advance(open_version(version)):
+    while chunk_jobs := _queue_or_store_tags(open_version(version)):
         for done, chunk_job in enumerate(chunk_jobs):
             if progress:
                 progress(done, len(chunk_jobs), "Tagging")
@@ -62,7 +62,7 @@ def tag_now(version: CorpusVersion, progress: OnProgress | None = None) -> None:
 @job("corpora.tag_version", priority=PRIORITY)
 def tag_version(run: Run, version_id: int) -> None:
     if version := CorpusVersion.objects.filter(pk=version_id, revoked_at=None).first():
-        _advance(files := VersionFiles(version))
+        _queue_or_store_tags(files := VersionFiles(version))
         if version.tags_folder:
             tag_index(files)
 
@@ -95,7 +95,7 @@ def _store_awaited_tags(corpus: Corpus, signature: str) -> None:
             request_tags(version)
 
 
-def forget_chunks(chunks: list[TagChunk]) -> None:
+def delete_chunks(chunks: list[TagChunk]) -> None:
     for chunk in chunks:
         if chunk.job:
             cancel(chunk.job)
@@ -103,10 +103,10 @@ def forget_chunks(chunks: list[TagChunk]) -> None:
         folders.discard(chunk.folder)
 
 
-def forget_sentences(corpus: Corpus, keys: np.ndarray) -> None:
+def delete_sentence_tags(corpus: Corpus, keys: np.ndarray) -> None:
     """Deletes the chunks that hold any of these sentences. An untagged current version is queued again."""
     if chunks := [chunk for chunk, _, _ in _matches(corpus.tag_chunks.all(), np.unique(keys))]:
-        forget_chunks(chunks)
+        delete_chunks(chunks)
         if (current := corpus.current) and not current.tagged_at:
             request_tags(current)
 
@@ -115,7 +115,7 @@ def _chunks(corpus: Corpus) -> QuerySet[TagChunk]:
     return corpus.tag_chunks.filter(tagged_with=pipeline_signature(corpus.pipeline))
 
 
-def _advance(files: VersionFiles) -> list[Job]:
+def _queue_or_store_tags(files: VersionFiles) -> list[Job]:
     """Queues a job for each untagged chunk and returns the jobs. If there are none, stores the tags."""
     corpus = files.version.corpus
     signature = pipeline_signature(corpus.pipeline)
@@ -164,7 +164,7 @@ def _create_chunk(
     try:
         open_version(version)
     except UserError:  # An erasure began after these sentences were read, and may have missed the chunk.
-        forget_chunks([chunk])
+        delete_chunks([chunk])
         raise
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from turnloom_core.foundation.errors import UserError
 
-PATIENCE_SECONDS = 600
+TIMEOUT_SECONDS = 600
 
 
 def install(pipeline: str, site_packages: Path) -> None:
@@ -50,11 +50,11 @@ def _from_github(pipeline: str, site_packages: Path) -> None:
 
 
 def _run(*command: str) -> None:
-    subprocess.run(command, check=True, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+    subprocess.run(command, check=True, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
 
 
 def _last_line(error: subprocess.CalledProcessError | subprocess.TimeoutExpired) -> str:
     if isinstance(error, subprocess.TimeoutExpired):
-        return f"no answer in {PATIENCE_SECONDS} seconds"
+        return f"no answer in {TIMEOUT_SECONDS} seconds"
     lines = (error.stderr or error.stdout or "failed").strip().splitlines()
     return lines[-1][:300]

@@ -4,7 +4,7 @@ from typing import Literal
 from django.db.models import Q, Sum
 
 from corpora.models import CorpusVersion
-from corpora.tagging import pipeline_signature
+from corpora.pipelines import pipeline_signature
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.jobs.models import UNFINISHED
 

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from corpora.arrays.threads import core_count, slices
 from corpora.documents import Utterance, WordTag
-from corpora.tagging import DEFAULT_PIPELINE, pipeline_signature
+from corpora.pipelines import DEFAULT_PIPELINE, pipeline_signature
 from turnloom_core.foundation.errors import UserError
 
 BATCH_WORDS = 2000

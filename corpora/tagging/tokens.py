@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import islice
 
 from corpora.documents import Utterance, WordTag
-from corpora.tagging import DEFAULT_PIPELINE
-from corpora.tagging.layers import TagLayer
+from corpora.pipelines import DEFAULT_PIPELINE
+from corpora.storage.tag_layers import TagLayer
 from corpora.tagging.tagger import tag_utterances
 from corpora.tokens import TokenText
 from turnloom_core.foundation.console import OnProgress

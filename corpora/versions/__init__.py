@@ -1,1 +1,1 @@
-"""Immutable corpus versions: making, storing, reading and naming them."""
+"""Making, naming and pruning corpus versions. Their files belong to `corpora.storage`."""

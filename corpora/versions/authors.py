@@ -6,23 +6,23 @@ import numpy as np
 
 from corpora.documents import Document
 from corpora.models import Authorship, CorpusVersion
-from corpora.versions.salvage import Salvage
-from corpora.versions.splits import key_of, keys_of
+from corpora.storage.recovery import TolerantReader
+from corpora.storage.splits import hash64, hashes64
 
 
-class Authors:
+class AuthorCollector:
     """Gathers the authors of documents as they stream past."""
 
     def __init__(self) -> None:
         self._names: set[str] = set()
 
-    def noted(self, documents: Iterable[Document]) -> Iterator[Document]:
+    def collect(self, documents: Iterable[Document]) -> Iterator[Document]:
         for document in documents:
             self._names.update(turn.author for turn in document.turns if turn.author)
             yield document
 
     def store(self, version: CorpusVersion) -> Authorship:
-        keys = keys_of(sorted(self._names)).tobytes()
+        keys = hashes64(sorted(self._names)).tobytes()
         return Authorship.objects.get_or_create(version=version, defaults={"keys": keys})[0]
 
 
@@ -30,10 +30,10 @@ def wrote_in(version: CorpusVersion, author: str) -> bool | None:
     """None if that was never recorded, and the version can no longer be read whole."""
     record = Authorship.objects.filter(version=version).first()
     if record is None and version.folder:
-        authors = Authors()
-        read = authors.noted(document for _, document in Salvage(version).documents())
+        authors = AuthorCollector()
+        read = authors.collect(document for _, document in TolerantReader(version).documents())
         if sum(1 for _ in read) == version.documents:
             record = authors.store(version)
     return (
-        None if record is None else bool(np.uint64(key_of(author)) in np.frombuffer(record.keys, np.uint64))
+        None if record is None else bool(np.uint64(hash64(author)) in np.frombuffer(record.keys, np.uint64))
     )

@@ -12,14 +12,14 @@ from corpora.documents import Document
 from corpora.explore.analysis import request_analysis
 from corpora.models import Corpus, CorpusVersion, Erasure
 from corpora.provenance import Provenance
+from corpora.storage import folders
+from corpora.storage.building import VersionTotals, build
+from corpora.storage.pseudonyms import exported_copies
+from corpora.storage.recovery import TolerantReader
+from corpora.storage.splits import SplitAssignment
+from corpora.storage.versions import open_version
 from corpora.tagging.chunks import request_tags
-from corpora.versions import folders
-from corpora.versions.authors import Authors
-from corpora.versions.building import Totals, build
-from corpora.versions.pseudonyms import exported_copies
-from corpora.versions.salvage import Salvage
-from corpora.versions.splits import Placement
-from corpora.versions.store import open_version
+from corpora.versions.authors import AuthorCollector
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError
@@ -28,7 +28,7 @@ from turnloom_core.foundation.files import scratch_folder
 _NAME = re.compile(r"\w[^:@/\\]{0,99}(?<!\s)")
 
 
-class Overtaken(UserError):
+class VersionConflict(UserError):
     """The corpus changed while a version was being made from it. Making it again will work."""
 
 
@@ -70,20 +70,20 @@ def create_version(
     before = _changes(corpus, sources)
     for parent in derived_from:
         open_version(parent)  # Its text may have been erased since the caller read it.
-    authors = Authors()
+    authors = AuthorCollector()
     if provenance.is_from_study:
-        documents = authors.noted(documents)
+        documents = authors.collect(documents)
     with scratch_folder() as scratch:
-        totals, placement = build(
-            documents, profile, _last_placement(corpus), scratch, progress or _no_progress
+        totals, assignment = build(
+            documents, profile, _last_assignment(corpus), scratch, progress or _no_progress
         )
-        provenance = _labelled(corpus, provenance, [*derived_from, *_labelled_originals(corpus, placement)])
+        provenance = _labelled(corpus, provenance, [*derived_from, *_labelled_originals(corpus, assignment)])
         with folders.stored(scratch) as folder, transaction.atomic():
             _lock(corpus, sources)
             changed = _changes(corpus, sources) != before
             version = _commit(corpus, totals, profile, provenance, folder, automatic)
             if changed and version.folder == folder:
-                raise Overtaken(f"{corpus} changed while this version was being made. Try again.")
+                raise VersionConflict(f"{corpus} changed while this version was being made. Try again.")
             version.derived_from.add(*derived_from)
             if provenance.is_from_study:
                 authors.store(version)
@@ -133,9 +133,9 @@ def _changes(corpus: Corpus, sources: list[int]) -> tuple[int, int]:
     return versions.count(), Erasure.objects.filter(corpus__in=sources).count()
 
 
-def _last_placement(corpus: Corpus) -> Placement | None:
+def _last_assignment(corpus: Corpus) -> SplitAssignment | None:
     last = CorpusVersion.objects.filter(corpus_id=corpus.pk).exclude(folder="").order_by("number").last()
-    return Salvage(last).placement if last else None
+    return TolerantReader(last).assignment if last else None
 
 
 def _no_progress(done: float, total: float, note: str) -> None:
@@ -143,7 +143,7 @@ def _no_progress(done: float, total: float, note: str) -> None:
 
 
 def _commit(
-    corpus: Corpus, totals: Totals, profile: str, provenance: Provenance, folder: str, automatic: bool
+    corpus: Corpus, totals: VersionTotals, profile: str, provenance: Provenance, folder: str, automatic: bool
 ) -> CorpusVersion:
     newest = corpus.versions.order_by("number").last()
     if newest and provenance.is_from_study:
@@ -168,13 +168,13 @@ def _commit(
     return version
 
 
-def _labelled_originals(corpus: Corpus, placement: Placement) -> list[CorpusVersion]:
+def _labelled_originals(corpus: Corpus, assignment: SplitAssignment) -> list[CorpusVersion]:
     """Simulated or model-written versions that share a document, id and all, as a re-imported export does."""
     labelled = Corpus.objects.filter(Q(simulated=True) | Q(model_written=True)).exclude(pk=corpus.pk)
-    copies = placement.copies
+    copies = assignment.copies
     if corpus.pk and (current := corpus.current):
-        copies = np.setdiff1d(copies, Salvage(current).placement.copies)
-    held = {version: Salvage(version).placement for version in current_versions(labelled)}
+        copies = np.setdiff1d(copies, TolerantReader(current).assignment.copies)
+    held = {version: TolerantReader(version).assignment for version in current_versions(labelled)}
     return [
         v for v, its in held.items() if np.isin(np.append(its.copies, exported_copies(its)), copies).any()
     ]

@@ -14,10 +14,10 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from corpora.models import Corpus, CorpusVersion
-from corpora.tagging.chunks import forget_sentences
-from corpora.tagging.layers import sentence_keys
-from corpora.versions import folders
-from corpora.versions.salvage import Salvage
+from corpora.storage import folders
+from corpora.storage.recovery import TolerantReader
+from corpora.storage.tag_layers import sentence_keys
+from corpora.tagging.chunks import delete_sentence_tags
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
@@ -41,10 +41,10 @@ def prune() -> None:
     """Deletes the unused versions that nobody asked for, apart from each corpus's newest."""
     for corpus in Corpus.objects.filter(versions__automatic=True, versions__revoked_at=None).distinct():
         # Check before taking the lock, since there is usually nothing to prune.
-        if _spare(corpus):
+        if _prunable(corpus):
             with transaction.atomic():
                 corpus.lock()
-                _revoke(_spare(corpus), None)
+                _revoke(_prunable(corpus), None)
     for corpus in Corpus.objects.filter(versions__deleted=True, versions__folder__gt="").distinct():
         _request_clearing(corpus)
 
@@ -84,16 +84,16 @@ def clear_versions(run: Run, corpus_id: int) -> None:
         # No later erasure would find the tags of a sentence that only these versions hold.
         kept = _sentences_of(corpus.current)
         for version in deleted:
-            forget_sentences(corpus, np.setdiff1d(_sentences_of(version), kept))
+            delete_sentence_tags(corpus, np.setdiff1d(_sentences_of(version), kept))
     with transaction.atomic():
         corpus.lock()
         if corpus.is_being_erased:  # The erasure may be reading them. `prune` retries later.
             return
-        detached = folders.cut_loose(deleted)
+        detached = folders.detach_files(deleted)
     folders.discard(*detached)
 
 
-def _spare(corpus: Corpus) -> list[CorpusVersion]:
+def _prunable(corpus: Corpus) -> list[CorpusVersion]:
     if corpus.is_being_erased:
         return []
     unrevoked = corpus.versions.filter(revoked_at=None)
@@ -113,4 +113,4 @@ def _request_clearing(corpus: Corpus) -> Job:
 
 
 def _sentences_of(version: CorpusVersion | None) -> np.ndarray:
-    return sentence_keys((each for _, each in Salvage(version).documents()) if version else [])
+    return sentence_keys((each for _, each in TolerantReader(version).documents()) if version else [])

@@ -85,8 +85,8 @@ def _stored(source: str, default_split: str, tagged: bool, progress: OnProgress 
     version = find_version(reference)
     if split != "all" and not version.split_words[split]:
         raise UserError(f"{version} has no text in its {split} split. Name another, as in {reference}:all.")
+    from corpora.storage.versions import load_text
     from corpora.tagging.chunks import tag_now
-    from corpora.versions.store import load_text
 
     if tagged and not version.tagged_at:
         tag_now(version, progress)

@@ -8,17 +8,17 @@ from django.shortcuts import render
 
 from corpora.documents import SPLITS, Document
 from corpora.models import Corpus, CorpusVersion, Upload
-from corpora.tagging import installed_pipelines
+from corpora.pipelines import installed_pipelines
+from corpora.storage.splits import hash64
+from corpora.storage.versions import VersionFiles
 from corpora.tagging.status import tagging_status
 from corpora.versions.creating import current_versions
-from corpora.versions.splits import key_of
-from corpora.versions.store import VersionFiles
 from corpora.views import deleted_corpora, show, visible_corpus, with_text
 from turnloom_core.accounts.access import SignedInRequest, role_required
 from turnloom_core.accounts.models import Role
 from turnloom_core.foundation.web import page_of
 
-TURNS_A_PAGE = 100
+TURNS_PER_PAGE = 100
 SAMPLE_UTTERANCES = 6
 LATEST_ERASURES = 20
 
@@ -63,7 +63,7 @@ def documents(request: SignedInRequest, version: CorpusVersion) -> HttpResponse:
     files, split, wanted = VersionFiles(version), request.GET.get("split"), request.GET.get("id", "").strip()
     numbers = files.numbers_in(split if split in SPLITS else None)
     if wanted:
-        numbers = numbers[files.placement.ids[numbers] == np.uint64(key_of(wanted))]
+        numbers = numbers[files.assignment.ids[numbers] == np.uint64(hash64(wanted))]
     page = page_of(request, numbers)
     rows = [_row(n + 1, each) for n, each in zip(page, files.documents(list(page)), strict=True)]
     return show(request, "documents", version.corpus, version, page=page, rows=rows, splits=SPLITS)
@@ -87,7 +87,7 @@ def document(request: SignedInRequest, version: CorpusVersion, number: int) -> H
     files = VersionFiles(version)
     read = files.tagged_documents if request.GET.get("tags") else files.documents
     [found] = read(np.array([number - 1]))
-    page = page_of(request, found.turns, TURNS_A_PAGE)
+    page = page_of(request, found.turns, TURNS_PER_PAGE)
     shown = replace(found, turns=list(page))
     return show(request, "document", version.corpus, version, document=shown, number=number, page=page)
 

@@ -5,16 +5,16 @@ from corpora.explore.analysis import figures_of, neighbours
 from corpora.explore.charts import charts_of
 from corpora.models import Corpus, CorpusVersion
 from corpora.search.stored import concordance
+from corpora.storage.versions import VersionFiles
 from corpora.versions.creating import current_versions
-from corpora.versions.store import VersionFiles
 from corpora.views import show, with_text
 from turnloom_core.accounts.access import SignedInRequest, role_required
 from turnloom_core.accounts.models import Role
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.web import page_of
 
-MOST_NEIGHBOURS = 20
-LINES_A_PAGE = 50
+MAX_NEIGHBOURS = 20
+LINES_PER_PAGE = 50
 
 
 @role_required(Role.RESEARCHER)
@@ -45,7 +45,7 @@ def explore(request: SignedInRequest, version: CorpusVersion) -> HttpResponse:
         version.corpus,
         version,
         figures=figures,
-        neighbours=neighbours(version, others.order_by("-pk")[:MOST_NEIGHBOURS]),
+        neighbours=neighbours(version, others.order_by("-pk")[:MAX_NEIGHBOURS]),
         charts=charts_of(figures, version.tag_counts),
     )
 
@@ -55,7 +55,7 @@ def explore(request: SignedInRequest, version: CorpusVersion) -> HttpResponse:
 def search(request: SignedInRequest, version: CorpusVersion) -> HttpResponse:
     query = request.GET.get("q", "").strip()
     try:
-        page = page_of(request, concordance(version, query), LINES_A_PAGE) if query else None
+        page = page_of(request, concordance(version, query), LINES_PER_PAGE) if query else None
     except UserError as error:
         return show(request, "search", version.corpus, version, query=query, error=error)
     per_million = page and 1e6 * page.paginator.count / version.words

@@ -5,8 +5,8 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from corpora.erasure import delete_corpus
-from corpora.erasure.choosing import check_erasable, choose
+from corpora.erasure.choosing import check_erasable, select_documents
+from corpora.erasure.deleting import delete_corpus
 from corpora.erasure.erasing import erase_found
 from corpora.importing.adding import request_cleaning
 from corpora.models import CorpusVersion
@@ -91,7 +91,11 @@ def erase(request: SignedInRequest, pk: int) -> HttpResponse:
                 return redirect("corpora:versions", pk)
             messages.warning(request, "Nothing is erased yet. Check the text below, then press Erase.")
     is_gone = version and version.revoked_at
-    context = {"form": form, "corpus": corpus, "chosen": choose(corpus, [] if is_gone else ids, version)}
+    context = {
+        "form": form,
+        "corpus": corpus,
+        "chosen": select_documents(corpus, [] if is_gone else ids, version),
+    }
     return render(request, "corpora/erase.html", context)
 
 

@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404, redirect
 
 from corpora.formats.writers import WRITERS
 from corpora.models import CorpusVersion, Download, Release
-from corpora.releases.archives import file_name, hand_over, is_outdated, request_release
-from corpora.releases.exports import Choice
+from corpora.releases.archives import file_name, is_outdated, request_release, start_download
+from corpora.releases.exports import ExportOptions
 from corpora.views import show, with_text
 from turnloom_core.accounts.access import SignedInRequest, role_required
 from turnloom_core.accounts.models import Role
@@ -34,7 +34,7 @@ def releases(request: SignedInRequest, version: CorpusVersion) -> HttpResponse:
     form = ReleaseForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         chosen = form.cleaned_data
-        choice = Choice(chosen["format"], not chosen["unmasked"], not chosen["real_ids"])
+        choice = ExportOptions(chosen["format"], not chosen["unmasked"], not chosen["real_ids"])
         with refusals_on(form):
             Shown.sent(request.POST).check(version=version.number)
             if request_release(version, choice, request.user).folder:
@@ -60,4 +60,4 @@ def releases(request: SignedInRequest, version: CorpusVersion) -> HttpResponse:
 @role_required(Role.ADMIN)
 def download(request: SignedInRequest, pk: int) -> HttpResponseBase:
     release = get_object_or_404(Release, pk=pk)
-    return files.download(hand_over(release, request.user), file_name(release))
+    return files.download(start_download(release, request.user), file_name(release))

@@ -5,7 +5,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
-from corpora.api import Window
+from corpora.api import Pagination
 from modeling.access import readable_by
 from modeling.api.references import visible_version
 from modeling.experiments import runs
@@ -62,7 +62,7 @@ class LinkIn(Schema):
 
 
 @router.get("/experiments", response=ExperimentsOut)
-def list_experiments(request: SignedInRequest, window: Query[Window]) -> dict[str, Any]:
+def list_experiments(request: SignedInRequest, window: Query[Pagination]) -> dict[str, Any]:
     reports = Report.objects.visible_to(request.user).defer("content", "design").order_by("-pk")
     return {"count": reports.count(), "items": window.of(reports)}
 

@@ -6,7 +6,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
-from corpora.api import Window
+from corpora.api import Pagination
 from modeling import access
 from modeling.api.references import visible_corpus
 from modeling.models import Follow, Predictor
@@ -72,7 +72,7 @@ class WithheldWords(Schema):
 
 
 @router.get("/models", response=ModelsOut)
-def list_models(request: SignedInRequest, window: Query[Window]) -> dict[str, Any]:
+def list_models(request: SignedInRequest, window: Query[Pagination]) -> dict[str, Any]:
     predictors = _predictors(request).order_by("name")
     return {"count": predictors.count(), "items": _summaries(request, list(window.of(predictors)))}
 
@@ -93,7 +93,7 @@ def follow_corpus(request: SignedInRequest, wanted: FollowIn) -> Status:
 
 
 @router.get("/models/{name}", response=HistoryOut)
-def get_model(request: SignedInRequest, name: str, window: Query[Window]) -> dict[str, Any]:
+def get_model(request: SignedInRequest, name: str, window: Query[Pagination]) -> dict[str, Any]:
     """With its versions, newest first."""
     predictor = _predictor(request, name)
     history = list(window.of(predictor.builds.prefetch_related("versions__corpus").order_by("-number")))

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from corpora.arrays.files import ArrayFormat
-from corpora.tokens import TokenText, owners, starts_of
+from corpora.arrays.ragged import owners, starts_of
+from corpora.tokens import TokenText
 from modeling.evaluation.signature import Signature
 from modeling.evaluation.statistics import Comparison, Estimate, Totals, compare, estimate
 from modeling.lm.leaks import Overlap

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from corpora.arrays.threads import in_parallel, results_of, slices
+from corpora.arrays.threads import parallel_imap, parallel_map, slices
 from corpora.tokens import TokenText, as_text
 from modeling.evaluation.predictors import Predictor, cost_of_word, evaluate_predictor
 from modeling.evaluation.results import Evaluation
@@ -89,12 +89,12 @@ class _Simulation:
         """The same counts as `type_documents` gives, from the trie alone."""
         typist = partial(type_with_ngrams, self.sheet, self.lexicon, model.trie, find_peaks(model.probs))
         counted = np.flatnonzero(self.sheet.entries >= 0)
-        in_parallel(typist, [counted[part] for part in slices(len(counted), 1 << 12)])
+        parallel_map(typist, [counted[part] for part in slices(len(counted), 1 << 12)])
         return self._result(model.probabilities_of_ids(self.stream.ids))
 
     def type_documents(self, progress: Progress) -> Evaluation:
         probabilities, total = np.ones(len(self.typed)), len(self.contexts)
-        spread = map if self.model.uses_all_cores else results_of
+        spread = map if self.model.uses_all_cores else parallel_imap
         typing = spread(lambda document: self._type_document(document, probabilities), range(total))
         for done, _ in enumerate(typing, start=1):
             progress(done, total, "Typing the test text")

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from corpora.arrays.ragged import owners
 from corpora.documents import is_placeholder
-from corpora.tokens import TokenText, owners
+from corpora.tokens import TokenText
 from modeling.lm.vocabulary import END, FIRST_WORD, MARKERS, UNKNOWN, Vocabulary
 
 

@@ -8,7 +8,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from corpora.tokens import TokenText, fold_all, owners
+from corpora.arrays.ragged import owners
+from corpora.tokens import TokenText, fold_all
 from modeling.lm.model import Model
 from turnloom_core.foundation.errors import UserError
 

@@ -13,7 +13,7 @@ from django.http import FileResponse, Http404
 from django.template.loader import render_to_string
 from pydantic import BaseModel, ValidationError
 
-from corpora.arrays.files import replacing
+from corpora.arrays.files import atomic_write
 from corpora.releases.downloads import record_download
 from modeling.access import readable_by
 from modeling.models import Report
@@ -83,7 +83,7 @@ def write_folder(report: Report, content: Content, folder: Path) -> None:
     for path in _earlier_files(folder):
         path.unlink()
     for name, text in files.items():
-        with replacing(folder / name) as draft:
+        with atomic_write(folder / name) as draft:
             draft.write_text(text, "utf-8", newline="")
 
 

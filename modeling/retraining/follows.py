@@ -12,8 +12,8 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from corpora.models import Corpus, CorpusVersion, Erasure
+from corpora.storage.versions import open_version
 from corpora.versions.creating import current_versions
-from corpora.versions.store import open_version
 from modeling import access
 from modeling.experiments import runs
 from modeling.experiments.definition import find_definition
@@ -169,7 +169,7 @@ def holds_removed_text(build: Build, sources: Iterable[CorpusVersion]) -> bool:
 
 @cached(LRUCache(1000), key=lambda old, new: (old.folder, new.folder))
 def _lost_documents(old: CorpusVersion, new: CorpusVersion) -> bool:
-    before, after = (open_version(source).placement.fingerprints for source in (old, new))
+    before, after = (open_version(source).assignment.fingerprints for source in (old, new))
     return not np.isin(before, after).all()
 
 

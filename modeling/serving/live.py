@@ -8,8 +8,8 @@ from cachetools import LRUCache, cached
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from corpora.models import Corpus, CorpusVersion
-from corpora.versions.splits import key_of
-from corpora.versions.store import open_version
+from corpora.storage.splits import hash64
+from corpora.storage.versions import open_version
 from modeling.lm.files import load_model
 from modeling.lm.model import Model
 from modeling.lm.withheld import withheld_by
@@ -84,7 +84,7 @@ def documents_behind(build: Build, request: Typing, user: User) -> list[dict[str
 
 def _opening(source: CorpusVersion, name: str) -> str:
     files = open_version(source)
-    documents = files.documents((files.placement.ids == key_of(name)).nonzero()[0])
+    documents = files.documents((files.assignment.ids == hash64(name)).nonzero()[0])
     words = [word for each in documents for turn in each.turns[:OPENING_WORDS] for word in turn.text.split()]
     return " ".join(words[:OPENING_WORDS]) + ("…" if len(words) > OPENING_WORDS else "")
 

@@ -8,8 +8,8 @@ import numpy as np
 from corpora.documents import Document, Markup
 from corpora.models import Corpus, CorpusVersion
 from corpora.provenance import Provenance
+from corpora.storage.versions import open_version
 from corpora.versions.creating import check_name, create_version
-from corpora.versions.store import open_version
 from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError
 

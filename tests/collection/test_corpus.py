@@ -14,13 +14,13 @@ from collection import tasks, withdrawal
 from collection.review import verdicts
 from collection.studies import publishing
 from collection.workflow import decisions, people
-from corpora.erasure import delete_corpus
+from corpora.erasure.deleting import delete_corpus
 from corpora.importing.adding import ImportRequest, import_files
 from corpora.models import Authorship, Corpus
 from corpora.provenance import Provenance
 from corpora.releases.downloads import record_download
+from corpora.storage.versions import VersionFiles
 from corpora.versions.creating import create_corpus, create_version
-from corpora.versions.store import VersionFiles
 from tests.collection.crowd import Visitor, Worker, fill, fresh, open_study, texts
 from tests.corpora.site.conftest import dialogue as document_of
 from tests.corpora.site.conftest import dialogues, stored_bytes
@@ -339,7 +339,7 @@ def test_a_withdrawal_is_recorded_while_storage_is_away(monkeypatch):
     _, (leaver, _) = study_with_a_secret("My xylophone secret", "Tell me more about it")
     Authorship.objects.all().delete()
     with monkeypatch.context() as outage:
-        outage.setattr("corpora.versions.salvage.local_path", Mock(side_effect=OSError("/srv/files is away")))
+        outage.setattr("corpora.storage.recovery.local_path", Mock(side_effect=OSError("/srv/files is away")))
         page = withdraw_on_the_page(leaver).page
     assert "being deleted" in page and "/srv" not in page and not rows_holding("xylophone")
     run_now(fresh(leaver).erasure.job)

@@ -8,8 +8,8 @@ from collection.models import Study
 from collection.simulation.scripts import SAMPLES, ScriptPool, read_scripts
 from collection.workflow import turn_text
 from corpora.models import Corpus
+from corpora.storage.versions import VersionFiles
 from corpora.versions.creating import create_corpus
-from corpora.versions.store import VersionFiles
 from tests.collection.invariants import check_invariants
 
 

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from corpora.documents import WordTag
-from corpora.tagging.layers import FORMAT, TagLayer
+from corpora.storage.tag_layers import FORMAT, TagLayer
 
 
 def test_tags_come_back_whole_from_a_file_of_either_format(tmp_path):

@@ -7,8 +7,8 @@ from django.db import Error as DatabaseError
 from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
-from corpora.arrays.files import replacing
-from corpora.versions import folders
+from corpora.arrays.files import atomic_write
+from corpora.storage import folders
 from turnloom_core.foundation import files, outages
 from turnloom_core.jobs import queue
 from turnloom_core.jobs.models import Job
@@ -18,7 +18,7 @@ from turnloom_core.jobs.running import run_next
 
 @job("test.write")
 def write(run, path):
-    with replacing(path) as draft:
+    with atomic_write(path) as draft:
         draft.write_text("words")
 
 

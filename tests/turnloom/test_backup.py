@@ -18,16 +18,16 @@ from collection import withdrawal
 from collection.models import Participant, Study, Turn
 from collection.studies import publishing
 from collection.workflow import people
-from corpora.erasure import erase_documents
 from corpora.importing.adding import ImportRequest, import_files
 from corpora.importing.uploads import receive
 from corpora.models import Corpus, CorpusVersion, Erasure
 from corpora.releases.downloads import record_download
 from corpora.search.stored import INDEX_NAME, word_index
+from corpora.storage.versions import VersionFiles
 from corpora.versions.pruning import delete_version
-from corpora.versions.store import VersionFiles
 from modeling.models import Report
 from tests.collection import crowd
+from tests.corpora.erasing import erase_documents
 from tests.modeling.site.texts import chats, store
 from tests.turnloom import stored_sites
 from tests.turnloom.stored_sites.contents import contents

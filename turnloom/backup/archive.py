@@ -14,7 +14,7 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.utils import timezone
 
-from corpora.arrays.files import replacing
+from corpora.arrays.files import atomic_write
 from turnloom.backup import rows
 from turnloom.backup.places import files_at, places_named_in, search_indexes
 from turnloom_core.foundation.console import OnProgress
@@ -45,7 +45,7 @@ class Backup:
 
 
 def write_backup(path: Path, on_progress: OnProgress) -> None:
-    with scratch_folder() as folder, replacing(path) as draft:
+    with scratch_folder() as folder, atomic_write(path) as draft:
         draft.touch()
         draft.chmod(0o600)  # It holds the site's keys and participants' platform ids.
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from collection.models import Participant, Study
 from collection.payments.ledger.debts import after_restore
 from collection.withdrawal import withdraw
-from corpora.erasure.erasing import finish_now, record_erasure, revoke_holders
+from corpora.erasure.erasing import record_erasure, revoke_affected_versions, run_erasures_now
 from corpora.models import Corpus, CorpusVersion, Download, Erasure
 from turnloom.backup import rows
 from turnloom.backup.access import keeping_todays_access
@@ -49,7 +49,7 @@ def restore(path: Path, on_progress: OnProgress) -> dict[str, int | bool]:
         # Again, since a worker may have been sweeping away files that no row named.
         _add_missing_files(backup, on_progress)
         _delete_unnamed(earlier_files)
-    finish_now(Erasure.objects.filter(job__state__in=UNFINISHED), on_progress)
+    run_erasures_now(Erasure.objects.filter(job__state__in=UNFINISHED), on_progress)
     return {"withdrawals_repeated": withdrawn, "secret_key_changed": backup.secret_key != earlier_key}
 
 
@@ -149,6 +149,6 @@ def _erase_again(erasure: Erasure, marks_hold: bool) -> None:
         marks=marks,
         **{name: getattr(erasure, name) for name in ("document_ids", "author", "written_since", "reason")},
     )
-    revoke_holders(again)
+    revoke_affected_versions(again)
     # With its own date, the next restore knows it again.
     Erasure.objects.filter(pk=again.pk).update(created_at=erasure.created_at)

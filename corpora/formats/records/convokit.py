@@ -7,9 +7,9 @@ from typing import Any
 
 from corpora.documents import Document, Markup, Turn
 from corpora.formats.grouping import grouped
+from corpora.formats.input_file import Format, InputFile
 from corpora.formats.records.json_file import json_members
 from corpora.formats.records.jsonl import json_lines
-from corpora.formats.source import Format, Source
 from corpora.formats.tables.columns import SPLIT_NAMES, parse_markup
 
 _Post = tuple[str, str, str, str, str]  # Its id, its parent's id, speaker, author and text.
@@ -20,10 +20,10 @@ def _meta(record: Any) -> dict[str, Any]:
     return meta if isinstance(meta, dict) else {}
 
 
-def _posts(source: Source) -> Iterator[tuple[str, _Post]]:
+def _posts(source: InputFile) -> Iterator[tuple[str, _Post]]:
     for record in json_lines(source):
         if not isinstance(record, dict) or not {"id", "text"} <= record.keys():
-            raise source.fault("an utterance needs an id and a text.")
+            raise source.error("an utterance needs an id and a text.")
         # ConvoKit has renamed these three over the years.
         conversation = record.get("conversation_id") or record.get("root") or record["id"]
         parent = record.get("reply-to") or record.get("reply_to")
@@ -50,7 +50,7 @@ def _depth_first(posts: list[_Post]) -> list[_Post]:
     return ordered
 
 
-def _labels(source: Source) -> Iterator[tuple[str, list[str | None]]]:
+def _labels(source: InputFile) -> Iterator[tuple[str, list[str | None]]]:
     if file := source.sibling("conversations.json"):
         for name, record in json_members(file):
             meta = _meta(record)
@@ -60,7 +60,7 @@ def _labels(source: Source) -> Iterator[tuple[str, list[str | None]]]:
             yield name, [str(topic), split, markup.value]  # A list, which tells it from a post.
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     for name, rows in grouped(chain(_posts(source), _labels(source)), source):
         posts = [row for row in rows if isinstance(row, tuple)]
         topic, split, markup = rows[-1] if len(posts) < len(rows) else (None, None, Markup.POST)
@@ -68,7 +68,7 @@ def read(source: Source) -> Iterator[Document]:
         yield Document(name, turns, topic, split, Markup(markup))
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     first = source.head.lstrip().partition("\n")[0]
     named = source.name.lower().endswith("utterances.jsonl") and source.sibling("index.json") is not None
     return named or (first.startswith("{") and '"reply-to"' in first and '"text"' in first)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from corpora.documents import Document
+from corpora.formats.input_file import Format, InputFile
 from corpora.formats.limits import MAX_JSON_DEPTH
 from corpora.formats.records.shapes import documents_from_records, turn_list
-from corpora.formats.source import Format, Source
 from corpora.formats.tables.columns import SPLIT_NAMES, TURN_LIST, plain_name
 
 _START = re.compile(r'\s*(\[\s*)*(\{\s*"[^"\n]*"\s*:|\[\s*"[^"\n]*"\s*[,\]])')
@@ -16,7 +16,7 @@ _RECORD_LISTS = {"data", "dialogues", "dialogs", "conversations", "documents", "
 Event = tuple[str, Any]
 
 
-def _events(source: Source) -> Iterator[Event]:
+def _events(source: InputFile) -> Iterator[Event]:
     """Fed a line at a time, so that a fault has a line."""
     import ijson
 
@@ -28,22 +28,22 @@ def _events(source: Source) -> Iterator[Event]:
             if piece:
                 parser.send(piece.encode())
             quiet_since = source.characters_read if events else quiet_since
-            source.limit(source.characters_read - quiet_since, "string")
+            source.check_length(source.characters_read - quiet_since, "string")
             yield from events
             events.clear()
         parser.close()
     except (ijson.JSONError, UnicodeError) as error:
         cause = str(error).partition("\n")[0].rpartition("error: ")[2].rstrip(".")[:80]
-        raise source.fault(f"this is not valid JSON ({cause}).") from None
+        raise source.error(f"this is not valid JSON ({cause}).") from None
     yield from events
 
 
-def _value(event: Event, events: Iterator[Event], source: Source, depth: int = 0, start: int = 0) -> Any:
+def _value(event: Event, events: Iterator[Event], source: InputFile, depth: int = 0, start: int = 0) -> Any:
     kind, scalar = event
     if kind not in ("start_array", "start_map"):
         return scalar
     if depth > MAX_JSON_DEPTH:
-        raise source.fault(f"JSON may be nested {MAX_JSON_DEPTH} deep at most.")
+        raise source.error(f"JSON may be nested {MAX_JSON_DEPTH} deep at most.")
     start = start or source.characters_read
     if kind == "start_map":
         return {key: _value(next(events), events, source, depth + 1, start) for key in _keys(events)}
@@ -55,18 +55,18 @@ def _keys(events: Iterator[Event]) -> Iterator[str]:
         yield event[1]
 
 
-def _items(events: Iterator[Event], source: Source, depth: int = 0, start: int = 0) -> Iterator[Any]:
+def _items(events: Iterator[Event], source: InputFile, depth: int = 0, start: int = 0) -> Iterator[Any]:
     while (event := next(events))[0] != "end_array":
         if start:
-            source.limit(source.characters_read - start, "record")
+            source.check_length(source.characters_read - start, "record")
         yield _value(event, events, source, depth, start)
 
 
-def json_members(source: Source) -> Iterator[tuple[str, Any]]:
+def json_members(source: InputFile) -> Iterator[tuple[str, Any]]:
     """The keys and values of a file that is one object."""
     events = _events(source)
     if next(events)[0] != "start_map":
-        raise source.fault("expected a JSON object.")
+        raise source.error("expected a JSON object.")
     return ((key, _value(next(events), events, source)) for key in _keys(events))
 
 
@@ -76,7 +76,7 @@ def _labelled(record: Any, **labels: str) -> Any:
     return {**labels, "turns" if isinstance(record, list) else "text": record}
 
 
-def _object_records(events: Iterator[Event], source: Source) -> Iterator[Any]:
+def _object_records(events: Iterator[Event], source: InputFile) -> Iterator[Any]:
     rest, nested, found = {}, [], False
     for key in _keys(events):
         event, name = next(events), plain_name(key)
@@ -97,12 +97,12 @@ def _object_records(events: Iterator[Event], source: Source) -> Iterator[Any]:
         if not found:
             rest[key] = value
     if found and nested:
-        source.pass_over(f"under {', '.join(nested)[:200]}", "not known to hold documents")
+        source.skip(f"under {', '.join(nested)[:200]}", "not known to hold documents")
     elif rest and not found:
         yield rest
 
 
-def _records(source: Source) -> Iterator[Any]:
+def _records(source: InputFile) -> Iterator[Any]:
     events = _events(source)
     for kind, _ in events:
         if kind == "start_array":
@@ -111,11 +111,11 @@ def _records(source: Source) -> Iterator[Any]:
             yield from _object_records(events, source)
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     return documents_from_records(_records(source), source)
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return source.suffix in (".json", ".jsonl") or bool(_START.match(source.head, 0, 2000))
 
 

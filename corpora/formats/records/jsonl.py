@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from corpora.documents import Document
+from corpora.formats.input_file import Format, InputFile
 from corpora.formats.records.shapes import documents_from_records
-from corpora.formats.source import Format, Source
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     """By its lines where they tell, since people give either suffix to either kind of JSON."""
     first, _, rest = source.head.strip().partition("\n")
     first = first.strip()
@@ -19,17 +19,17 @@ def recognises(source: Source) -> bool:
     return source.suffix in (".jsonl", ".ndjson") or (whole_value and rest.lstrip()[:1] == first[0])
 
 
-def json_lines(source: Source) -> Iterator[Any]:
+def json_lines(source: InputFile) -> Iterator[Any]:
     for line in filter(str.strip, source.lines()):
         try:
             yield json.loads(line, strict=False)
         except ValueError as error:
-            raise source.fault(f"this is not valid JSON ({getattr(error, 'msg', error)}).") from None
+            raise source.error(f"this is not valid JSON ({getattr(error, 'msg', error)}).") from None
         except RecursionError:
-            raise source.fault("the JSON is nested too deeply.") from None
+            raise source.error("the JSON is nested too deeply.") from None
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     return documents_from_records(json_lines(source), source)
 
 

@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from corpora.documents import Document, Turn, alternating_turns
-from corpora.formats.source import Source
+from corpora.formats.input_file import InputFile
 from corpora.formats.tables import columns
 from corpora.formats.tables.columns import parse_markup, parse_split, plain_name
 from corpora.formats.tables.rows import documents_from_rows
@@ -42,7 +42,7 @@ def turn_list(record: Any) -> list[Any] | None:
     return next((fields[name] for name in columns.TURN_LIST if isinstance(fields.get(name), list)), None)
 
 
-def documents_from_records(records: Iterator[Any], source: Source) -> Iterator[Document]:
+def documents_from_records(records: Iterator[Any], source: InputFile) -> Iterator[Document]:
     for first in islice(records, 1):
         records = chain([first], records)
         if turn_list(first) is not None:
@@ -51,15 +51,15 @@ def documents_from_records(records: Iterator[Any], source: Source) -> Iterator[D
             yield from _flat((_as_row(record, source) for record in records), source)
 
 
-def _as_row(record: Any, source: Source) -> dict[str, Any]:
+def _as_row(record: Any, source: InputFile) -> dict[str, Any]:
     if isinstance(record, str):
         return {"text": record}
     if not isinstance(record, dict):
-        raise source.fault(f"expected an object with text, as in the first record: {str(record)[:40]}")
+        raise source.error(f"expected an object with text, as in the first record: {str(record)[:40]}")
     return record
 
 
-def _flat(records: Iterator[dict[str, Any]], source: Source) -> Iterator[Document]:
+def _flat(records: Iterator[dict[str, Any]], source: InputFile) -> Iterator[Document]:
     sample = list(islice(records, 200))
     header = list({plain_name(key): key for record in sample for key in record}.values())
     names = [plain_name(key) for key in header]
@@ -68,7 +68,7 @@ def _flat(records: Iterator[dict[str, Any]], source: Source) -> Iterator[Documen
     def row(fields: dict[str, Any]) -> list[str]:
         if text and text not in fields and (other := next(filter(fields.get, columns.TEXT), None)):
             cause = f"some records keep their text under {text!r} and some under {other!r}."
-            raise source.fault(f"{cause} Use one key, or choose it (--text-column).", 0)
+            raise source.error(f"{cause} Use one key, or choose it (--text-column).", 0)
         return [_as_text(fields.get(name)) for name in names]
 
     rows: Iterator[list[str]] = map(row, map(_fields, chain(sample, records)))
@@ -77,10 +77,10 @@ def _flat(records: Iterator[dict[str, Any]], source: Source) -> Iterator[Documen
     return documents_from_rows(header, rows, source)
 
 
-def _dialogue(record: Any, source: Source) -> Document:
+def _dialogue(record: Any, source: InputFile) -> Document:
     items = turn_list(record)
     if items is None:
-        raise source.fault("this record has no list of turns, as the first one has.")
+        raise source.error("this record has no list of turns, as the first one has.")
     fields = _fields(record) if isinstance(record, dict) else {}
     labels = {name: value for name, value in fields.items() if value is not items}
     return Document(
@@ -96,7 +96,7 @@ def _is_name(text: str) -> bool:
     return len(text.split()) < 4 and not text.endswith(("?", "!"))
 
 
-def _turns(items: list[Any], source: Source) -> list[Turn]:
+def _turns(items: list[Any], source: InputFile) -> list[Turn]:
     if any(isinstance(item, dict) for item in items):
         return _message_turns([item if isinstance(item, dict) else {"text": item} for item in items], source)
     if all(isinstance(item, list) and len(item) == 2 for item in items):
@@ -107,7 +107,7 @@ def _turns(items: list[Any], source: Source) -> list[Turn]:
     return alternating_turns([_as_text(item) for item in items])
 
 
-def _message_turns(items: list[dict[str, Any]], source: Source) -> list[Turn]:
+def _message_turns(items: list[dict[str, Any]], source: InputFile) -> list[Turn]:
     messages = [
         fields
         for fields in map(_fields, items)
@@ -118,11 +118,11 @@ def _message_turns(items: list[dict[str, Any]], source: Source) -> list[Turn]:
     texts = [_first(fields, columns.TEXT, source.options.text_column) for fields in messages]
     if texts and texts.count(None) == len(texts):
         source.columns = list(items[-1])
-        raise source.fault(
+        raise source.error(
             f"say which key holds a turn's text (--text-column): {', '.join(items[-1])[:400]}."
         )
     if None in texts:
-        source.pass_over("some messages", "they have no text (photos, or calls to tools)")
+        source.skip("some messages", "they have no text (photos, or calls to tools)")
     turns = []
     for position, (fields, text) in enumerate(zip(messages, texts, strict=True)):
         speaker = _first(fields, columns.SPEAKER, source.options.speaker_column)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from corpora.documents import Document, Markup, alternating_turns
-from corpora.formats.source import Format, Source
+from corpora.formats.input_file import Format, InputFile
 
 _FILLER = re.compile(r"\b[Uu][hm]\b")
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     lines = source.head.split("\n")
     filled = [line for line in lines if line.strip()]
     indented = sum(line.startswith((" ", "\t")) for line in filled)
@@ -17,10 +17,10 @@ def recognises(source: Source) -> bool:
     return indented >= 0.8 * len(filled) > 0 and gaps > 3 and bool(_FILLER.search(source.head))
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     texts = []
     for block in source.blocks():
-        source.limit(source.characters_read)
+        source.check_length(source.characters_read)
         texts.append("\n".join(line.strip() for line in block))
     yield Document("", alternating_turns(texts), markup=Markup.SPEECH)
 

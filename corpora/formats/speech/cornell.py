@@ -5,24 +5,24 @@ from collections.abc import Iterator
 
 from corpora.documents import Document, Markup, Turn
 from corpora.formats.grouping import grouped
-from corpora.formats.source import Format, Source
+from corpora.formats.input_file import Format, InputFile
 
 _SEPARATOR = "+++$+++"
 _LINE = re.compile(r"[Ll]\d{1,12}\s*\+\+\+\$\+\+\+")
 
 
-def _lines(source: Source) -> Iterator[tuple[str, tuple[int, str, str, str]]]:
+def _lines(source: InputFile) -> Iterator[tuple[str, tuple[int, str, str, str]]]:
     for line in filter(None, map(str.strip, source.lines())):
         fields = [field.strip() for field in line.split(_SEPARATOR, 4)]
         if len(fields) < 5 or not _LINE.match(line):
-            raise source.fault(
+            raise source.error(
                 f"expected a line id, character id, film, name and text, parted by {_SEPARATOR}."
             )
         number, character, film, name, text = fields
         yield film, (int(number[1:]), character, name, text)
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     for film, lines in grouped(_lines(source), source):
         turns: list[Turn] = []
         first = previous = -2

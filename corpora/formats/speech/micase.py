@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from xml.parsers.expat import ErrorString
 
 from corpora.documents import Document, Markup, Turn
-from corpora.formats.source import Format, Source
+from corpora.formats.input_file import Format, InputFile
 
 _NOT_SPOKEN = {"event", "vocal", "kinesic", "incident", "note", "desc", "teiheader"}
 
@@ -35,7 +35,7 @@ class _Turns:
             pieces.append(text)
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     target = _Turns()
     text = "\n".join(source.document_lines())
     skipped = text[: len(text) - len(text.lstrip())].count("\n")
@@ -45,12 +45,12 @@ def read(source: Source) -> Iterator[Document]:
         parser.close()
     except ElementTree.ParseError as error:
         cause = f"this is not valid XML ({ErrorString(error.code)})."
-        raise source.fault(cause, error.position[0] + skipped) from None
+        raise source.error(cause, error.position[0] + skipped) from None
     turns = [Turn(speaker, " ".join("".join(pieces).split())) for speaker, pieces in target.turns]
     yield Document("", turns, markup=Markup.SPEECH)
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return source.head.lstrip().startswith("<") and "<tei" in source.head[:2000].lower()
 
 

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from corpora.documents import Markup
-from corpora.formats.source import Format, Source
+from corpora.formats.input_file import Format, InputFile
 from corpora.formats.speech.speakers import transcript_reader
 
 _TIMES = re.compile(r"\d+[.,]\d+\s+\d+[.,]\d+(?:\s+|$)")
 _SPEAKER = re.compile(r"([#*>@]?[A-Z][A-Z\d_/ .-]{0,30}?) ?(?::\s*|\t\s*(?=\S))")
 
 
-def _lines(source: Source) -> Iterator[tuple[str, str]]:
+def _lines(source: InputFile) -> Iterator[tuple[str, str]]:
     speaker = ""
     # In the distributed files every NUL stands where a "c" should: "\0ouple", "\0hurch".
     for line in map(str.strip, source.document_lines(nul="c")):
@@ -26,9 +26,9 @@ def _lines(source: Source) -> Iterator[tuple[str, str]]:
             yield speaker, text
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return source.mostly(_TIMES) and (source.suffix == ".trn" or bool(re.search(r"\s[A-Z]+:", source.head)))
 
 
-read = transcript_reader(_lines, Markup.SANTA_BARBARA, mend=True)
+read = transcript_reader(_lines, Markup.SANTA_BARBARA, rejoin=True)
 FORMAT = Format("santa-barbara", "Santa Barbara (.trn)", "a recording", read, recognises, whole_file=True)

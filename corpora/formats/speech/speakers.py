@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from corpora.documents import Document, Markup, Turn
-from corpora.formats.source import Source
+from corpora.formats.input_file import InputFile
 
 _FINISHED = re.compile(r"(?:[.?!]|--|__)[^a-z]*$")
 _WORD = re.compile(r"\b[A-Za-z][a-z']+")
@@ -12,17 +12,17 @@ _LONGEST_INTERJECTION = 2
 
 
 def transcript_reader(
-    lines: Callable[[Source], Iterable[tuple[str, str]]], markup: Markup, *, mend: bool = False
-) -> Callable[[Source], Iterator[Document]]:
+    lines: Callable[[InputFile], Iterable[tuple[str, str]]], markup: Markup, *, rejoin: bool = False
+) -> Callable[[InputFile], Iterator[Document]]:
     """`lines` gives each line's speaker and text. Consecutive lines by one speaker are a turn.
 
-    With `mend`, a sentence that a listener's "mhm" cut in two is made whole, and the "mhm" follows it.
+    With `rejoin`, a sentence that a listener's "mhm" cut in two is made whole, and the "mhm" follows it.
     """
 
-    def read(source: Source) -> Iterator[Document]:
+    def read(source: InputFile) -> Iterator[Document]:
         turns: list[tuple[str, list[str]]] = []
         for speaker, text in lines(source):
-            if mend and len(turns) > 1 and turns[-2][0] == speaker and _cut_off(turns[-2][1], turns[-1][1]):
+            if rejoin and len(turns) > 1 and turns[-2][0] == speaker and _cut_off(turns[-2][1], turns[-1][1]):
                 turns[-2][1].append(text)
             elif turns and turns[-1][0] == speaker:
                 turns[-1][1].append(text)

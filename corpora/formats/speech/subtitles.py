@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from corpora.documents import Markup
-from corpora.formats.source import Format, Source
+from corpora.formats.input_file import Format, InputFile
 from corpora.formats.speech.speakers import transcript_reader
 
 _TIMES = re.compile(r"(?:\d+:)?\d+:\d+[.,]\d+[ \t]*[-–—]+>")
@@ -19,11 +19,11 @@ _TAG = re.compile(r"</?[A-Za-z][^<>]*>|<[\d:.]+>|\{\\[^{}]*\}")
 _NAME_FIRST = re.compile(r"([^:.?!]{1,60}): (.*)")
 
 
-def _cues(source: Source) -> list[list[str]]:
+def _cues(source: InputFile) -> list[list[str]]:
     """The lines of text under each pair of times."""
     cues: list[list[str]] = []
     for block in source.blocks():
-        source.limit(source.characters_read)
+        source.check_length(source.characters_read)
         lines = [line.strip() for line in block]
         if _NOT_A_CUE.match(lines[0]) and not any(map(_TIMES.match, lines)):
             continue
@@ -48,7 +48,7 @@ def _with_voices(cues: list[list[str]]) -> list[list[str]]:
     ]
 
 
-def _lines(source: Source) -> Iterator[tuple[str, str]]:
+def _lines(source: InputFile) -> Iterator[tuple[str, str]]:
     cues = _with_voices(_cues(source))
     shown: list[tuple[str, str]] = []
     rolling = any("<c>" in line for cue in cues for line in cue)
@@ -64,7 +64,7 @@ def _lines(source: Source) -> Iterator[tuple[str, str]]:
         shown = lines
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     if source.suffix in (".srt", ".vtt") or source.head.startswith("WEBVTT"):
         return True
     cues = sum(bool(_TIMES.match(line)) for line in source.first_lines)

@@ -7,7 +7,7 @@ from itertools import islice
 from statistics import median
 
 from corpora.formats import limits
-from corpora.formats.source import Source
+from corpora.formats.input_file import InputFile
 from corpora.formats.tables.spreadsheets import SPREADSHEET_SUFFIXES, sheets_of
 
 _SEPARATORS = "\t,;|"
@@ -22,12 +22,12 @@ HeaderTest = Callable[[Row], bool]
 csv.field_size_limit(limits.MAX_DOCUMENT_CHARACTERS)
 
 
-def header_and_rows(source: Source, is_header: HeaderTest) -> Table | None:
+def header_and_rows(source: InputFile, is_header: HeaderTest) -> Table | None:
     """The first header that passes the test, with the filled rows below it, each as wide as the header."""
     return next(tables(source, is_header), None)
 
 
-def tables(source: Source, is_header: HeaderTest) -> Iterator[Table]:
+def tables(source: InputFile, is_header: HeaderTest) -> Iterator[Table]:
     """One table for each sheet that has such a header."""
     if source.suffix in SPREADSHEET_SUFFIXES:
         yield from _sheet_tables(source, is_header)
@@ -36,27 +36,27 @@ def tables(source: Source, is_header: HeaderTest) -> Iterator[Table]:
         rows = _delimited_rows(source, separator, line)
         if header := next(filter(is_header, islice(rows, _ROWS_ABOVE_HEADER)), None):
             if line != source.first_lines[0]:
-                source.pass_over(f"above line {source.line}", "taken for a title")
+                source.skip(f"above line {source.line}", "taken for a title")
             yield header, _fitted(rows, header, source)
 
 
-def _sheet_tables(source: Source, is_header: HeaderTest) -> Iterator[Table]:
+def _sheet_tables(source: InputFile, is_header: HeaderTest) -> Iterator[Table]:
     others, found = [], False
     for name, rows in sheets_of(source):
         for place, row in enumerate(filter(any, islice(rows, _ROWS_ABOVE_HEADER))):
             if is_header(row):
                 if place:
-                    source.pass_over(f"sheet {name!r} above row {source.line}", "taken for a title")
+                    source.skip(f"sheet {name!r} above row {source.line}", "taken for a title")
                 found = True
                 yield row, _fitted(rows, row, source)
                 break
         else:
             others.append(name)
     for name in others if found else ():
-        source.pass_over(f"sheet {name!r}", "no header names its text")
+        source.skip(f"sheet {name!r}", "no header names its text")
 
 
-def _header_line(source: Source, is_header: HeaderTest) -> tuple[str, str] | None:
+def _header_line(source: InputFile, is_header: HeaderTest) -> tuple[str, str] | None:
     """The header's line and separator. A lone cell is a title, unless most lines are lone cells."""
     lone = None
     for line in source.first_lines:
@@ -84,7 +84,7 @@ def _split_line(line: str, separator: str) -> Row:
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
 
 
-def _delimited_rows(source: Source, separator: str, header_line: str) -> Iterator[Row]:
+def _delimited_rows(source: InputFile, separator: str, header_line: str) -> Iterator[Row]:
     literal = separator not in ",;" and _quotes_are_literal(source, separator, header_line)
     reader = _reader(source, separator, header_line, literal)
     while True:
@@ -95,11 +95,11 @@ def _delimited_rows(source: Source, separator: str, header_line: str) -> Iterato
             return
         except csv.Error as error:
             cause = "a cell is too long" if "limit" in str(error) else "a quoted cell is not closed properly"
-            raise source.fault(f'{cause}. Write a quote inside a quoted cell as "".', start) from None
+            raise source.error(f'{cause}. Write a quote inside a quoted cell as "".', start) from None
         yield [cell.strip() for cell in row]
 
 
-def _reader(source: Source, separator: str, header_line: str, literal: bool) -> Iterator[Row]:
+def _reader(source: InputFile, separator: str, header_line: str, literal: bool) -> Iterator[Row]:
     def lines() -> Iterator[str]:
         remaining = source.lines()
         # A title above the header may hold any quotes, so it is never parsed.
@@ -117,7 +117,7 @@ def _reader(source: Source, separator: str, header_line: str, literal: bool) -> 
     )
 
 
-def _quotes_are_literal(source: Source, separator: str, header_line: str) -> bool:
+def _quotes_are_literal(source: InputFile, separator: str, header_line: str) -> bool:
     """Spreadsheets quote the cells of a TSV; scripts mostly do not. Only the whole file can tell which."""
     try:
         rows = _reader(source, separator, header_line, literal=False)
@@ -126,12 +126,12 @@ def _quotes_are_literal(source: Source, separator: str, header_line: str) -> boo
         return True
 
 
-def _fitted(rows: Iterator[Row], header: Row, source: Source) -> Iterator[Row]:
+def _fitted(rows: Iterator[Row], header: Row, source: InputFile) -> Iterator[Row]:
     named = max(place for place, name in enumerate(header, 1) if name)
     names = [name.lower() for name in header[:named]]
     for row in rows:
         if any(row[len(header) :]):
-            raise source.fault(
+            raise source.error(
                 f"the row has {len(row)} cells and the header {named}. "
                 "Put quotes round text that holds the separator."
             )

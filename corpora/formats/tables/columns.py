@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from corpora.documents import Markup
-from corpora.formats.source import Source
+from corpora.formats.input_file import InputFile
 
 _SURELY_TEXT = (
     *("text", "utterance", "message", "content", "sentence", "body", "tweet", "transcript", "utterancetext"),
@@ -73,15 +73,15 @@ def has_text(header: Sequence[str]) -> bool:
     return bool(turn_columns(header)) or find_column(header, TEXT) is not None
 
 
-def parse_split(value: str, source: Source) -> str | None:
+def parse_split(value: str, source: InputFile) -> str | None:
     name = value.strip().lower()
     if name and name not in SPLIT_NAMES:
-        raise source.fault(f"the split {value[:40]!r} is not train, dev or test.")
+        raise source.error(f"the split {value[:40]!r} is not train, dev or test.")
     return SPLIT_NAMES.get(name)
 
 
-def parse_markup(value: str, source: Source) -> Markup:
+def parse_markup(value: str, source: InputFile) -> Markup:
     try:
         return Markup(value.strip().lower() or Markup.TYPED)
     except ValueError:
-        raise source.fault(f"the markup {value[:40]!r} is not one of {', '.join(Markup)}.") from None
+        raise source.error(f"the markup {value[:40]!r} is not one of {', '.join(Markup)}.") from None

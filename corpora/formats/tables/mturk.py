@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from corpora.documents import Document, Turn
-from corpora.formats.source import Format, Source
+from corpora.formats.input_file import Format, InputFile
 from corpora.formats.tables import columns
 from corpora.formats.tables.cells import Row, header_and_rows
 from corpora.formats.tables.columns import find_column
@@ -15,7 +15,7 @@ def _is_header(row: Row) -> bool:
     return all(find_column(row, [name]) is not None for name in ("assignmentid", "workerid", "hitid"))
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     hinted = source.suffix in SPREADSHEET_SUFFIXES or "assignment" in source.head[:3000].lower()
     return hinted and header_and_rows(source, _is_header) is not None
 
@@ -26,20 +26,20 @@ def _text_columns(header: Row, prefix: str) -> list[int]:
     return columns.turn_columns(names) or ([] if text is None else [text])
 
 
-def _answer_columns(header: Row, source: Source) -> list[int]:
+def _answer_columns(header: Row, source: InputFile) -> list[int]:
     if (chosen := chosen_column(header, source.options.text_column, source)) is not None:
         return [chosen]
     answers = [place for place, name in enumerate(header) if name.lower().startswith("answer")]
     if found := _text_columns(header, "answer") or (answers if len(answers) == 1 else []):
         return found
     names = ", ".join(header[place] for place in answers)
-    raise source.fault(f"say which column holds the text (--text-column): {names}.", 0)
+    raise source.error(f"say which column holds the text (--text-column): {names}.", 0)
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     table = header_and_rows(source, _is_header)
     if table is None:
-        raise source.fault("there is no header with HITId, AssignmentId and WorkerId.", 0)
+        raise source.error("there is no header with HITId, AssignmentId and WorkerId.", 0)
     header, rows = table
     source.columns = header
     shown, written = _text_columns(header, "input"), _answer_columns(header, source)

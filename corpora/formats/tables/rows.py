@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from corpora.documents import Document, Markup, Turn, alternating_turns
 from corpora.formats.grouping import grouped
-from corpora.formats.source import Source
+from corpora.formats.input_file import InputFile
 from corpora.formats.tables import columns
 from corpora.formats.tables.cells import Row
 from corpora.formats.tables.columns import find_column, parse_markup, parse_split, plain_name
@@ -28,7 +28,7 @@ class _Layout:
     markup: int | None
 
 
-def documents_from_rows(header: Row, rows: Iterator[Row], source: Source) -> Iterator[Document]:
+def documents_from_rows(header: Row, rows: Iterator[Row], source: InputFile) -> Iterator[Document]:
     source.columns = [name for name in header if name]
     sample = [(source.line, row) for row in islice(rows, 200)]
     if len(sample) > 1 and sample[1][1][0].startswith('{"ImportId"'):
@@ -43,21 +43,21 @@ def documents_from_rows(header: Row, rows: Iterator[Row], source: Source) -> Ite
             yield _document(name, _in_turn_order(group, layout), layout, source)
 
 
-def _replayed(sample: list[tuple[int, Row]], source: Source) -> Iterator[Row]:
+def _replayed(sample: list[tuple[int, Row]], source: InputFile) -> Iterator[Row]:
     reached = source.line
     for source.line, row in sample:
         yield row
     source.line = reached
 
 
-def chosen_column(header: Row, choice: str | None, source: Source) -> int | None:
+def chosen_column(header: Row, choice: str | None, source: InputFile) -> int | None:
     if not choice:
         return None
     place = find_column(header, [plain_name(choice)])
     if place is None and choice.isdecimal() and 0 < int(choice[:9]) <= len(header):
         return int(choice) - 1
     if place is None:
-        raise source.fault(f"no column is called {choice!r}. The columns are {_listed(header)}.", 0)
+        raise source.error(f"no column is called {choice!r}. The columns are {_listed(header)}.", 0)
     return place
 
 
@@ -65,11 +65,11 @@ def _listed(header: Row) -> str:
     return ", ".join(name[:40] for name in header[:40] if name)
 
 
-def _no_text_column(header: Row, source: Source) -> UserError:
-    return source.fault(f"say which column holds the text (--text-column): {_listed(header)}.", 0)
+def _no_text_column(header: Row, source: InputFile) -> UserError:
+    return source.error(f"say which column holds the text (--text-column): {_listed(header)}.", 0)
 
 
-def _text_columns(header: Row, source: Source) -> list[int]:
+def _text_columns(header: Row, source: InputFile) -> list[int]:
     names = [plain_name(name) for name in header]
     if (text := chosen_column(header, source.options.text_column, source)) is not None:
         texts = [text]
@@ -81,11 +81,11 @@ def _text_columns(header: Row, source: Source) -> list[int]:
         texts = [text]
     for place in texts:
         if names.count(names[place]) > 1 and not (source.options.text_column or "").isdecimal():
-            raise source.fault(f"two columns are called {header[place]!r}. Rename one.", 0)
+            raise source.error(f"two columns are called {header[place]!r}. Rename one.", 0)
     return texts
 
 
-def _layout(header: Row, sample: list[Row], source: Source) -> _Layout:
+def _layout(header: Row, sample: list[Row], source: InputFile) -> _Layout:
     texts, options = _text_columns(header, source), source.options
     cells = [row[place] for row in sample for place in texts if row[place]]
     if len(cells) > 1 and not options.text_column and all(map(str.isdecimal, cells)):
@@ -112,7 +112,7 @@ def _cell(row: Row, column: int | None) -> str:
     return "" if column is None else row[column]
 
 
-def _keyed(rows: Iterable[Row], layout: _Layout, source: Source) -> Iterator[tuple[str, Row]]:
+def _keyed(rows: Iterable[Row], layout: _Layout, source: InputFile) -> Iterator[tuple[str, Row]]:
     name = ""
     for row in rows:
         parse_split(_cell(row, layout.split), source)  # While the line is known.
@@ -131,10 +131,10 @@ def _in_turn_order(rows: list[Row], layout: _Layout) -> list[Row]:
     return [row for _, row in sorted(zip(positions, rows, strict=True), key=lambda pair: pair[0])]
 
 
-def _document(name: str, rows: list[Row], layout: _Layout, source: Source) -> Document:
+def _document(name: str, rows: list[Row], layout: _Layout, source: InputFile) -> Document:
     splits = {parse_split(_cell(row, layout.split), source) for row in rows} - {None}
     if len(splits) > 1:
-        raise source.fault(f"the dialogue {name[:40]!r} is in more than one split.")
+        raise source.error(f"the dialogue {name[:40]!r} is in more than one split.")
     if len(layout.texts) > 1:
         turns = alternating_turns([rows[0][column] for column in layout.texts])
     else:

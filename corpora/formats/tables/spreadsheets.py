@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 from corpora.formats import limits
-from corpora.formats.source import Source
+from corpora.formats.input_file import InputFile
 
 SPREADSHEET_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError)
@@ -20,7 +20,7 @@ def cell_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def sheets_of(source: Source) -> Iterator[tuple[str, Iterator[list[str]]]]:
+def sheets_of(source: InputFile) -> Iterator[tuple[str, Iterator[list[str]]]]:
     """The name and rows of each sheet that has any."""
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -34,23 +34,23 @@ def sheets_of(source: Source) -> Iterator[tuple[str, Iterator[list[str]]]]:
             if sheet.height:
                 yield name, _sheet_rows(sheet.iter_rows(), source)
     except (CalamineError, *_DAMAGE) as error:
-        raise source.fault(f"this is not a readable spreadsheet ({error}).", 0) from None
+        raise source.error(f"this is not a readable spreadsheet ({error}).", 0) from None
 
 
-def _sheet_rows(rows: Iterable[Iterable[object]], source: Source) -> Iterator[list[str]]:
+def _sheet_rows(rows: Iterable[Iterable[object]], source: InputFile) -> Iterator[list[str]]:
     for source.line, row in enumerate(rows, 1):
         yield [cell_text(value).strip() for value in row]
 
 
-def _check_size(source: Source) -> None:
+def _check_size(source: InputFile) -> None:
     with zipfile.ZipFile(source.path) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
-        if unpacked > limits.most_unpacked_bytes(source.path.stat().st_size):
-            raise source.fault(f"it unpacks to more than {limits.MAX_EXPANSION} times its size.")
+        if unpacked > limits.max_unpacked_bytes(source.path.stat().st_size):
+            raise source.error(f"it unpacks to more than {limits.MAX_EXPANSION} times its size.")
         for name in archive.namelist():
             with archive.open(name) as member:
                 if "worksheets/" in name and _span(member) > limits.MAX_SHEET_CELLS:
-                    raise source.fault(
+                    raise source.error(
                         f"a sheet may span {limits.MAX_SHEET_CELLS:,} cells. Look for a far-off cell."
                     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from corpora.documents import Document
-from corpora.formats.source import Format, Source
+from corpora.formats.input_file import Format, InputFile
 from corpora.formats.tables import columns
 from corpora.formats.tables.cells import Row, Table, header_and_rows, tables, width
 from corpora.formats.tables.rows import documents_from_rows
@@ -20,7 +20,7 @@ def _is_sure_header(row: Row) -> bool:
     return known + len(columns.turn_columns(row)) > 1 and columns.has_text(row)
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     if source.suffix in _SUFFIXES or source.options.text_column:
         return True
     start = "".join(source.first_lines[:8]).lower()
@@ -32,7 +32,7 @@ def _names_a_column(row: Row) -> bool:
     return width(row) > 1 and any(columns.plain_name(cell) in _KNOWN for cell in row)
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     choice = source.options.text_column
 
     def names_the_text(row: Row) -> bool:

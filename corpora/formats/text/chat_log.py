@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from corpora.documents import Document, Turn
-from corpora.formats.source import Format, Source
+from corpora.formats.input_file import Format, InputFile
 
 _DATE = r"\d{1,4}[./-]\d\d?[./-]\d{1,4}"
 _CLOCK = r"\d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[AaPp]\.?\s?[Mm]\.?)?"
@@ -27,7 +27,7 @@ class _Message(NamedTuple):
     lines: list[str]
 
 
-def _messages(source: Source) -> Iterator[_Message]:
+def _messages(source: InputFile) -> Iterator[_Message]:
     current, day_start = None, 0
     for line in filter(None, map(str.strip, source.lines())):
         start = _START.match(line)
@@ -42,8 +42,8 @@ def _messages(source: Source) -> Iterator[_Message]:
         elif current and not start:
             current.lines.append(line)
         else:
-            source.pass_over("some lines", "they name no sender (notices of who joined, or a title)")
-        source.limit(source.characters_read - day_start)
+            source.skip("some lines", "they name no sender (notices of who joined, or a title)")
+        source.check_length(source.characters_read - day_start)
     if current:
         yield current
 
@@ -52,12 +52,12 @@ def _turn(message: _Message) -> Turn:
     return Turn(message.speaker, "\n".join(_NOTICE.sub("", line) for line in message.lines).strip())
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     for _, messages in groupby(_messages(source), key=lambda message: message.day):
         yield Document("", list(map(_turn, messages)))
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     """Needs two timed messages, since a sentence list may hold one. Most lines may be untimed."""
     if not any(map(_START.match, source.first_lines[:3])):
         return False

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from corpora.documents import Document, Turn
-from corpora.formats.source import Format, Source
+from corpora.formats.input_file import Format, InputFile
 from corpora.formats.tables.columns import SPLIT_NAMES
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ _TOKEN = re.compile(r"^1\t(?:[^\t\n]*\t){8}[^\t\n]+$", re.MULTILINE)
 _UNPARSED = dict.fromkeys(("xpos", "feats", "head", "deps", "misc"), lambda cells, place: cells[place])
 
 
-def _sentences(source: Source) -> Iterator["TokenList"]:
+def _sentences(source: InputFile) -> Iterator["TokenList"]:
     from conllu import parse_token_and_metadata
     from conllu.exceptions import ParseException
 
@@ -23,13 +23,13 @@ def _sentences(source: Source) -> Iterator["TokenList"]:
         lines = [" ".join(line.split()) if line.startswith("#") else line.strip() for line in block]
         for place, line in enumerate(lines):
             if not line.startswith("#") and line.count("\t") != 9:
-                raise source.fault(
+                raise source.error(
                     "a word's line needs ten columns.", max(1, source.line - len(block) + place)
                 )
         try:
             yield parse_token_and_metadata("\n".join(lines), field_parsers=_UNPARSED)
         except ParseException as error:
-            raise source.fault(f"the sentence that ends here is not CoNLL-U ({error}).") from None
+            raise source.error(f"the sentence that ends here is not CoNLL-U ({error}).") from None
 
 
 def _text(sentence: "TokenList") -> str:
@@ -46,7 +46,7 @@ def _text(sentence: "TokenList") -> str:
     return "".join(pieces).strip()
 
 
-def read(source: Source) -> Iterator[Document]:
+def read(source: InputFile) -> Iterator[Document]:
     """Without "newdoc" comments, each sentence is a document."""
     turns: list[Turn] = []
     document, start, marked = Document("", turns), 0, False
@@ -58,12 +58,12 @@ def read(source: Source) -> Iterator[Document]:
             turns, start, marked = [], source.characters_read, starts
             split = SPLIT_NAMES.get(notes.get("split", ""))
             document = Document(notes.get("newdoc id") or "", turns, notes.get("topic"), split)
-        source.limit((source.characters_read - start) // 20)  # The text is a small part of each line.
+        source.check_length((source.characters_read - start) // 20)  # The text is a small part of each line.
         turns.append(Turn(notes.get("speaker") or "", _text(sentence)))
     yield document
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return source.suffix == ".conllu" or bool(_TOKEN.search(source.head, 0, 4000))
 
 

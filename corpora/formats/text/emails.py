@@ -9,7 +9,7 @@ from io import BytesIO
 
 from corpora.documents import Document, Markup, Turn
 from corpora.encodings import encoding_of
-from corpora.formats.source import Format, Source
+from corpora.formats.input_file import Format, InputFile
 
 _HEADER = re.compile(
     r"(?im)^(from|to|subject|date|message-id|received|return-path|mime-version|content-type):"
@@ -34,7 +34,7 @@ def _without_html(html: str) -> str:
     return page.text()
 
 
-def _part_text(part: Message, source: Source) -> str:
+def _part_text(part: Message, source: InputFile) -> str:
     payload = part.get_payload(decode=True)
     assert isinstance(payload, bytes)
     try:
@@ -57,18 +57,18 @@ def _body_parts(message: Message) -> list[Message]:
     return [message] if is_text and not message.get_filename() and str(message.get_payload()).strip() else []
 
 
-def _document(lines: list[str], source: Source) -> Document:
+def _document(lines: list[str], source: InputFile) -> Document:
     raw = "\n".join(lines).encode(errors="surrogateescape")
     try:
         message = email.message_from_bytes(raw.lstrip())
         text = "\n\n".join(_part_text(part, source) for part in _body_parts(message))
         sender = parseaddr(str(message.get("From", "")))[1].lower()
     except RecursionError:
-        raise source.fault("the message is nested too deeply.") from None
+        raise source.error("the message is nested too deeply.") from None
     return Document("", [Turn("", text, sender)], markup=Markup.EMAIL)
 
 
-def _messages(source: Source, separator: re.Pattern[str] | None) -> Iterator[Document]:
+def _messages(source: InputFile, separator: re.Pattern[str] | None) -> Iterator[Document]:
     lines: list[str] = []
     start = 0
     source.keep_bytes()
@@ -79,11 +79,13 @@ def _messages(source: Source, separator: re.Pattern[str] | None) -> Iterator[Doc
         else:
             line = line.rstrip() if line.startswith("Content-") else line
             lines.append(line[1:] if separator and line.startswith(">From ") else line)
-            source.limit((source.characters_read - start) // 10)  # A large message is mostly attachments.
+            source.check_length(
+                (source.characters_read - start) // 10
+            )  # A large message is mostly attachments.
     yield _document(lines, source)
 
 
-def _is_message(source: Source) -> bool:
+def _is_message(source: InputFile) -> bool:
     start = source.head.lstrip()
     if not re.match(r"[\w-]+: ", start):
         return source.suffix == ".eml"

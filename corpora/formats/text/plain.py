@@ -7,25 +7,25 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from corpora.documents import Document, Markup, Turn
-from corpora.formats.source import Format, Source
+from corpora.formats.input_file import Format, InputFile
 from corpora.formats.speech import charlotte
 from corpora.formats.text import speaker_lines
-from corpora.formats.unpacking import File
+from corpora.formats.unpacking import UnpackedFile
 
 _SENTENCE_BREAK = re.compile(r"[a-z][.?!][\"”)]? +[\"“]?[A-Z]")
 _PART_CHARACTERS = 500_000
 _SMALL_FILE_BYTES = 64_000
 
 
-def _read_lines(source: Source) -> Iterator[Document]:
+def _read_lines(source: InputFile) -> Iterator[Document]:
     return (Document("", [Turn("", line.strip())]) for line in source.lines())
 
 
-def _read_text(source: Source) -> Iterator[Document]:
+def _read_text(source: InputFile) -> Iterator[Document]:
     return (Document("", [Turn("", line.strip()) for line in block]) for block in source.blocks())
 
 
-def _read_prose(source: Source) -> Iterator[Document]:
+def _read_prose(source: InputFile) -> Iterator[Document]:
     """A very long file is cut into parts at the ends of paragraphs, so that it streams and can be split."""
     # Without blank lines or wrapping, it is the line that is a paragraph.
     blocks = _blocks(source)
@@ -42,7 +42,7 @@ def _read_prose(source: Source) -> Iterator[Document]:
     yield Document("", [Turn("", "\n\n".join(part))], markup=Markup.PROSE)
 
 
-def _blocks(source: Source) -> list[list[str]]:
+def _blocks(source: InputFile) -> list[list[str]]:
     lines = map(str.strip, source.head.split("\n"))
     return [list(block) for filled, block in groupby(lines, key=bool) if filled]
 
@@ -74,12 +74,12 @@ def _is_paragraphs(blocks: list[list[str]]) -> bool:
     return 2 * long > sum(map(len, lines))
 
 
-def _is_prose(source: Source) -> bool:
+def _is_prose(source: InputFile) -> bool:
     blocks = _blocks(source)
     return _is_wrapped(blocks) or _is_paragraphs(blocks)
 
 
-def _is_text(source: Source) -> bool:
+def _is_text(source: InputFile) -> bool:
     """Blank lines part documents, unless they are a few stray ones in a long list."""
     blocks = _blocks(source)
     size = median(map(len, blocks)) if blocks else 0
@@ -89,13 +89,13 @@ def _is_text(source: Source) -> bool:
     return len(blocks) > 1 and (cleaned or size <= 40 or len(blocks) > 3)
 
 
-def _later(source: Source) -> list[str]:
+def _later(source: InputFile) -> list[str]:
     """Enough lines to pass the end of a long first document."""
     with source.open() as file:
         return file.read(1_000_000).strip().split("\n")
 
 
-def agree(plan: list[tuple[File, Format]]) -> list[tuple[File, Format]]:
+def use_majority_format(plan: list[tuple[UnpackedFile, Format]]) -> list[tuple[UnpackedFile, Format]]:
     """A short file says little about its layout, so in a collection of them each follows the majority."""
     family = (LINES, TEXT, PROSE, charlotte.FORMAT, speaker_lines.FORMAT)
     small = {file for file, form in plan if form in family and file.path.stat().st_size < _SMALL_FILE_BYTES}

@@ -8,8 +8,8 @@ from typing import IO, Any
 
 from corpora.documents import Document
 from corpora.formats.grouping import temporary_database
+from corpora.formats.writers.buffer import StreamBuffer
 from corpora.formats.writers.records import cleaned_text
-from corpora.formats.writers.sink import Sink
 
 _STRING = ["<class 'str'>"]
 _INDEX = {
@@ -55,10 +55,10 @@ def _write_object(archive: zipfile.ZipFile, name: str, entries: Iterable[tuple[s
 
 
 def write_convokit(documents: Iterable[Document]) -> Iterator[bytes]:
-    sink = Sink()
+    buffer = StreamBuffer()
     # A zip is written one file at a time, so the other two files' entries wait on disk.
     waiting = temporary_database("entries (file, key, meta, PRIMARY KEY (file, key))")
-    with closing(waiting), zipfile.ZipFile(sink, "w") as archive:
+    with closing(waiting), zipfile.ZipFile(buffer, "w") as archive:
         with open_zip_member(archive, "utterances.jsonl") as member:
             for document in documents:
                 utterances = list(_utterances(document))
@@ -70,7 +70,7 @@ def write_convokit(documents: Iterable[Document]) -> Iterator[bytes]:
                 entries = [("speakers.json", each["speaker"], "{}") for each in utterances]
                 entries.append(("conversations.json", document.id, meta))
                 waiting.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?)", entries)
-                yield sink.drain()
+                yield buffer.drain()
         for name in ("conversations.json", "speakers.json"):
             _write_object(
                 archive, name, waiting.execute("SELECT key, meta FROM entries WHERE file = ?", [name])
@@ -78,4 +78,4 @@ def write_convokit(documents: Iterable[Document]) -> Iterator[bytes]:
         for name, content in (("corpus.json", {}), ("index.json", _INDEX)):
             with open_zip_member(archive, name) as member:
                 member.write(json.dumps(content).encode())
-    yield sink.drain()
+    yield buffer.drain()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from corpora.documents import Document, Turn
-from corpora.formats.writers.sink import Sink
+from corpora.formats.writers.buffer import StreamBuffer
 
 _ROW_GROUP_CHARACTERS = 4_000_000
 
@@ -50,12 +50,12 @@ def write_parquet(documents: Iterable[Document]) -> Iterator[bytes]:
     turn = arrow.struct([(name, arrow.string()) for name in ("speaker", "author", "text", "clean")])
     labels = [(name, arrow.string()) for name in ("id", "split", "topic", "markup")]
     schema = arrow.schema([*labels, ("turns", arrow.list_(turn))])
-    sink = Sink()
-    with ParquetWriter(sink, schema) as writer:
+    buffer = StreamBuffer()
+    with ParquetWriter(buffer, schema) as writer:
         for records in _row_groups(documents):
             writer.write_table(arrow.Table.from_pylist(records, schema))
-            yield sink.drain()
-    yield sink.drain()
+            yield buffer.drain()
+    yield buffer.drain()
 
 
 def _row_groups(documents: Iterable[Document]) -> Iterator[list[dict[str, Any]]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpora.tokens import owners, starts_of
+from corpora.arrays.ragged import owners, starts_of
 from modeling.lm.model import Model
 from modeling.lm.vocabulary import FIRST_WORD, Vocabulary
 

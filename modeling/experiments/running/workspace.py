@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 
+from corpora.storage.versions import load_text
 from corpora.tokens import TokenText
-from corpora.versions.store import load_text
 from modeling.experiments.plan import DeferredCall, TextSpec
 from modeling.lm import leaks
 

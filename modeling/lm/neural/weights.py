@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load, save
 from torch import Tensor
 
-from corpora.arrays.files import replacing
+from corpora.arrays.files import atomic_write
 
 SECONDS_BETWEEN_SAVES = 30
 
@@ -44,7 +44,7 @@ class Checkpoint:
         for number, optimiser in enumerate(optimisers):
             for parameter, state in optimiser.state_dict()["state"].items():
                 tensors |= {f"optimiser/{number}/{parameter}/{name}": value for name, value in state.items()}
-        with replacing(self.path) as draft:
+        with atomic_write(self.path) as draft:
             draft.write_bytes(save(_plain(tensors), {"position": json.dumps(position)}))
         self.saved_at = time.monotonic()
 

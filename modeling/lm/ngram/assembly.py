@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpora.arrays.threads import in_parallel, slices
-from corpora.tokens import owners, starts_of
+from corpora.arrays.ragged import owners, starts_of
+from corpora.arrays.threads import parallel_map, slices
 from modeling.lm.ngram.estimation.counts import check_size, pair_keys
 from modeling.lm.ngram.estimation.smoothing import backoff_weights
 from modeling.lm.ngram.kernels import queries
@@ -80,7 +80,9 @@ def find_nodes(model: NgramModel, ngrams: np.ndarray) -> np.ndarray:
     """Each n-gram's node, or ABSENT."""
     trie, nodes = model.trie, np.empty(len(ngrams), np.int32)
     parts = slices(len(ngrams), ROWS_AT_ONCE)
-    in_parallel(lambda part: queries.find_nodes(trie, np.ascontiguousarray(ngrams[part]), nodes[part]), parts)
+    parallel_map(
+        lambda part: queries.find_nodes(trie, np.ascontiguousarray(ngrams[part]), nodes[part]), parts
+    )
     return nodes
 
 
@@ -96,7 +98,7 @@ def scores_of(model: NgramModel, ngrams: np.ndarray) -> tuple[np.ndarray, np.nda
     def score(part: slice) -> None:
         queries.score_ngrams(trie, np.ascontiguousarray(ngrams[part]), probs[part], longest[part])
 
-    in_parallel(score, slices(len(ngrams), ROWS_AT_ONCE))
+    parallel_map(score, slices(len(ngrams), ROWS_AT_ONCE))
     return probs, model.buckets(longest)
 
 

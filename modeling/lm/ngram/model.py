@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from corpora.arrays.threads import in_parallel, slices
-from corpora.tokens import TokenText, starts_of
+from corpora.arrays.ragged import starts_of
+from corpora.arrays.threads import parallel_map, slices
+from corpora.tokens import TokenText
 from modeling.lm.contexts import Context, Stream
 from modeling.lm.model import Cursor, Model
 from modeling.lm.ngram.estimation.counts import check_size
@@ -116,7 +117,9 @@ class NgramModel(Model):
         from modeling.lm.ngram.kernels import queries
 
         found, trie = np.empty(len(ids)), self.trie
-        in_parallel(lambda part: queries.score(trie, ids, part.start, found[part]), slices(len(ids), 1 << 15))
+        parallel_map(
+            lambda part: queries.score(trie, ids, part.start, found[part]), slices(len(ids), 1 << 15)
+        )
         return found
 
     def _score(self, sentences: Sequence[str]) -> np.ndarray:

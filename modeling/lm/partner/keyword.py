@@ -10,7 +10,8 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from corpora.tokens import TokenText, ranges, starts_of
+from corpora.arrays.ragged import ranges, starts_of
+from corpora.tokens import TokenText
 from modeling.lm.contexts import Context, Stream
 from modeling.lm.held_out import sample_of, with_dev
 from modeling.lm.model import Cursor, Model

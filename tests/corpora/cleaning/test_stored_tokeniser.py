@@ -3,9 +3,9 @@ import pytest
 from corpora.documents import Markup
 from corpora.models import Corpus
 from corpora.provenance import Provenance
-from corpora.versions.building import INDEX
+from corpora.storage.building import INDEX
+from corpora.storage.versions import load_text
 from corpora.versions.creating import create_version
-from corpora.versions.store import load_text
 from tests.corpora.site.conftest import dialogue
 from turnloom_core.foundation.files import local_path
 

@@ -38,7 +38,7 @@ def store(db):
 
 @pytest.fixture
 def small_shards(monkeypatch):
-    monkeypatch.setattr("corpora.versions.building.SHARD_BYTES", 600)
+    monkeypatch.setattr("corpora.storage.building.SHARD_BYTES", 600)
 
 
 @pytest.fixture

@@ -13,19 +13,21 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
-from corpora.erasure import check_erasable, delete_corpus, erase_documents
+from corpora.erasure.choosing import check_erasable
+from corpora.erasure.deleting import delete_corpus
 from corpora.erasure.erasing import resume_erasures
 from corpora.erasure.wording import is_distinctive
 from corpora.formats.writers import WRITERS
 from corpora.importing.adding import ImportRequest, import_files
 from corpora.models import Corpus, Erasure, Upload
 from corpora.provenance import Provenance
-from corpora.releases.archives import hand_over, request_release
+from corpora.releases.archives import request_release, start_download
 from corpora.releases.downloads import record_download
-from corpora.releases.exports import Choice
-from corpora.versions.pseudonyms import exported_id
-from corpora.versions.splits import fingerprint
-from corpora.versions.store import open_version
+from corpora.releases.exports import ExportOptions
+from corpora.storage.pseudonyms import exported_id
+from corpora.storage.splits import fingerprint
+from corpora.storage.versions import open_version
+from tests.corpora.erasing import erase_documents
 from tests.corpora.site.conftest import dialogue, dialogues, stored_bytes
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.files import delete_file, local_path
@@ -160,10 +162,10 @@ def test_an_old_release_brings_nothing_back_even_after_the_corpus_is_deleted(for
         dialogue("short", "I have cancer."),
     ]
     version = store([*dialogues(6), *secrets, *dialogues(12)[6:]])
-    release = request_release(version, Choice(format, masked, pseudonymous=masked), None)
+    release = request_release(version, ExportOptions(format, masked, pseudonymous=masked), None)
     run_now(release.job)
     release.refresh_from_db()
-    (tmp_path / "old.zip").write_bytes(local_path(hand_over(release, None)).read_bytes())
+    (tmp_path / "old.zip").write_bytes(local_path(start_download(release, None)).read_bytes())
     earlier = import_files([tmp_path / "old.zip"], ImportRequest(name="earlier")).version.corpus
     erase(version.corpus, "long", "short")
     delete_corpus(version.corpus, None)

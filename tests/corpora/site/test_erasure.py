@@ -1,16 +1,18 @@
 import pytest
 
 from corpora import tasks
-from corpora.erasure import check_erasable, delete_corpus, erase_documents
-from corpora.erasure.marks import Marks
+from corpora.erasure.choosing import check_erasable
+from corpora.erasure.deleting import delete_corpus
+from corpora.erasure.marks import ErasureMarks
 from corpora.importing.adding import ImportRequest, import_files
 from corpora.models import Analysis, Corpus, Release
 from corpora.provenance import Provenance
-from corpora.releases.archives import hand_over, request_release
+from corpora.releases.archives import request_release, start_download
 from corpora.releases.downloads import record_download
-from corpora.releases.exports import Choice
-from corpora.versions.splits import fingerprint
-from corpora.versions.store import load_text, open_version
+from corpora.releases.exports import ExportOptions
+from corpora.storage.splits import fingerprint
+from corpora.storage.versions import load_text, open_version
+from tests.corpora.erasing import erase_documents
 from tests.corpora.site.conftest import dialogue, dialogues, stored_bytes
 from turnloom_core.accounts.keys import PSEUDONYMS
 from turnloom_core.accounts.models import SiteKey
@@ -27,10 +29,10 @@ def splits_of(version):
 
 def test_erasure_leaves_no_trace_and_a_tagged_successor(store, admin, run_jobs, small_shards):
     before, first, second = store(), store([*dialogues(), SECRET]), store([*dialogues(15), SECRET])
-    release = request_release(first, Choice("conllu"), admin)
+    release = request_release(first, ExportOptions("conllu"), admin)
     run_jobs()
     release.refresh_from_db()
-    hand_over(release, admin)
+    start_download(release, admin)
     splits = splits_of(second)
     assert b"zebrafish" in stored_bytes()
 
@@ -39,7 +41,7 @@ def test_erasure_leaves_no_trace_and_a_tagged_successor(store, admin, run_jobs, 
         with pytest.raises(UserError, match="revoked"):
             load_text(version)
     with pytest.raises(UserError, match="revoked"):
-        hand_over(release, admin)
+        start_download(release, admin)
     run_jobs()
 
     successor = first.corpus.current
@@ -178,13 +180,13 @@ def test_a_masked_export_from_before_an_erasure_does_not_bring_the_text_back(db,
 def test_a_guess_at_erased_text_cannot_be_checked_without_the_sites_key(store):
     erasure = erase_documents(store([*dialogues(2), SECRET]).corpus, ["secret"], "withdrawn")
     assert fingerprint(SECRET) not in erasure.marks
-    assert Marks(erasure.marks).knows(fingerprint(SECRET))
+    assert ErasureMarks(erasure.marks).knows(fingerprint(SECRET))
     SiteKey.objects.filter(name=PSEUDONYMS).update(secret="another site's")
-    assert not Marks(erasure.marks).knows(fingerprint(SECRET))
+    assert not ErasureMarks(erasure.marks).knows(fingerprint(SECRET))
 
 
 def test_erasing_from_a_large_corpus_does_not_hold_up_quick_jobs(store, monkeypatch):
-    monkeypatch.setattr("corpora.erasure.erasing.MOST_WORDS_ON_THE_QUICK_QUEUE", 100)
+    monkeypatch.setattr("corpora.erasure.erasing.MAX_WORDS_ON_THE_QUICK_QUEUE", 100)
     small, large = store([SECRET], name="small"), store()
     assert [erase_documents(v.corpus, ["d1"], "asked").job.queue for v in (small, large)] == [
         "quick",

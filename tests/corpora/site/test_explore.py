@@ -8,8 +8,8 @@ from scipy.spatial.distance import jensenshannon
 
 from corpora.explore.analysis import figures_of
 from corpora.explore.vocabulary import FOLDS, measure
+from corpora.storage.frequencies import Frequencies, compare
 from corpora.tokens import TokenText
-from corpora.versions.frequencies import Frequencies, compare
 from tests.corpora.site.conftest import dialogue
 
 word = st.sampled_from(["a", "A", "ab", "b", "c", "d", "e", "f", "g", "h", "Ärger"])
@@ -47,11 +47,13 @@ def test_a_sample_of_the_corpus_lowers_rudnickys_curve():
 
 @given(utterance, utterance)
 def test_similarity_is_one_minus_the_jensen_shannon_divergence(ours, theirs):
-    likeness = compare(Frequencies.of(Counter(ours)), Frequencies.of(Counter(theirs)))
+    comparison = compare(Frequencies.of(Counter(ours)), Frequencies.of(Counter(theirs)))
     ours, theirs = [w.lower() for w in ours], [w.lower() for w in theirs]
     p, q = ([side.count(w) for w in sorted({*ours, *theirs})] for side in (ours, theirs))
-    assert likeness.similarity == pytest.approx(1 - np.nan_to_num(jensenshannon(p, q, base=2)) ** 2, abs=1e-9)
-    assert likeness.oov_rate == pytest.approx(sum(w not in theirs for w in ours) / len(ours), abs=1e-9)
+    assert comparison.similarity == pytest.approx(
+        1 - np.nan_to_num(jensenshannon(p, q, base=2)) ** 2, abs=1e-9
+    )
+    assert comparison.oov_rate == pytest.approx(sum(w not in theirs for w in ours) / len(ours), abs=1e-9)
 
 
 def test_named_entities_are_a_share_of_words_once_there_are_tags(store, run_jobs):

@@ -14,8 +14,8 @@ from corpora.models import Corpus, Download, Upload
 from corpora.provenance import Provenance
 from corpora.releases.downloads import record_download
 from corpora.sharing import allow_shared_models
+from corpora.storage.versions import open_version
 from corpora.versions.creating import update_provenance
-from corpora.versions.store import open_version
 from tests.corpora.site.conftest import dialogue, dialogues
 from turnloom_core.accounts.models import AuditEntry, Role
 from turnloom_core.foundation.files import stored_names

@@ -16,13 +16,13 @@ from corpora.importing.adding import ImportRequest, import_files
 from corpora.models import Analysis, Release
 from corpora.personal_details import mask_document
 from corpora.provenance import Provenance
-from corpora.releases.archives import build_now, hand_over, request_release
-from corpora.releases.exports import Choice, export
+from corpora.releases.archives import build_now, request_release, start_download
+from corpora.releases.exports import ExportOptions, export
 from corpora.search.concordance import index_words
 from corpora.search.stored import concordance
+from corpora.storage.building import DETAILS
+from corpora.storage.versions import load_text, open_version
 from corpora.tagging.chunks import tag_now
-from corpora.versions.building import DETAILS
-from corpora.versions.store import load_text, open_version
 from tests.corpora.formats.reading import write
 from tests.corpora.site.conftest import dialogue, dialogues
 from turnloom_core.foundation.files import delete_file, local_path, store_file, stored_names
@@ -49,7 +49,7 @@ def with_placeholders(version):
 
 
 def exported(version, format="jsonl", **options):
-    return b"".join(export(version, Choice(format, **options), None, lambda *_: None))
+    return b"".join(export(version, ExportOptions(format, **options), None, lambda *_: None))
 
 
 def as_stored_by_the_first_release(version, tmp_path):
@@ -133,8 +133,8 @@ def everything_in(data):
 
 
 def released(version, format, **options):
-    build_now(release := request_release(version, Choice(format, **options), None))
-    return everything_in(local_path(hand_over(release, None)).read_bytes())
+    build_now(release := request_release(version, ExportOptions(format, **options), None))
+    return everything_in(local_path(start_download(release, None)).read_bytes())
 
 
 FILES = {

@@ -8,7 +8,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from corpora.importing.adding import ImportRequest, import_files
 from corpora.releases.datasheet import datasheet
-from corpora.releases.exports import Choice, export
+from corpora.releases.exports import ExportOptions, export
 from corpora.versions.summaries import full
 
 
@@ -25,7 +25,7 @@ def add(db, tmp_path):
 
 
 def topics(version, **options):
-    lines = export(version, Choice("jsonl", **options), None, lambda *_: None)
+    lines = export(version, ExportOptions("jsonl", **options), None, lambda *_: None)
     return [json.loads(line)["topic"] for line in lines]
 
 
@@ -35,8 +35,10 @@ def test_a_datasheet_hides_file_names_and_keeps_what_was_typed(add):
     assert full(version)["provenance"] == {
         "source": "Imported from the 1990 tapes; Imported from ann; quince.txt"
     }
-    assert "| Imported from the 1990 tapes; Imported from files |" in datasheet(version, Choice("csv"), [])
-    assert "ann; quince.txt" in datasheet(version, Choice("csv", pseudonymous=False), [])
+    assert "| Imported from the 1990 tapes; Imported from files |" in datasheet(
+        version, ExportOptions("csv"), []
+    )
+    assert "ann; quince.txt" in datasheet(version, ExportOptions("csv", pseudonymous=False), [])
 
 
 def test_a_description_takes_the_place_of_file_names(add, admin, client_for):
@@ -74,4 +76,6 @@ def test_file_names_in_a_stored_source_are_migrated_and_stay_out_of_releases(sto
     for source, version in versions.items():
         version.refresh_from_db()
         assert (version.facts.source, version.facts.imported_from) == sources[source]
-        assert version.facts.licence == "CC0" and "ann.txt" not in datasheet(version, Choice("csv"), [])
+        assert version.facts.licence == "CC0" and "ann.txt" not in datasheet(
+            version, ExportOptions("csv"), []
+        )

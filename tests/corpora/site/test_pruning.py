@@ -1,12 +1,12 @@
 import pytest
 from django.db.models import Q
 
-from corpora.erasure import erase_documents
 from corpora.releases.archives import request_release
 from corpora.releases.downloads import record_download
-from corpora.releases.exports import Choice
+from corpora.releases.exports import ExportOptions
+from corpora.storage.versions import load_text
 from corpora.versions.pruning import delete_version, prune
-from corpora.versions.store import load_text
+from tests.corpora.erasing import erase_documents
 from tests.corpora.site.conftest import dialogue, dialogues, stored_bytes
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.jobs.running import run_now
@@ -28,7 +28,7 @@ def test_only_old_automatic_versions_that_nothing_rests_on_are_pruned(store, set
     corpus = made[0].corpus
     for count in range(8, 12):
         store(dialogues(count), automatic=True)
-    request_release(made[2], Choice("text"), None)
+    request_release(made[2], ExportOptions("text"), None)
     record_download(made[3], None, "Export")
     store([dialogue("p", "Ask Maria.")], name="selection", derived_from=[made[4]])
     settings.CORPUS_VERSION_CLAIMS = [f"{__name__}.sixth_version"]

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from corpora.arrays.strings import Strings, pack
 from corpora.documents import Document, Turn, Utterance, WordTag
-from corpora.erasure import erase_documents
 from corpora.search import index, matching, stored
 from corpora.search.concordance import CONTEXT_WORDS, Concordance, index_tags, index_words
 from corpora.search.stored import INDEX_NAME, concordance
-from corpora.tagging.layers import TagLayer
+from corpora.storage.tag_layers import TagLayer
 from corpora.tokens import TokenText
+from tests.corpora.erasing import erase_documents
 from tests.corpora.site.conftest import dialogue, dialogues, stored_bytes
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.files import stored_names

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpora.documents import SPLITS
-from corpora.versions.splits import SEED, Splitter
+from corpora.storage.splits import SEED, Splitter
 from tests.corpora.site.conftest import dialogue, dialogues
 
 
@@ -12,8 +12,8 @@ def place(documents, earlier=None, seed=SEED):
     splitter = Splitter()
     for document in documents:
         splitter.add(document)
-    placement = splitter.place(earlier, seed)
-    return placement, {d.id: SPLITS[split] for d, split in zip(documents, placement.splits, strict=True)}
+    assignment = splitter.place(earlier, seed)
+    return assignment, {d.id: SPLITS[split] for d, split in zip(documents, assignment.splits, strict=True)}
 
 
 rows = st.lists(

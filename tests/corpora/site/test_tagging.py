@@ -15,11 +15,12 @@ from corpora.arrays.threads import core_count
 from corpora.cleaning import PROFILES, Cleaner
 from corpora.documents import Document, Markup, Turn, Utterance, WordTag
 from corpora.models import Corpus
-from corpora.tagging import DEFAULT_PIPELINE, install
+from corpora.pipelines import DEFAULT_PIPELINE
+from corpora.storage.versions import load_text, open_version
+from corpora.tagging import install
 from corpora.tagging.chunks import tag_now
 from corpora.tagging.status import tagging_status
 from corpora.versions.sources import resolve
-from corpora.versions.store import load_text, open_version
 from corpora.words import split_words
 from tests.corpora.site.conftest import dialogue, dialogues
 from turnloom_core.foundation.errors import UserError

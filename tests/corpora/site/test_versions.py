@@ -6,14 +6,14 @@ import pytest
 from django.db import connection
 
 from corpora.documents import SPLITS
-from corpora.erasure import erase_documents
 from corpora.models import Corpus, CorpusVersion
 from corpora.provenance import Provenance
-from corpora.versions import folders
-from corpora.versions.building import INDEX
-from corpora.versions.creating import Overtaken, update_provenance
+from corpora.storage import folders
+from corpora.storage.building import INDEX
+from corpora.storage.versions import load_text, open_version
+from corpora.versions.creating import VersionConflict, update_provenance
 from corpora.versions.sources import resolve
-from corpora.versions.store import load_text, open_version
+from tests.corpora.erasing import erase_documents
 from tests.corpora.site.conftest import dialogue, dialogues
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.files import scratch_folder, store_file, stored_names
@@ -69,7 +69,7 @@ def test_a_version_begun_before_an_erasure_is_not_kept(store):
         yield from dialogues(13)
         erase_documents(first.corpus, ["d12"], "withdrawn")
 
-    with pytest.raises(Overtaken):
+    with pytest.raises(VersionConflict):
         store(overtaken())
     assert CorpusVersion.objects.get() == first
 
@@ -95,7 +95,7 @@ def test_of_two_versions_made_at_once_only_one_is_kept(store):
 
         try:
             outcomes.append(store(documents()).number)
-        except Overtaken:
+        except VersionConflict:
             outcomes.append("overtaken")
         connection.close()
 

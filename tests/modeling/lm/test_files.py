@@ -3,7 +3,7 @@ import os
 import numpy as np
 import pytest
 
-from corpora.arrays.files import replacing
+from corpora.arrays.files import atomic_write
 from corpora.tokens import TokenText
 from modeling.lm.files import load_model, save_model
 from modeling.lm.recipes import load_recipe
@@ -52,7 +52,7 @@ def test_a_damaged_or_foreign_file_is_refused(saved, harm, message):
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(saved):
     before = saved.read_bytes()
-    with pytest.raises(KeyboardInterrupt), replacing(saved) as draft:
+    with pytest.raises(KeyboardInterrupt), atomic_write(saved) as draft:
         draft.write_bytes(b"half")
         raise KeyboardInterrupt
     assert saved.read_bytes() == before

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from corpora.erasure import erase_documents
 from corpora.models import Corpus
 from corpora.tokens import TokenText
 from corpora.versions.sources import resolve
 from modeling.lm.selection import select
+from tests.corpora.erasing import erase_documents
 from tests.modeling.lm.samples import CHAT, babble
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.jobs.running import run_now

@@ -1,6 +1,6 @@
 import pytest
 
-from corpora.erasure import delete_corpus
+from corpora.erasure.deleting import delete_corpus
 from modeling.models import Build
 from modeling.retraining import follows
 from modeling.storage import upkeep

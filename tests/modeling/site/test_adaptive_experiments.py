@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from corpora.versions.store import load_text
+from corpora.storage.versions import load_text
 from modeling.evaluation.settings import Settings
 from modeling.evaluation.simulator import evaluate
 from modeling.lm.word_lists import core_words

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from corpora.erasure import delete_corpus
+from corpora.erasure.deleting import delete_corpus
 from modeling.models import Measurement, Report
 from tests.modeling.site.texts import chats, store
 

@@ -4,8 +4,8 @@ import weakref
 import pytest
 from django.utils import timezone
 
-from corpora.erasure import delete_corpus
-from corpora.versions.store import load_text
+from corpora.erasure.deleting import delete_corpus
+from corpora.storage.versions import load_text
 from modeling.evaluation.folds import cross_validate
 from modeling.evaluation.settings import Settings
 from modeling.evaluation.simulator import evaluate

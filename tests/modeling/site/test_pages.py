@@ -9,7 +9,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from corpora.models import Corpus
-from corpora.versions.store import load_text
+from corpora.storage.versions import load_text
 from modeling import tasks
 from modeling.experiments.definition import experiment_names
 from modeling.models import Follow, Report

@@ -10,7 +10,7 @@ import pytest
 from django.utils.html import strip_tags
 
 from corpora.models import CorpusVersion
-from corpora.versions.store import VersionFiles, load_text
+from corpora.storage.versions import VersionFiles, load_text
 from modeling import tasks
 from modeling.lm.files import load_model, save_model
 from modeling.lm.typed_text import tokeniser_of
@@ -141,7 +141,7 @@ def old_report(researcher, run, monkeypatch):
         )
         with monkeypatch.context() as old:
             old.setattr(VersionFiles, "tokens", VersionFiles.unmasked_tokens)
-            old.setattr("corpora.versions.store._without_details", lambda labels: labels)
+            old.setattr("corpora.storage.versions._without_details", lambda labels: labels)
             run(name, version, **options)
         Report.objects.update(masking_rules=0)
         publish(report := Report.objects.get(), researcher, with_text=True)

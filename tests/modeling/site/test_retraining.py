@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from corpora.erasure import delete_corpus, erase_documents
+from corpora.erasure.deleting import delete_corpus
 from corpora.models import Corpus, CorpusVersion, Download
 from corpora.versions import pruning
 from modeling import tasks
@@ -19,6 +19,7 @@ from modeling.retraining.cards import model_card
 from modeling.serving import live
 from modeling.serving.names import open_model
 from modeling.storage import artefacts, upkeep
+from tests.corpora.erasing import erase_documents
 from tests.modeling.site.texts import GARDEN, chats, dialogue, store, stored_bytes
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.files import stored_names

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from collection.models import Study
 from collection.studies.lifecycle import create_study
-from corpora.erasure import delete_corpus
+from corpora.erasure.deleting import delete_corpus
 from corpora.models import Corpus
 from corpora.provenance import Provenance
 from corpora.versions.creating import create_version

@@ -9,7 +9,7 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from corpora.erasure import delete_corpus, erase_documents
+from corpora.erasure.deleting import delete_corpus
 from modeling.experiments import runs
 from modeling.experiments.built_in import limited_domain
 from modeling.experiments.launching import launch
@@ -17,6 +17,7 @@ from modeling.experiments.running.measuring import CellRunner
 from modeling.models import Report, Step
 from modeling.reports.publishing import content_of, publish
 from modeling.storage import upkeep
+from tests.corpora.erasing import erase_documents
 from tests.modeling.site.texts import GARDEN, KITCHEN, chats, store
 from turnloom_core.accounts.models import Role
 from turnloom_core.foundation.errors import UserError

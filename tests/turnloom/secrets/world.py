@@ -10,7 +10,7 @@ from collection.review import verdicts
 from collection.studies import publishing
 from collection.workflow import arrivals
 from corpora.models import Corpus
-from corpora.versions.store import open_version
+from corpora.storage.versions import open_version
 from modeling import tasks as modeling_tasks
 from modeling.models import Follow, Report
 from tests.collection import crowd

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from corpora.tokens import ranges
+from corpora.arrays.ragged import ranges
 from modeling.lm.adaptive.mixing.widening import columns_of
 from modeling.lm.adaptive.pos.cache import CacheSettings, TagCache, add_emissions
 from modeling.lm.adaptive.pos.derivation import Rules, derived_forms

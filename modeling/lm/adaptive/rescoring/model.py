@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from corpora.tokens import starts_of
+from corpora.arrays.ragged import starts_of
 from modeling.lm.adaptive.arithmetic import softmax
 from modeling.lm.adaptive.rescoring.signals.recency import Recency
 from modeling.lm.adaptive.rescoring.signals.signal import Scorer, Signal

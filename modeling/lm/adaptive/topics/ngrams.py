@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from corpora.tokens import owners, starts_of
+from corpora.arrays.ragged import owners, starts_of
 from modeling.lm.adaptive.arithmetic import kernel
 from modeling.lm.adaptive.sparse import Sparse, count_pairs
 from modeling.lm.adaptive.topics.relevance import NO_LABELS, Relevance, TopicIndex, assign_topics

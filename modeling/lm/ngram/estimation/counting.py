@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from corpora.arrays.threads import in_parallel, results_of
+from corpora.arrays.threads import parallel_imap, parallel_map
 from corpora.tokens import TokenText
 from modeling.lm.contexts import Stream
 from modeling.lm.ngram.estimation.counts import (
@@ -76,7 +76,7 @@ def count_ids(ids: np.ndarray, vocabulary: Vocabulary, order: int) -> NgramCount
     for length in range(2, order + 1):
         if length > 2:
             numbers = np.empty_like(padded) if numbers is padded else numbers
-            in_parallel(partial(_Shard.number, numbers=numbers), shards)
+            parallel_map(partial(_Shard.number, numbers=numbers), shards)
         levels.append(_next_level(shards, padded[length - 2 :], numbers, len(vocabulary).bit_length()))
     return NgramCounts(vocabulary, levels)
 
@@ -103,7 +103,7 @@ def _shard(positions: np.ndarray, words: np.ndarray) -> _Shard:
 def _next_level(shards: list[_Shard], last_words: np.ndarray, numbers: np.ndarray, word_bits: int) -> Level:
     # Room for the most n-grams there can be; the part that is never written takes no memory.
     level = Level(*np.empty((len(Level._fields), len(numbers)), np.int32))
-    runs, size = results_of(lambda shard: shard.extend(last_words, numbers, word_bits), shards), 0
+    runs, size = parallel_imap(lambda shard: shard.extend(last_words, numbers, word_bits), shards), 0
     for shard, run in zip(shards, runs, strict=True):
         for column, values in zip(level, run, strict=True):
             column[size : size + len(values)] = values

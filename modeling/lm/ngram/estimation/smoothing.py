@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from corpora.arrays.threads import in_parallel
+from corpora.arrays.threads import parallel_map
 from modeling.lm.ngram.estimation.counts import Level, NgramCounts, chunks_of_groups
 from modeling.lm.ngram.model import NgramModel
 
@@ -67,7 +67,7 @@ def _fill_level(
         backoffs[first : first + len(weights)] = weights
         child_counts[first : first + len(weights)] = np.bincount(contexts)
 
-    in_parallel(fill, chunks_of_groups(level.parents))
+    parallel_map(fill, chunks_of_groups(level.parents))
     if probs is not stored:
         stored[:] = probs
     return probs

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
-from corpora.arrays.files import reading
-from corpora.arrays.threads import in_parallel
+from corpora.arrays.files import open_binary
+from corpora.arrays.threads import parallel_map
 from corpora.encodings import decode
 from modeling.lm.ngram.assembly import NgramList, assemble
 from modeling.lm.ngram.kernels.word_table import (
@@ -65,7 +65,7 @@ def read_arpa(path: str | Path) -> NgramModel:
 class _ArpaFile:
     def __init__(self, path: str | Path) -> None:
         self.path = path
-        with reading(path) as file:
+        with open_binary(path) as file:
             data = file.read()
         try:
             data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
@@ -119,7 +119,7 @@ class _ArpaFile:
     def entries(self, table: WordTable, order: int, section: slice) -> NgramList:
         marks = range(section.start, section.stop, BYTES_AT_ONCE)
         cuts = [self.data.rfind(b"\n", 0, at) + 1 for at in (section.start, *marks, section.stop)]
-        parts = in_parallel(lambda span: self._parse(table, order, *span), list(pairwise(cuts)))
+        parts = parallel_map(lambda span: self._parse(table, order, *span), list(pairwise(cuts)))
         return NgramList(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _parse(self, table: WordTable, order: int, first: int, end: int) -> NgramList:

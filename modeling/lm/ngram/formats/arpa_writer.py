@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from corpora.arrays.files import pack_words, replacing
-from corpora.arrays.threads import core_count, results_of, slices
-from corpora.tokens import ranges
+from corpora.arrays.files import atomic_write, pack_words
+from corpora.arrays.ragged import ranges
+from corpora.arrays.threads import core_count, parallel_imap, slices
 from modeling.lm.ngram.model import NgramModel
 from modeling.lm.vocabulary import END, START
 
@@ -31,7 +31,7 @@ _WHOLE_BITS = 8 * np.strings.str_len(_WHOLES).astype(np.uint64)
 def write_arpa(model: NgramModel, path: str | Path) -> None:
     """Compressed if the name ends in .gz."""
     opener: Any = partial(gzip.open, compresslevel=1) if str(path).lower().endswith(".gz") else open
-    with replacing(path) as draft, opener(draft, "wb") as file:
+    with atomic_write(path) as draft, opener(draft, "wb") as file:
         file.writelines(_pieces(model if model.order > 1 else _as_bigram(model)))
 
 
@@ -53,7 +53,7 @@ def _pieces(model: NgramModel) -> Iterator[bytes | memoryview]:
         jobs = [slice(first + part.start, first + part.stop) for part in slices(size, LINES_AT_ONCE)]
         # In batches, so that a slow disk does not leave the whole file waiting in memory.
         for batch in slices(len(jobs), 128 * core_count()):
-            yield from results_of(writer.lines, jobs[batch])
+            yield from parallel_imap(writer.lines, jobs[batch])
     yield b"\n\n\\end\\\n"
 
 

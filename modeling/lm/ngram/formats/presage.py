@@ -14,9 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
-from corpora.arrays.files import replacing
+from corpora.arrays.files import atomic_write
+from corpora.arrays.ragged import ranges, starts_of
 from corpora.arrays.threads import slices
-from corpora.tokens import ranges, starts_of
 from modeling.lm.ngram.assembly import context_numbers
 from modeling.lm.ngram.formats.marginals import marginals
 from modeling.lm.ngram.model import NgramModel
@@ -35,7 +35,7 @@ def write_presage(model: NgramModel, path: str | Path) -> None:
     if not pieces.names:
         raise UserError("The model has no word that Presage can read.")
     joint = list(_joint_probabilities(model))
-    with replacing(path) as draft:
+    with atomic_write(path) as draft:
         try:
             with closing(sqlite3.connect(draft)) as database, database:
                 database.execute("PRAGMA journal_mode = OFF")

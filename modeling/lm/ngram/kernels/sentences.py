@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from corpora.arrays.files import pack_words
-from corpora.arrays.threads import in_parallel, slices
+from corpora.arrays.threads import parallel_map, slices
 from modeling.lm.model import NO_PROBABILITY
 from modeling.lm.ngram.kernels import queries
 from modeling.lm.ngram.kernels.prefetching import prefetch
@@ -23,7 +23,7 @@ def score_sentences(trie: Trie, table: WordTable, sentences: Sequence[str]) -> n
     def score(part: slice) -> None:
         _score(trie, table, _as_lines(sentences[part]), scores[part])
 
-    in_parallel(score, slices(len(sentences), SENTENCES_AT_ONCE))
+    parallel_map(score, slices(len(sentences), SENTENCES_AT_ONCE))
     return scores
 
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from corpora.tokens import owners
+from corpora.arrays.ragged import owners
 from modeling.lm.adaptive.arithmetic import F32, kernel
 from modeling.lm.adaptive.rescoring.signals.signal import Domain, Scorer, Signal, word_shares
 from modeling.lm.adaptive.sparse import Sparse, count_pairs, entries, from_entries

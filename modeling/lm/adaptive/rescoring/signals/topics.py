@@ -7,7 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from corpora.tokens import TokenText, owners
+from corpora.arrays.ragged import owners
+from corpora.tokens import TokenText
 from modeling.lm.adaptive.arithmetic import F32, kernel, log
 from modeling.lm.adaptive.rescoring.signals.signal import Domain, Scorer, Signal
 from modeling.lm.adaptive.sparse import Sparse, count_pairs, entries, from_entries

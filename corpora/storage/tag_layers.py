@@ -12,17 +12,18 @@ from pathlib import Path
 import numpy as np
 
 from corpora.arrays.files import ArrayFormat, unpack_words
+from corpora.arrays.ragged import ranges, starts_of
 from corpora.arrays.strings import Strings, pack
 from corpora.documents import Document, Utterance, WordTag
-from corpora.tokens import alphabetical, ranges, starts_of
-from corpora.versions.splits import key_of
+from corpora.storage.splits import hash64
+from corpora.tokens import alphabetical
 
 FORMAT = ArrayFormat("tags", b"TLOOMTAG", version=2)
 
 
 def sentence_key(utterance: Utterance) -> int:
     """Equal for utterances whose tags must be equal, whatever case cleaning gave their words."""
-    return key_of(f"{utterance.text}\n{' '.join(utterance.words).lower()}")
+    return hash64(f"{utterance.text}\n{' '.join(utterance.words).lower()}")
 
 
 def sentence_keys(documents: Iterable[Document]) -> np.ndarray:
@@ -90,7 +91,7 @@ class TagLayer:
         places = {name: place for place, name in enumerate(alphabetical(set(column)))}
         return list(places), np.array([places[name] for name in column], np.int32)[self.rows]
 
-    def onto_documents(self, documents: Iterable[Document]) -> Iterator[Document]:
+    def apply_to_documents(self, documents: Iterable[Document]) -> Iterator[Document]:
         tags = map(cache(lambda row: WordTag(*self.table[row])), self.rows.tolist())
         for document in documents:
             turns = [

@@ -39,7 +39,7 @@ def discard(*folders: str) -> None:
         default_storage.delete(folder)  # On a disk, the empty directory remains.
 
 
-def cut_loose(versions: Iterable[CorpusVersion]) -> list[str]:
+def detach_files(versions: Iterable[CorpusVersion]) -> list[str]:
     """Clears revoked versions' links to their files. Returns the folders to delete after the commit."""
     detached = []
     for version in versions:

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from corpora.arrays.files import ArrayFormat
+from corpora.arrays.ragged import ranges, starts_of
 from corpora.documents import DETAIL_KINDS, Document, placeholder
 from corpora.personal_details.finding import Detail
 from corpora.personal_details.masks import Masks, apply_masks, find_masks, placeholder_tag
-from corpora.tagging.layers import TagLayer
-from corpora.tokens import TokenText, ranges, starts_of
+from corpora.storage.tag_layers import TagLayer
+from corpora.tokens import TokenText
 
 FORMAT = ArrayFormat("personal details", b"TLOOMDTL", version=1)
 
@@ -23,7 +24,7 @@ class DetailLayer:
     characters: np.ndarray
     words: np.ndarray
 
-    def onto_document(self, document: Document, number: int) -> Document:
+    def apply_to_document(self, document: Document, number: int) -> Document:
         def details(masks: np.ndarray) -> list[Detail]:
             rows = _of_documents(masks, range(number, number + 1)).T.tolist()
             return [Detail(DETAIL_KINDS[kind], start, end) for _, kind, start, end in rows]
@@ -76,14 +77,14 @@ class WordMasks:
     def covered(self) -> np.ndarray:
         return ranges(self.firsts, self.lengths)
 
-    def onto_text(self, text: TokenText) -> TokenText:
+    def apply_to_text(self, text: TokenText) -> TokenText:
         if not len(self.kinds):
             return text
         words = [*text.vocabulary, *map(placeholder, DETAIL_KINDS)]
         masked = text.with_words(words, self._spliced(text.ids, len(text.vocabulary)))
         return replace(masked, utterance_starts=self._moved(text.utterance_starts))
 
-    def onto_tags(self, layer: TagLayer) -> TagLayer:
+    def apply_to_tags(self, layer: TagLayer) -> TagLayer:
         if not len(self.kinds):
             return layer
         table = [*layer.table, *map(placeholder_tag, DETAIL_KINDS)]

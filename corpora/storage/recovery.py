@@ -6,22 +6,22 @@ from functools import cached_property
 
 from corpora.documents import Document
 from corpora.models import CorpusVersion
-from corpora.versions import records
-from corpora.versions.splits import Placement, Splitter
-from corpora.versions.store import VersionFiles
+from corpora.storage import records
+from corpora.storage.splits import SplitAssignment, Splitter
+from corpora.storage.versions import VersionFiles
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.files import local_path
 
 
-class Salvage:
+class TolerantReader:
     def __init__(self, version: CorpusVersion) -> None:
         self.version = version
 
     @cached_property
-    def placement(self) -> Placement:
+    def assignment(self) -> SplitAssignment:
         """From the index, or else worked out again from the documents."""
         with suppress(UserError, FileNotFoundError):
-            return VersionFiles(self.version).placement
+            return VersionFiles(self.version).assignment
         splitter = Splitter()
         for line in self._lines():
             splitter.add(_parsed(line) or Document("", []))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.versions.splits import key_of
+from corpora.storage.splits import hash64
 
 
 class Frequencies(NamedTuple):
@@ -20,19 +20,19 @@ class Frequencies(NamedTuple):
     def of(cls, counts: Mapping[str, int]) -> "Frequencies":
         folded: Counter[int] = Counter()
         for word, count in counts.items():
-            folded[key_of(word.lower())] += count
+            folded[hash64(word.lower())] += count
         keys = sorted(folded)
         return cls(np.array(keys, np.uint64), np.array([folded[key] for key in keys], np.int64))
 
 
-class Likeness(NamedTuple):
+class Similarity(NamedTuple):
     similarity: float  # One minus the Jensen-Shannon divergence in bits: 1 for equal, 0 for no shared word.
     oov_rate: float  # Share of our running words that the other corpus lacks.
 
 
-def compare(ours: Frequencies, theirs: Frequencies) -> Likeness:
+def compare(ours: Frequencies, theirs: Frequencies) -> Similarity:
     _, here, there = np.intersect1d(ours.keys, theirs.keys, assume_unique=True, return_indices=True)
     p, q = ours.counts[here] / ours.counts.sum(), theirs.counts[there] / theirs.counts.sum()
     # A word that only one side has adds half its probability to the divergence, and so nothing here.
     similarity = (p * np.log2((p + q) / p) + q * np.log2((p + q) / q)).sum() / 2
-    return Likeness(float(similarity), max(0.0, float(1 - p.sum())))
+    return Similarity(float(similarity), max(0.0, float(1 - p.sum())))

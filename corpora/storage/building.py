@@ -1,6 +1,6 @@
 """Cleans, splits and writes a version's files, in two passes and with little in memory. No Django.
 
-documents.jsonl   raw and cleaned text, a document a line (`corpora.versions.records`)
+documents.jsonl   raw and cleaned text, a document a line (`corpora.storage.records`)
 tokens-N          the cleaned words of consecutive documents, as a TokenText
 index             line offsets, splits, word frequencies, the cleaning report and the tokeniser's name
 details-N         where personal details stand in the other files, by version N of the rules for finding them
@@ -21,11 +21,11 @@ from corpora.arrays.files import ArrayFormat
 from corpora.cleaning import Cleaner, tokeniser_for
 from corpora.documents import SPLITS, Document
 from corpora.personal_details import RULES_VERSION
-from corpora.personal_details.layers import DetailFinder
+from corpora.storage import records
+from corpora.storage.detail_layers import DetailFinder
+from corpora.storage.frequencies import Frequencies
+from corpora.storage.splits import SplitAssignment, Splitter
 from corpora.tokens import TokenText
-from corpora.versions import records
-from corpora.versions.frequencies import Frequencies
-from corpora.versions.splits import Placement, Splitter
 from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError
 
@@ -39,7 +39,7 @@ class NoText(UserError):
 
 
 @dataclass
-class Totals:
+class VersionTotals:
     content_hash: str = ""
     documents: int = 0
     utterances: int = 0
@@ -49,8 +49,12 @@ class Totals:
 
 
 def build(
-    documents: Iterable[Document], profile: str, earlier: Placement | None, folder: Path, progress: OnProgress
-) -> tuple[Totals, Placement]:
+    documents: Iterable[Document],
+    profile: str,
+    earlier: SplitAssignment | None,
+    folder: Path,
+    progress: OnProgress,
+) -> tuple[VersionTotals, SplitAssignment]:
     cleaner, splitter, spool = Cleaner(profile), Splitter(), folder / "spool"
     markups = []
     with spool.open("wb") as file:
@@ -59,17 +63,17 @@ def build(
             splitter.add(document)
             markups.append(document.markup)
             file.write(records.to_line(document))
-    placement = splitter.place(earlier)
+    assignment = splitter.place(earlier)
 
     def cleaned() -> Iterator[Document]:
         for done, (document, split) in enumerate(
-            zip(records.read_lines(spool), placement.splits, strict=True)
+            zip(records.read_lines(spool), assignment.splits, strict=True)
         ):
-            progress(done, len(placement.splits), "Cleaning")
+            progress(done, len(assignment.splits), "Cleaning")
             yield replace(cleaner.clean(document), split=SPLITS[split])
 
     with (folder / "documents.jsonl").open("wb") as file:
-        writer = _Writer(file, profile)
+        writer = _ShardWriter(file, profile)
         shards = writer.write_shards(cleaned(), folder)
     spool.unlink()
     if not writer.totals.words:
@@ -78,15 +82,15 @@ def build(
     INDEX.write(
         folder / "index",
         {"shards": shards, "cleaning": cleaner.report(), "tokeniser": tokeniser_for(profile, markups).name},
-        [np.array(writer.offsets), *Frequencies.of(writer.frequencies), *placement],
+        [np.array(writer.offsets), *Frequencies.of(writer.frequencies), *assignment],
     )
-    return replace(writer.totals, content_hash=writer.digest.hexdigest()), placement
+    return replace(writer.totals, content_hash=writer.digest.hexdigest()), assignment
 
 
-class _Writer:
+class _ShardWriter:
     def __init__(self, file: BinaryIO, profile: str) -> None:
         self.file = file
-        self.totals = Totals()
+        self.totals = VersionTotals()
         self.offsets = array("q", [0])
         self.frequencies: Counter[str] = Counter()
         self.details = DetailFinder()

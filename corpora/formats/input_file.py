@@ -30,7 +30,7 @@ class ReadOptions:
     encoding: str | None = None
 
 
-class Source:
+class InputFile:
     def __init__(self, path: Path, name: str, options: ReadOptions) -> None:
         self.path = path
         self.name = name  # As the user knows it, with its folders.
@@ -42,17 +42,17 @@ class Source:
         self.passed_over: dict[str, str] = {}  # Parts of the file that were left out, and why.
         self._keeps_bytes = False
 
-    def fault(self, cause: str, line: int | None = None) -> UserError:
+    def error(self, cause: str, line: int | None = None) -> UserError:
         line = self.line if line is None else line
         return UserError(f"{self.name}, line {line}: {cause}" if line else f"{self.name}: {cause}")
 
-    def pass_over(self, part: str, why: str) -> None:
+    def skip(self, part: str, why: str) -> None:
         self.passed_over[f"{self.name}, {part}"] = why
 
-    def sibling(self, name: str) -> "Source | None":
+    def sibling(self, name: str) -> "InputFile | None":
         for path in self.path.parent.iterdir():
             if path.name.lower() == name and path.is_file():
-                return Source(path, str(PurePosixPath(self.name).with_name(path.name)), self.options)
+                return InputFile(path, str(PurePosixPath(self.name).with_name(path.name)), self.options)
         return None
 
     @cached_property
@@ -80,7 +80,7 @@ class Source:
             with self.open() as file:
                 return file.read(_HEAD_CHARACTERS)
         except UnicodeError:
-            raise self.fault(f"this is not {self.encoding} text.") from None
+            raise self.error(f"this is not {self.encoding} text.") from None
 
     @cached_property
     def head(self) -> str:
@@ -107,7 +107,7 @@ class Source:
                 starts_line = piece.endswith("\n")
                 if not piece.isascii():
                     if not self._keeps_bytes and _UNDECODED.search(piece):
-                        raise self.fault(f"this is not {self.encoding} text. Save the file as UTF-8.")
+                        raise self.error(f"this is not {self.encoding} text. Save the file as UTF-8.")
                     piece = piece.lstrip("\ufeff")  # Joined files have one at each seam.
                 yield piece.replace("\0", nul)
 
@@ -115,7 +115,7 @@ class Source:
         """Lines without their ends, or the end-of-file mark that DOS tools leave."""
         for line in self.pieces(MAX_DOCUMENT_CHARACTERS + 2, nul):
             if len(line) > MAX_DOCUMENT_CHARACTERS:
-                self.limit(len(line) - 1, "line")
+                self.check_length(len(line) - 1, "line")
             yield line.rstrip("\n\x1a")
 
     def blocks(self) -> Iterator[list[str]]:
@@ -126,7 +126,7 @@ class Source:
             if line.strip():
                 block.append(line)
                 if (size := size + len(line)) > MAX_DOCUMENT_CHARACTERS:
-                    self.limit(size)
+                    self.check_length(size)
             elif block:
                 yield block
                 block, size = [], 0
@@ -136,12 +136,12 @@ class Source:
     def document_lines(self, nul: str = "") -> Iterator[str]:
         """The lines of a file that is one document."""
         for line in self.lines(nul):
-            self.limit(self.characters_read)
+            self.check_length(self.characters_read)
             yield line
 
-    def limit(self, characters: int, what: str = "document") -> None:
+    def check_length(self, characters: int, what: str = "document") -> None:
         if characters > MAX_DOCUMENT_CHARACTERS:
-            raise self.fault(f"a {what} may hold {MAX_DOCUMENT_CHARACTERS:,} characters at most. Split it.")
+            raise self.error(f"a {what} may hold {MAX_DOCUMENT_CHARACTERS:,} characters at most. Split it.")
 
     def mostly(self, pattern: re.Pattern[str]) -> bool:
         """Whether most of the first lines start with this."""
@@ -154,7 +154,7 @@ class Format:
     title: str
     document: str  # What one document is.
     # A reader leaves the id empty where the file gives none, and the document is named after the file.
-    read: Callable[[Source], Iterator[Document]]
-    recognises: Callable[[Source], bool]
+    read: Callable[[InputFile], Iterator[Document]]
+    recognises: Callable[[InputFile], bool]
     whole_file: bool = False  # A file is one document, so its id needs no number.
     side_files: tuple[str, ...] = ()  # Patterns for files that come with it and hold no documents.

@@ -16,22 +16,22 @@ from numpy.typing import NDArray
 from corpora.documents import SPLITS, Document
 
 SHARES = (0.6, 0.2, 0.2)
-UNPLACED = -1
+UNASSIGNED = -1
 SEED = 1
 
 _NOT_WORDS = re.compile(r"[\W_]+")
 _ASCII_NOT_WORDS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 Keys = NDArray[np.uint64]
-Places = NDArray[np.int8]
+SplitNumbers = NDArray[np.int8]
 
 
-def key_of(text: str) -> int:
+def hash64(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little")
 
 
-def keys_of(texts: Iterable[str]) -> Keys:
-    return np.fromiter(map(key_of, texts), np.uint64)
+def hashes64(texts: Iterable[str]) -> Keys:
+    return np.fromiter(map(hash64, texts), np.uint64)
 
 
 def fingerprint(document: Document) -> int:
@@ -42,17 +42,17 @@ def fingerprint(document: Document) -> int:
 def text_fingerprint(text: str) -> int:
     text = text.casefold()
     without_ascii_marks = text.encode().translate(None, _ASCII_NOT_WORDS).decode()
-    return key_of(_NOT_WORDS.sub("", without_ascii_marks) or text)
+    return hash64(_NOT_WORDS.sub("", without_ascii_marks) or text)
 
 
-class Placement(NamedTuple):
+class SplitAssignment(NamedTuple):
     """The splits of a version's documents, in order, and of the ids that only earlier versions held."""
 
     ids: Keys
     fingerprints: Keys
-    splits: Places
+    splits: SplitNumbers
     former_ids: Keys
-    former_splits: Places
+    former_splits: SplitNumbers
 
     @property
     def copies(self) -> Keys:
@@ -61,8 +61,8 @@ class Placement(NamedTuple):
 
 
 def copy_keys(documents: Sequence[Document]) -> Keys:
-    """What `Placement.copies` holds for these documents."""
-    return _copies(keys_of(d.id for d in documents), np.fromiter(map(fingerprint, documents), np.uint64))
+    """What `SplitAssignment.copies` holds for these documents."""
+    return _copies(hashes64(d.id for d in documents), np.fromiter(map(fingerprint, documents), np.uint64))
 
 
 class Splitter:
@@ -73,12 +73,12 @@ class Splitter:
         self._topics, self._given = array("Q"), array("b")
 
     def add(self, document: Document) -> None:
-        self._ids.append(key_of(document.id))
+        self._ids.append(hash64(document.id))
         self._fingerprints.append(fingerprint(document))
-        self._topics.append(key_of(document.topic) if document.topic else 0)
-        self._given.append(SPLITS.index(document.split) if document.split else UNPLACED)
+        self._topics.append(hash64(document.topic) if document.topic else 0)
+        self._given.append(SPLITS.index(document.split) if document.split else UNASSIGNED)
 
-    def place(self, earlier: Placement | None = None, seed: int = SEED) -> Placement:
+    def place(self, earlier: SplitAssignment | None = None, seed: int = SEED) -> SplitAssignment:
         ids, prints = np.array(self._ids, np.uint64), np.array(self._fingerprints, np.uint64)
         splits = np.array(self._given, np.int8)
         former_ids, former_splits = np.zeros(0, np.uint64), np.zeros(0, np.int8)
@@ -89,11 +89,11 @@ class Splitter:
             # Text before id: in a sentence list an id is a line number, which shifts as lines are added.
             _inherit(splits, prints, earlier.fingerprints, earlier.splits)
             _inherit(splits, ids, former_ids, former_splits)
-        placed = splits != UNPLACED
+        placed = splits != UNASSIGNED
         _inherit(splits, prints, prints[placed], splits[placed])
         _balance(splits, prints, np.unique(self._topics, return_inverse=True)[1], seed)
         gone = ~np.isin(former_ids, ids)
-        return Placement(ids, prints, splits, former_ids[gone], former_splits[gone])
+        return SplitAssignment(ids, prints, splits, former_ids[gone], former_splits[gone])
 
 
 def _copies(ids: Keys, fingerprints: Keys) -> Keys:
@@ -107,10 +107,10 @@ def _scramble(keys: Keys) -> Keys:
     return keys ^ (keys >> np.uint64(31))
 
 
-def _inherit(splits: Places, keys: Keys, known_keys: Keys, known_splits: Places) -> None:
+def _inherit(splits: SplitNumbers, keys: Keys, known_keys: Keys, known_splits: SplitNumbers) -> None:
     """Gives each unplaced document the split of the first known document with the same key."""
     known, first = np.unique(known_keys, return_index=True)
-    matched = (splits == UNPLACED) & np.isin(keys, known)
+    matched = (splits == UNASSIGNED) & np.isin(keys, known)
     splits[matched] = known_splits[first[np.searchsorted(known, keys[matched])]]
 
 
@@ -120,9 +120,9 @@ def _quotas(total: int) -> list[int]:
     return [total - held_out - test, held_out, test]
 
 
-def _balance(splits: Places, prints: Keys, topics: NDArray[np.intp], seed: int) -> None:
+def _balance(splits: SplitNumbers, prints: Keys, topics: NDArray[np.intp], seed: int) -> None:
     """Gives each group of duplicates a split that has room, choosing the one where its topic is scarcest."""
-    free = splits == UNPLACED
+    free = splits == UNASSIGNED
     by_topic = np.zeros((topics.max(initial=0) + 1, len(SPLITS)), np.int64)
     np.add.at(by_topic, (topics[~free], splits[~free]), 1)
     room = (np.array(_quotas(len(splits))) - by_topic.sum(axis=0)).tolist()

@@ -1,4 +1,4 @@
-"""Reads a stored version. `corpora.versions.building` describes its files."""
+"""Reads a stored version. `corpora.storage.building` describes its files."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,19 +9,20 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from corpora.arrays.ragged import ranges
 from corpora.cleaning import tokeniser_for
 from corpora.documents import SPLITS, Document
 from corpora.models import CorpusVersion
 from corpora.personal_details import find_details
-from corpora.personal_details.layers import DetailFinder, DetailLayer, WordMasks
-from corpora.tagging.layers import TagLayer
+from corpora.storage import records
+from corpora.storage.building import DETAILS, INDEX
+from corpora.storage.detail_layers import DetailFinder, DetailLayer, WordMasks
+from corpora.storage.folders import derived_file
+from corpora.storage.frequencies import Frequencies
+from corpora.storage.splits import SplitAssignment
+from corpora.storage.tag_layers import TagLayer
 from corpora.tokeniser import Tokeniser
-from corpora.tokens import TokenText, fold, ranges
-from corpora.versions import records
-from corpora.versions.building import DETAILS, INDEX
-from corpora.versions.folders import derived_file
-from corpora.versions.frequencies import Frequencies
-from corpora.versions.splits import Placement
+from corpora.tokens import TokenText, fold
 from turnloom_core.accounts.pseudonyms import pseudonymiser
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.files import local_path
@@ -34,9 +35,9 @@ class VersionFiles:
 
     def __init__(self, version: CorpusVersion) -> None:
         self.version = version
-        content, (self._offsets, keys, counts, *placement) = INDEX.read(self._path("index"))
+        content, (self._offsets, keys, counts, *assignment) = INDEX.read(self._path("index"))
         self.frequencies = Frequencies(keys, counts)
-        self.placement = Placement(*placement)
+        self.assignment = SplitAssignment(*assignment)
         self.cleaning_report: list[dict[str, Any]] = content["cleaning"]
         self._tokeniser_name: str | None = content.get("tokeniser")
         # The numbers of the documents in each shard.
@@ -58,7 +59,7 @@ class VersionFiles:
                 yield records.from_line(file.readline())
 
     def numbers_in(self, split: str | None) -> np.ndarray:
-        splits = self.placement.splits
+        splits = self.assignment.splits
         return np.flatnonzero(splits == SPLITS.index(split)) if split else np.arange(len(splits))
 
     def tagged_documents(self, numbers: np.ndarray) -> Iterator[Document]:
@@ -69,16 +70,16 @@ class VersionFiles:
             if len(chosen) and (layer := self._unmasked_tags(shard)):
                 starts, places = self.unmasked_tokens(shard).document_word_starts, chosen - held.start
                 rows = layer.rows[ranges(starts[places], np.diff(starts)[places])]
-                documents = replace(layer, rows=rows).onto_documents(documents)
+                documents = replace(layer, rows=rows).apply_to_documents(documents)
             yield from documents
 
     def masked_documents(self, numbers: np.ndarray, *, tagged: bool = False) -> Iterator[Document]:
         documents = self.tagged_documents(numbers) if tagged else self.documents(numbers)
-        return map(self._details.onto_document, documents, numbers.tolist())
+        return map(self._details.apply_to_document, documents, numbers.tolist())
 
     def tokens(self, shard: int) -> TokenText:
         text = self.unmasked_tokens(shard)
-        return self._word_masks(shard, text).onto_text(text)
+        return self._word_masks(shard, text).apply_to_text(text)
 
     def unmasked_tokens(self, shard: int) -> TokenText:
         return TokenText.load(self._path(f"tokens-{shard}"))
@@ -88,7 +89,7 @@ class VersionFiles:
 
     def tags(self, shard: int) -> TagLayer | None:
         layer = self._unmasked_tags(shard)
-        return layer and self._word_masks(shard, self.unmasked_tokens(shard)).onto_tags(layer)
+        return layer and self._word_masks(shard, self.unmasked_tokens(shard)).apply_to_tags(layer)
 
     def all_tags(self) -> Iterator[TagLayer]:
         return filter(None, map(self.tags, range(len(self.shards))))
@@ -101,7 +102,7 @@ class VersionFiles:
             text = self.unmasked_tokens(shard)
             masks = self._word_masks(shard, text)
             masked.update(fold(text.vocabulary[word]) for word in text.ids[masks.covered].tolist())
-            elsewhere.update(fold(word) for word in masks.onto_text(text).vocabulary if word.isalpha())
+            elsewhere.update(fold(word) for word in masks.apply_to_text(text).vocabulary if word.isalpha())
         return masked - elsewhere
 
     @cached_property
@@ -146,7 +147,7 @@ def load_text(version: CorpusVersion, split: str | None = None) -> TokenText:
             tag_names, tags = layer.fine_tags()
             text = replace(text, tags=tags, tag_names=tag_names)
         if split:
-            splits = files.placement.splits[numbers.start : numbers.stop]
+            splits = files.assignment.splits[numbers.start : numbers.stop]
             text = text.take_documents(splits == SPLITS.index(split))
         parts.append(text)
     text = TokenText.concatenate(parts)

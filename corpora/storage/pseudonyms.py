@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from corpora.versions.splits import Keys, Placement, key_of, keys_of
+from corpora.storage.splits import Keys, SplitAssignment, hash64, hashes64
 from turnloom_core.accounts.pseudonyms import pseudonymiser
 
 # A pseudonym stays as it is, so that an export imported again exports the same.
@@ -29,7 +29,7 @@ class Pseudonyms:
         )
 
     def document(self, name: str) -> str:
-        return name if _EXPORTED_ID.fullmatch(name) else self.document_by_key(key_of(name))
+        return name if _EXPORTED_ID.fullmatch(name) else self.document_by_key(hash64(name))
 
     def document_by_key(self, key: int) -> str:
         """From the hash of the id, which is all that a version's index holds."""
@@ -41,7 +41,7 @@ def exported_id(name: str) -> str:
     return Pseudonyms().document(name)
 
 
-def exported_copies(placement: Placement) -> Keys:
-    """What `placement.copies` would hold once the documents were exported and imported again."""
-    ids = keys_of(map(Pseudonyms().document_by_key, placement.ids.tolist()))
-    return placement._replace(ids=ids).copies
+def exported_copies(assignment: SplitAssignment) -> Keys:
+    """What `assignment.copies` would hold once the documents were exported and imported again."""
+    ids = hashes64(map(Pseudonyms().document_by_key, assignment.ids.tolist()))
+    return assignment._replace(ids=ids).copies

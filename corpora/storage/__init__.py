@@ -1,0 +1,1 @@
+"""The files of a stored version: writing and reading its text, splits, tags and masks."""
