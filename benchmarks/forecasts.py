@@ -11,9 +11,9 @@ import numpy as np
 
 from corpora.tokens import TokenText
 from modeling.evaluation.simulator import evaluate
+from modeling.experiments.sections.extrapolation import Curve, first_documents, sizes_up_to
 from modeling.lm.recipes import load_recipe
 from modeling.lm.training import Training
-from modeling.reports.extrapolation import Curve, first_documents, sizes_up_to
 
 SAMPLES = 5
 

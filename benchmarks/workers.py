@@ -24,7 +24,7 @@ from turnloom_core.foundation.local_site import TURNLOOM
 
 
 def run_domains(versions: list[Any], **options: Any) -> Any:
-    from modeling.experiments.launching import launch
+    from modeling.running.launching import launch
 
     report = launch("domains", versions, None, options, fresh=True)
     while report.state == "running":

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from corpora.models import Corpus
-from modeling.models import Build, Follow, Report
+from modeling.models import ModelGroup, ModelVersion, Report
 from turnloom_core.accounts.models import OwnedQuerySet, User
 from turnloom_core.foundation.errors import UserError
 
@@ -60,26 +60,28 @@ def closed_sources(report: Report, readable: QuerySet[Corpus]) -> QuerySet[Corpu
     return Corpus._base_manager.filter(pk__in=closed).order_by("name")
 
 
-def obstacles(builds: Iterable[Build], user: User | None) -> dict[Build, Obstacle]:
+def obstacles(model_versions: Iterable[ModelVersion], user: User | None) -> dict[ModelVersion, Obstacle]:
     """The model versions that `user` may not use, each with the reason. A command has no user.
 
     A version stops for everyone once its group may no longer learn from one of its sources. A keyboard asks
     this at every key, so it is one query, and a second only if a source is unreadable.
     """
-    owners = {build: build.predictor.follow.owner for build in builds}
+    owners = {version: version.model.group.owner for version in model_versions}
     readers = {person: f"readable_{person.pk}" for person in (user, *owners.values()) if person}
-    ticks = Follow.others.through.objects.filter(follow=OuterRef("learner"), corpus=OuterRef("corpus"))
-    links: Any = Build.versions.through.objects.filter(build__in=list(owners))
+    ticks = ModelGroup.others.through.objects.filter(
+        modelgroup=OuterRef("learner"), corpus=OuterRef("corpus")
+    )
+    links: Any = ModelVersion.versions.through.objects.filter(modelversion__in=list(owners))
     sources = (
-        links.annotate(corpus=F("corpusversion__corpus"), learner=F("build__predictor__follow"))
+        links.annotate(corpus=F("corpusversion__corpus"), learner=F("modelversion__model__group"))
         .order_by("pk")
         .values(
-            "build",
+            "modelversion",
             "corpus",
             name=F("corpusversion__corpus__name"),
             revoked_at=F("corpusversion__revoked_at"),
             deleted=F("corpusversion__deleted"),
-            ticked=Q(corpus=F("build__predictor__follow__corpus")) | Exists(ticks),
+            ticked=Q(corpus=F("modelversion__model__group__corpus")) | Exists(ticks),
             **{column: Q(corpus__in=readable_by(person).values("pk")) for person, column in readers.items()},
         )
     )
@@ -89,18 +91,18 @@ def obstacles(builds: Iterable[Build], user: User | None) -> dict[Build, Obstacl
         return person is not None and not source[readers[person]] and source["corpus"] in private
 
     found = {}
-    for build, owner in owners.items():
-        own = [source for source in sources if source["build"] == build.pk]
+    for version, owner in owners.items():
+        own = [source for source in sources if source["modelversion"] == version.pk]
         if any(source["revoked_at"] and not source["deleted"] for source in own):
-            found[build] = Obstacle(Unusable.WITHDRAWN)
-        elif not build.file or any(source["deleted"] for source in own):
-            found[build] = Obstacle(Unusable.PRUNED)
+            found[version] = Obstacle(Unusable.WITHDRAWN)
+        elif not version.file or any(source["deleted"] for source in own):
+            found[version] = Obstacle(Unusable.PRUNED)
         elif obstacle := (
             _stopped([s["name"] for s in own if not s["ticked"]], "no longer ticked")
             or _stopped([s["name"] for s in own if is_closed(s, owner)], UNSHARED_WITH_OWNER)
             or _stopped([s["name"] for s in own if is_closed(s, user)], "not shared with you")
         ):
-            found[build] = obstacle
+            found[version] = obstacle
     return found
 
 
@@ -109,16 +111,16 @@ def _stopped(corpora: list[str], why: str) -> Obstacle | None:
     return Obstacle(Unusable.STOPPED, reason) if corpora else None
 
 
-def require_usable(build: Build, user: User | None = None) -> None:
-    if obstacle := obstacles([build], user).get(build):
+def require_usable(version: ModelVersion, user: User | None = None) -> None:
+    if obstacle := obstacles([version], user).get(version):
         if obstacle.state == Unusable.STOPPED:
-            raise UserError(f"{build} cannot be used. {obstacle.reason}")
-        raise UserError(f"{build} has been pruned, or was trained on text that has since been withdrawn.")
+            raise UserError(f"{version} cannot be used. {obstacle.reason}")
+        raise UserError(f"{version} has been pruned, or was trained on text that has since been withdrawn.")
 
 
-def served_to(user: User | None, **filters: Any) -> list[Build]:
+def served_to(user: User | None, **filters: Any) -> list[ModelVersion]:
     """The served versions that may answer `user`, among those that match the filters."""
-    visible = Follow.objects.visible_to(user)
-    served = Build.objects.served().filter(predictor__follow__in=visible, **filters)
+    visible = ModelGroup.objects.visible_to(user)
+    served = ModelVersion.objects.served().filter(model__group__in=visible, **filters)
     barred = obstacles(served, user)
-    return [build for build in served if build not in barred]
+    return [version for version in served if version not in barred]

@@ -33,7 +33,7 @@ class Report(Owned):
     started_at = models.DateTimeField()
 
     finding = models.TextField(blank=True)
-    content = models.JSONField(null=True, help_text="A reports.sections.Content.")
+    content = models.JSONField(null=True, help_text="A reports.content.Content.")
     quotes = models.ManyToManyField(CorpusVersion, related_name="+", help_text="Whose words `content` holds.")
     awaits_tags = models.ForeignKey(CorpusVersion, models.PROTECT, null=True, related_name="+")
     published_at = models.DateTimeField(null=True)
@@ -74,7 +74,7 @@ class Report(Owned):
         return json.loads(self.design).get("command_only", False)
 
 
-class Step(models.Model):
+class ReportStep(models.Model):
     """A job of a report's latest run."""
 
     class Kind(models.TextChoices):
@@ -125,10 +125,10 @@ class Replay(models.Model):
         return f"Replay of {self.version}"
 
 
-class Follow(Owned):
+class ModelGroup(Owned):
     """The models of one corpus, which are retrained together as the corpus grows."""
 
-    corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="follows")
+    corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="groups")
     others = models.ManyToManyField(Corpus, blank=True, related_name="+")
     new_documents = models.PositiveIntegerField(null=True, blank=True)
     every_hours = models.PositiveIntegerField(null=True, blank=True)
@@ -136,7 +136,7 @@ class Follow(Owned):
         blank=True, default="", help_text="Never offered, as obscenities are. One a line."
     )
 
-    report = models.OneToOneField(Report, models.SET_NULL, null=True, related_name="follow")
+    report = models.OneToOneField(Report, models.SET_NULL, null=True, related_name="group")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     # The corpus versions of the last training, so that a failed one is not repeated until they change.
     tried = models.ManyToManyField(CorpusVersion, related_name="+")
@@ -146,38 +146,38 @@ class Follow(Owned):
         return f"Models for {self.corpus}"
 
     def get_absolute_url(self) -> str:
-        return reverse("modeling:follow", args=[self.pk])
+        return reverse("modeling:group", args=[self.pk])
 
     def audit_kind(self) -> str:
         return "models"
 
 
-class Predictor(models.Model):
+class StoredModel(models.Model):
     """A name that keyboards ask for, and the recipe of the models that are served under it."""
 
-    follow = models.ForeignKey(Follow, models.CASCADE, related_name="predictors")
+    group = models.ForeignKey(ModelGroup, models.CASCADE, related_name="models")
     name = models.SlugField(max_length=120, unique=True)
     title = models.CharField(max_length=100)
     recipe = models.JSONField()
-    served = models.ForeignKey("Build", models.SET_NULL, null=True, related_name="+")
+    served = models.ForeignKey("ModelVersion", models.SET_NULL, null=True, related_name="+")
 
     def __str__(self) -> str:
         return self.name
 
 
-class BuildQuerySet(models.QuerySet["Build"]):
-    def served(self) -> "BuildQuerySet":
+class ModelVersionQuerySet(models.QuerySet["ModelVersion"]):
+    def served(self) -> "ModelVersionQuerySet":
         """The versions chosen to answer under their names. `modeling.access` says who may use them."""
-        return self.filter(predictor__served=F("pk")).select_related("predictor__follow__owner")
+        return self.filter(model__served=F("pk")).select_related("model__group__owner")
 
 
-class Build(models.Model):
+class ModelVersion(models.Model):
     """One trained version of a stored model. `versions` are the corpus versions that it learnt from."""
 
-    predictor = models.ForeignKey(Predictor, models.CASCADE, related_name="builds")
+    model = models.ForeignKey(StoredModel, models.CASCADE, related_name="model_versions")
     number = models.PositiveIntegerField()
     target = models.ForeignKey(CorpusVersion, models.PROTECT, related_name="+")
-    versions = models.ManyToManyField(CorpusVersion, related_name="builds")
+    versions = models.ManyToManyField(CorpusVersion, related_name="model_versions")
     label = models.CharField(max_length=50, blank=True)
     signature = models.CharField(max_length=32)
     file = models.CharField(max_length=200, help_text="Empty once it is pruned or withdrawn.")
@@ -190,10 +190,10 @@ class Build(models.Model):
     figures = models.JSONField(help_text="On the test split, for the model card and the history.")
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = BuildQuerySet.as_manager()
+    objects = ModelVersionQuerySet.as_manager()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["predictor", "number"], name="one_build_a_number")]
+        constraints = [models.UniqueConstraint(fields=["model", "number"], name="one_build_a_number")]
 
     def __str__(self) -> str:
-        return f"{self.predictor}@{self.number}"
+        return f"{self.model}@{self.number}"

@@ -10,7 +10,7 @@ from cachetools import LRUCache, cached
 from corpora.models import CorpusVersion
 from corpora.personal_details import RULES_VERSION
 from corpora.storage.versions import open_version
-from modeling.models import Build
+from modeling.models import ModelVersion
 
 # A new model version records this among its figures.
 MASKING = {"masking_rules": RULES_VERSION}
@@ -31,11 +31,11 @@ def details_in(source: CorpusVersion) -> PersonalDetails:
     return PersonalDetails(files.detail_words(), utterances)
 
 
-def is_masked(build: Build) -> bool:
-    return MASKING.items() <= build.figures.items()
+def is_masked(version: ModelVersion) -> bool:
+    return MASKING.items() <= version.figures.items()
 
 
-def unmasked_words(build: Build) -> frozenset[str]:
+def unmasked_words(version: ModelVersion) -> frozenset[str]:
     """The folded words that a model may have learnt from personal details. Never offer or export them."""
-    versions = [] if is_masked(build) else build.versions.all()
+    versions = [] if is_masked(version) else version.versions.all()
     return frozenset().union(*(details_in(source).words for source in versions))

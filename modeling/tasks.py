@@ -4,10 +4,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from modeling.experiments import runs
-from modeling.models import Follow, Report
-from modeling.retraining import follows
-from modeling.storage import upkeep
+from modeling import cleanup
+from modeling.models import ModelGroup, Report
+from modeling.retraining import groups
+from modeling.running import runs
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.jobs.registry import job, periodic
 from turnloom_core.jobs.running import Run
@@ -15,21 +15,21 @@ from turnloom_core.jobs.running import Run
 
 @job("experiment.plan", priority=1)
 def plan_run(run: Run, report_id: int) -> None:
-    from modeling.experiments.running import steps
+    from modeling.running import steps
 
     _take_step(steps.plan_run, run, report_id)
 
 
 @job("experiment.measure")
 def measure_model(run: Run, report_id: int, training_key: str) -> None:
-    from modeling.experiments.running import steps
+    from modeling.running import steps
 
     _take_step(partial(steps.measure_model, training_key=training_key), run, report_id)
 
 
 @job("experiment.publish", priority=1)
 def publish(run: Run, report_id: int) -> None:
-    from modeling.experiments.running import steps
+    from modeling.running import steps
 
     _take_step(steps.publish, run, report_id)
 
@@ -42,28 +42,28 @@ def advance_reports(run: Run) -> None:
 
 
 @job("models.retrain", priority=2)
-def retrain(run: Run, follow_id: int) -> None:
+def retrain(run: Run, group_id: int) -> None:
     from modeling.retraining import training
 
-    if follow := Follow.objects.filter(pk=follow_id).first():
-        training.retrain(run, follow)
+    if group := ModelGroup.objects.filter(pk=group_id).first():
+        training.retrain(run, group)
 
 
 @periodic(seconds=3)
 def watch_corpora(run: Run) -> None:
     """Acts on new, tagged and revoked versions."""
-    upkeep.erase_withdrawn()
-    for follow in Follow.objects.filter(corpus__deleted_at=None).select_related("owner"):
+    cleanup.erase_withdrawn()
+    for group in ModelGroup.objects.filter(corpus__deleted_at=None).select_related("owner"):
         # A corpus whose files are missing must not stop the others from being checked.
         with suppress(OSError, UserError):
-            follows.train_if_due(follow)
+            groups.train_if_due(group)
     for report in Report.objects.filter(awaits_tags__tagged_at__isnull=False, state=Report.State.DONE):
         runs.refresh(report)
 
 
 @periodic(seconds=3600)
 def prune_cells(run: Run) -> None:
-    upkeep.prune_cells()
+    cleanup.prune_cells()
 
 
 def _take_step(step: Callable[[Run, Report], None], run: Run, report_id: int) -> None:

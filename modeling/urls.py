@@ -1,6 +1,6 @@
 from django.urls import path
 
-from modeling.views import follows, playground, public, reports, sharing, starting
+from modeling.views import groups, playground, public, reports, sharing, starting
 
 app_name = "modeling"
 urlpatterns = [
@@ -17,20 +17,22 @@ urlpatterns = [
     path("reports/<int:pk>/resume/", reports.resume, name="resume"),
     path("reports/<int:pk>/delete/", reports.delete, name="delete"),
     path("reports/<int:pk>/download.<slug:kind>", reports.download, name="download"),
-    path("reports/<int:pk>/download/<slug:slug>.<slug:kind>", reports.panel_download, name="panel_download"),
+    path(
+        "reports/<int:pk>/download/<slug:slug>.<slug:kind>", reports.section_download, name="section_download"
+    ),
     path("published/<slug:key>/", public.dashboard, name="public"),
     path("published/<slug:key>/replay/", public.replay, name="public_replay"),
-    path("models/", follows.model_list, name="models"),
-    path("models/new/", follows.new_follow, name="follow_new"),
-    path("models/<int:pk>/", follows.follow_page, name="follow"),
-    path("models/<int:pk>/sharing/", sharing.share_follow, name="follow_sharing"),
-    path("models/<int:pk>/corpora/", follows.change_others, name="follow_others"),
-    path("models/<int:pk>/withheld/", follows.change_withheld_words, name="withheld_words"),
-    path("models/<int:pk>/retrain/", follows.retrain, name="retrain"),
-    path("models/<int:pk>/prune/", follows.prune, name="prune"),
-    path("models/<int:pk>/delete/", follows.unfollow, name="unfollow"),
-    path("models/versions/<int:build_id>/serve/", follows.serve, name="serve"),
-    path("models/versions/<int:build_id>/download/", follows.download, name="model_download"),
+    path("models/", groups.model_list, name="models"),
+    path("models/new/", groups.new_group, name="group_new"),
+    path("models/<int:pk>/", groups.group_page, name="group"),
+    path("models/<int:pk>/sharing/", sharing.share_group, name="group_sharing"),
+    path("models/<int:pk>/corpora/", groups.change_others, name="group_others"),
+    path("models/<int:pk>/withheld/", groups.change_withheld_words, name="withheld_words"),
+    path("models/<int:pk>/retrain/", groups.retrain, name="retrain"),
+    path("models/<int:pk>/prune/", groups.prune, name="prune"),
+    path("models/<int:pk>/delete/", groups.delete_group, name="group_delete"),
+    path("models/versions/<int:version_id>/serve/", groups.serve, name="serve"),
+    path("models/versions/<int:version_id>/download/", groups.download, name="model_download"),
     path("playground/", playground.playground, name="playground"),
     path("playground/<slug:name>/", playground.suggest, name="suggest"),
 ]

@@ -46,10 +46,10 @@ def worker(queue: str) -> None:
         # Celery's long warning about running as root names an option that we lack. `serve` gives its own.
         warnings.simplefilter("ignore", SecurityWarning)
     open_site()
-    from modeling.storage.upkeep import keep_process_tidy
+    from modeling.cleanup import start_cleanup_thread
     from turnloom_core.jobs.worker import watch
 
-    keep_process_tidy()
+    start_cleanup_thread()
     app = make_app()
     signals.worker_ready.connect(lambda **_: watch(queue), weak=False)
     # The solo pool runs a job in this process, so kernels get every core and a kill leaves no orphan.

@@ -15,11 +15,11 @@ from collection.workflow import decisions
 from corpora.formats import ReadOptions, read
 from corpora.importing.adding import ImportRequest, import_files
 from corpora.models import Corpus
-from modeling.experiments import launching, runs
-from modeling.models import Follow, Report
+from modeling.experiments.sections.extrapolation import MIN_SIZES, sizes_up_to
+from modeling.models import ModelGroup, Report
 from modeling.reports import publishing
-from modeling.reports.extrapolation import FEWEST_SIZES, sizes_up_to
-from modeling.retraining import follows
+from modeling.retraining import groups
+from modeling.running import launching, runs
 from turnloom_core.accounts.models import Role, User
 from turnloom_core.accounts.people import login_link
 from turnloom_core.foundation.console import progress, say
@@ -125,26 +125,26 @@ def _import(path: Path, request: ImportRequest, user: User, keep_splits: bool = 
 
 
 def _keep_trained(corpus: Corpus, others: list[Corpus], user: User) -> None:
-    follow = Follow.objects.filter(corpus=corpus, owner=user).first()
-    if follow is None:
-        follow = follows.follow_corpus(corpus, user, others=others)
-    elif follow.predictors.filter(served=None).exists():  # An earlier run was interrupted.
-        follows.request_training(follow)
+    group = ModelGroup.objects.filter(corpus=corpus, owner=user).first()
+    if group is None:
+        group = groups.follow_corpus(corpus, user, others=others)
+    elif group.models.filter(served=None).exists():  # An earlier run was interrupted.
+        groups.request_training(group)
     else:
         return
     with progress("Training") as on_progress:
-        follows.finish(follow, on_progress)
+        groups.finish(group, on_progress)
 
 
 def _experiments_for(corpus: Corpus, others: list[Corpus]) -> list[str]:
-    sizes = sizes_up_to(launching.current_of(corpus).splits["train"])
-    possible = {"learning-curve": len(sizes) >= FEWEST_SIZES, "domains": bool(others), "comparison": True}
+    sizes = sizes_up_to(launching.current_version(corpus).splits["train"])
+    possible = {"learning-curve": len(sizes) >= MIN_SIZES, "domains": bool(others), "comparison": True}
     return [name for name in EXPERIMENTS if possible[name]]
 
 
 def _report(experiment: str, corpus: Corpus, others: list[Corpus], user: User) -> Report:
     corpora = [corpus] if experiment == "learning-curve" else [corpus, *others]
-    versions = [launching.current_of(each) for each in corpora]
+    versions = [launching.current_version(each) for each in corpora]
     title = EXPERIMENTS[experiment].format(corpus)
     done = Report.objects.filter(owner=user, state=Report.State.DONE, versions=versions[0])
     if report := done.filter(title=title).first():

@@ -10,7 +10,7 @@ from django.urls import reverse
 from collection.models import Dialogue, Study
 from collection.payments.alerts import alerts_for_studies
 from corpora.models import Corpus, having_text
-from modeling.models import Follow, Report
+from modeling.models import ModelGroup, Report
 from turnloom_core.accounts.access import public
 from turnloom_core.accounts.models import User
 from turnloom_core.jobs.models import Job
@@ -84,8 +84,8 @@ def _go_further(user: User, studies: list[Study], corpora: list[Corpus], reports
     if not reports:
         why = "See how many keystrokes a model of it saves."
         return Next(f"Train on “{corpora[0]}”", why, "Open the corpus", corpora[0].get_absolute_url())
-    if not Follow.objects.visible_to(user).exists():
+    if not ModelGroup.objects.visible_to(user).exists():
         why = "Models are retrained as a corpus grows, and served to keyboards."
-        return Next("Keep models up to date", why, "Follow a corpus", reverse("modeling:follow_new"))
+        return Next("Keep models up to date", why, "Follow a corpus", reverse("modeling:group_new"))
     why = "Type with two of them side by side."
     return Next("Try your models", why, "Open the playground", reverse("modeling:playground"))

@@ -94,7 +94,7 @@ def run_experiment(
     from turnloom_core.foundation.startup import open_site
 
     outside_event_loop(open_site)()
-    from modeling.experiments import local_runs, runs
+    from modeling.running import local_runs, runs
 
     report = outside_event_loop(local_runs.start)(str(name_or_file), list(map(str, corpora)), options)
     try:

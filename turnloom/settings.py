@@ -133,9 +133,9 @@ JOB_LEASE = timedelta(seconds=env.float("TURNLOOM_JOB_LEASE_SECONDS", 60))
 
 # corpora cannot import the apps above it, so they are named here.
 # These delete what was made from revoked corpus versions.
-CORPUS_CLEARERS = ["modeling.storage.upkeep.erase_withdrawn"]
+CORPUS_CLEARERS = ["modeling.cleanup.erase_withdrawn"]
 # Each returns a Q for the corpus versions that its app's work rests on, which are not pruned.
-CORPUS_VERSION_CLAIMS = ["modeling.storage.upkeep.versions_in_use"]
+CORPUS_VERSION_CLAIMS = ["modeling.cleanup.versions_in_use"]
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]

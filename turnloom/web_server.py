@@ -18,6 +18,6 @@ def when_ready(server: object) -> None:
 
 
 def post_worker_init(worker: object) -> None:
-    from modeling.storage.upkeep import keep_process_tidy
+    from modeling.cleanup import start_cleanup_thread
 
-    keep_process_tidy()
+    start_cleanup_thread()

@@ -29,8 +29,8 @@ from corpora.storage.versions import open_version
 from corpora.versions.creating import create_version
 from corpora.versions.sources import find_version
 from modeling.lm.word_lists import english_words
-from modeling.models import Follow
-from modeling.retraining import follows
+from modeling.models import ModelGroup
+from modeling.retraining import groups
 from tests.collection.payments.recounting import recount
 from turnloom_core.accounts.models import AuditEntry, Role, User
 from turnloom_core.foundation.console import say
@@ -190,7 +190,7 @@ def fill(dialogues: int, people: int, words: int) -> None:
         job = request_release(collected.current, ExportOptions("text", masked=False), study.owner).job
         assert job
         run_now(job)
-    follow = Follow.objects.first() or follows.follow_corpus(
+    group = ModelGroup.objects.first() or groups.follow_corpus(
         collected, study.owner, ["kneser-ney"], others=[]
     )
-    follows.finish(follow)
+    groups.finish(group)

@@ -15,7 +15,7 @@ from collection.models import Assignment, Participant, Study
 from collection.simulation.connecting import connect
 from corpora.importing import uploads
 from corpora.importing.adding import ImportRequest
-from modeling.models import Predictor, Report
+from modeling.models import Report, StoredModel
 from modeling.reports import publishing
 from tests.collection.fakes import FullProlific
 from tests.turnloom.furnished import page_routes
@@ -50,7 +50,7 @@ def _addresses(admin: User) -> dict[str, str]:
     upload = uploads.receive([SimpleUploadedFile("notes.txt", b"Tea is ready.\n")], request, admin)
     run_now(uploads.request_preview(upload, request))
     everywhere = {
-        "name": Predictor.objects.get().name,
+        "name": StoredModel.objects.get().name,
         "token": Participant.objects.get(pk=1).token,
         "code": Study.objects.get().code,
         "key": report.public_path.split("/")[2],

@@ -8,10 +8,10 @@ from ninja import Field, Query, Router, Schema, Status
 from corpora.api import Pagination
 from modeling.access import readable_by
 from modeling.api.references import visible_version
-from modeling.experiments import runs
-from modeling.experiments.launching import launch, with_other_corpora
 from modeling.models import Report
 from modeling.reports import downloads, publishing
+from modeling.running import runs
+from modeling.running.launching import launch, with_other_corpora
 from turnloom_core.accounts.access import SignedInRequest, TokenAuth, managed
 from turnloom_core.accounts.models import Role
 from turnloom_core.foundation.web import public_url
@@ -86,7 +86,7 @@ def get_experiment(request: SignedInRequest, report_id: int) -> dict[str, Any]:
         "public_url": public_url(request, report.public_path) if report.public_key else None,
     }
     if content := publishing.content_for(report, readable_by(request.user)):
-        tables = [{"title": p.title, "finding": p.finding, "rows": p.records} for p in content.panels]
+        tables = [{"title": p.title, "finding": p.finding, "rows": p.records} for p in content.sections]
         answer |= {"notes": content.notes, "sections": tables, "results": content.results.records}
     return answer
 

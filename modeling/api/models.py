@@ -9,8 +9,8 @@ from ninja import Field, Query, Router, Schema, Status
 from corpora.api import Pagination
 from modeling import access
 from modeling.api.references import visible_corpus
-from modeling.models import Follow, Predictor
-from modeling.retraining import builds, cards, follows
+from modeling.models import ModelGroup, StoredModel
+from modeling.retraining import cards, groups, model_versions
 from turnloom_core.accounts.access import SignedInRequest, TokenAuth, managed
 from turnloom_core.accounts.models import Role
 from turnloom_core.jobs.api import JobOut
@@ -18,19 +18,19 @@ from turnloom_core.jobs.api import JobOut
 router = Router(auth=TokenAuth(Role.RESEARCHER), tags=["models"])
 
 
-class FollowIn(Schema):
+class ModelGroupIn(Schema):
     corpus: str
     recipes: list[str] | dict[str, Any] = Field(
-        list(follows.DEFAULT_RECIPES), description="Names, or recipes by title."
+        list(groups.DEFAULT_RECIPES), description="Names, or recipes by title."
     )
     others: list[str] | None = Field(
         None, max_length=100, description="By default, every real corpus that you may see."
     )
-    new_documents: int | None = Field(follows.DEFAULT_NEW_DOCUMENTS, ge=1, le=10**9)
+    new_documents: int | None = Field(groups.DEFAULT_NEW_DOCUMENTS, ge=1, le=10**9)
     every_hours: int | None = Field(None, ge=1, le=10**5)
 
 
-class FollowOut(Schema):
+class ModelGroupOut(Schema):
     models: list[str]
     job: JobOut | None
 
@@ -47,7 +47,7 @@ class ModelsOut(Schema):
     items: list[ModelOut]
 
 
-class BuildOut(Schema):
+class ModelVersionOut(Schema):
     number: int
     created_at: datetime
     label: str
@@ -60,7 +60,7 @@ class BuildOut(Schema):
 
 
 class HistoryOut(ModelOut):
-    versions: list[BuildOut]
+    versions: list[ModelVersionOut]
 
 
 class ServedIn(Schema):
@@ -73,15 +73,15 @@ class WithheldWords(Schema):
 
 @router.get("/models", response=ModelsOut)
 def list_models(request: SignedInRequest, window: Query[Pagination]) -> dict[str, Any]:
-    predictors = _predictors(request).order_by("name")
-    return {"count": predictors.count(), "items": _summaries(request, list(window.of(predictors)))}
+    models = _models(request).order_by("name")
+    return {"count": models.count(), "items": _summaries(request, list(window.of(models)))}
 
 
-@router.post("/models", response={202: FollowOut})
-def follow_corpus(request: SignedInRequest, wanted: FollowIn) -> Status:
+@router.post("/models", response={202: ModelGroupOut})
+def follow_corpus(request: SignedInRequest, wanted: ModelGroupIn) -> Status:
     """Trains a model for each recipe once the corpus has text, and again whenever it has grown enough."""
     others = [visible_corpus(name, request.user) for name in wanted.others or ()]
-    follow = follows.follow_corpus(
+    group = groups.follow_corpus(
         visible_corpus(wanted.corpus, request.user),
         request.user,
         wanted.recipes,
@@ -89,81 +89,79 @@ def follow_corpus(request: SignedInRequest, wanted: FollowIn) -> Status:
         new_documents=wanted.new_documents,
         every_hours=wanted.every_hours,
     )
-    return Status(202, {"models": [p.name for p in follow.predictors.order_by("pk")], "job": follow.job})
+    return Status(202, {"models": [p.name for p in group.models.order_by("pk")], "job": group.job})
 
 
 @router.get("/models/{name}", response=HistoryOut)
 def get_model(request: SignedInRequest, name: str, window: Query[Pagination]) -> dict[str, Any]:
     """With its versions, newest first."""
-    predictor = _predictor(request, name)
-    history = list(window.of(predictor.builds.prefetch_related("versions__corpus").order_by("-number")))
+    model = _model(request, name)
+    history = list(window.of(model.model_versions.prefetch_related("versions__corpus").order_by("-number")))
     obstacles = access.obstacles(history, request.user)
     versions = [
         {
-            **vars(build),
-            "available": build not in obstacles,
-            "sources": sorted(map(str, build.versions.all())),
-            "obstacle": obstacles[build].reason if build in obstacles else "",
-            "keystroke_savings": build.figures["keystroke_savings"],
+            **vars(version),
+            "available": version not in obstacles,
+            "sources": sorted(map(str, version.versions.all())),
+            "obstacle": obstacles[version].reason if version in obstacles else "",
+            "keystroke_savings": version.figures["keystroke_savings"],
         }
-        for build in history
+        for version in history
     ]
-    return {**_summaries(request, [predictor])[0], "versions": versions}
+    return {**_summaries(request, [model])[0], "versions": versions}
 
 
 @router.post("/models/{name}/retrain", response={202: JobOut})
 def retrain_model(request: SignedInRequest, name: str) -> Status:
     """Trains it and the other models of its corpus now, if their text has changed."""
-    return Status(202, follows.request_training(managed(request, _predictor(request, name).follow)))
+    return Status(202, groups.request_training(managed(request, _model(request, name).group)))
 
 
 @router.put("/models/{name}/served", response=ModelOut)
 def roll_back(request: SignedInRequest, name: str, wanted: ServedIn) -> dict[str, Any]:
-    predictor = _predictor(request, name)
-    managed(request, predictor.follow)
-    builds.serve(get_object_or_404(predictor.builds, number=wanted.version), request.user)
-    return _summaries(request, [predictor])[0]
+    model = _model(request, name)
+    managed(request, model.group)
+    model_versions.serve(get_object_or_404(model.model_versions, number=wanted.version), request.user)
+    return _summaries(request, [model])[0]
 
 
 @router.get("/models/{name}/versions/{int:number}/download", auth=TokenAuth(Role.ADMIN))
 def download_model(request: SignedInRequest, name: str, number: int) -> HttpResponseBase:
     """A zip file with the model and its card."""
     return cards.download_model(
-        get_object_or_404(_predictor(request, name).builds, number=number), request.user
+        get_object_or_404(_model(request, name).model_versions, number=number), request.user
     )
 
 
 @router.get("/models/{name}/withheld-words", response=WithheldWords)
 def get_withheld_words(request: SignedInRequest, name: str) -> dict[str, list[str]]:
-    return {"words": managed(request, _predictor(request, name).follow).withheld_words.split()}
+    return {"words": managed(request, _model(request, name).group).withheld_words.split()}
 
 
 @router.put("/models/{name}/withheld-words", response=WithheldWords)
 def put_withheld_words(request: SignedInRequest, name: str, wanted: WithheldWords) -> dict[str, list[str]]:
     """Replaces the list, which this model shares with the other models of its corpus."""
-    follow = managed(request, _predictor(request, name).follow)
-    return {"words": follows.set_withheld_words(follow, wanted.words, request.user)}
+    group = managed(request, _model(request, name).group)
+    return {"words": groups.set_withheld_words(group, wanted.words, request.user)}
 
 
-def _predictor(request: SignedInRequest, name: str) -> Predictor:
-    return get_object_or_404(_predictors(request), name=name)
+def _model(request: SignedInRequest, name: str) -> StoredModel:
+    return get_object_or_404(_models(request), name=name)
 
 
-def _predictors(request: SignedInRequest) -> QuerySet[Predictor]:
-    visible = Follow.objects.visible_to(request.user)
-    return Predictor.objects.filter(follow__in=visible).select_related("follow__corpus")
+def _models(request: SignedInRequest) -> QuerySet[StoredModel]:
+    visible = ModelGroup.objects.visible_to(request.user)
+    return StoredModel.objects.filter(group__in=visible).select_related("group__corpus")
 
 
-def _summaries(request: SignedInRequest, predictors: list[Predictor]) -> list[dict[str, Any]]:
-    served = {
-        each.predictor_id: each.number for each in access.served_to(request.user, predictor__in=predictors)
-    }
+def _summaries(request: SignedInRequest, models: list[StoredModel]) -> list[dict[str, Any]]:
+    served = {each.model_id: each.number for each in access.served_to(request.user, model__in=models)}
     return [
         {
             "name": p.name,
-            "corpus": p.follow.corpus.name,
+            "corpus": p.group.corpus.name,
             "served": served.get(p.pk),
-            "experiment": p.follow.report_id,
+            "experiment": p.group.report_id,
         }
-        for p in predictors
+        for p in models
     ]

@@ -28,9 +28,9 @@ router = Router(auth=PredictionAuth(), tags=["prediction"])
 
 
 @router.post("/models/{name}/predict", response=WordsOut)
-def predict(request: HttpRequest, name: str, wanted: live.Typing) -> HttpResponse:
+def predict(request: HttpRequest, name: str, wanted: live.PredictionRequest) -> HttpResponse:
     """Send the whole conversation each time. Nothing that is typed is stored or logged."""
-    served = served_to(request.auth, predictor__name=name)  # type: ignore[attr-defined]
+    served = served_to(request.auth, model__name=name)  # type: ignore[attr-defined]
     if not served:
         raise HttpError(404, "No model is served to you under this name. Its page on the site says why.")
     answer = {**live.words_for(served[0], wanted), "model": str(served[0]), "label": served[0].label}

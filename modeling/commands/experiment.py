@@ -60,7 +60,7 @@ def run(
 ) -> None:
     """Run a built-in experiment, or the one in a TOML file."""
     open_site()
-    from modeling.experiments import local_runs
+    from modeling.running import local_runs
 
     report = local_runs.start(name_or_file, corpora, dict(map(_setting, settings)), fresh)
     _finish(report, output, as_json)
@@ -73,7 +73,7 @@ def run(
 def rerun(signature_or_file: str, output: Path | None, as_json: bool) -> None:
     """Measure a report again, from its signature or from the signature.json that it was written with."""
     open_site()
-    from modeling.experiments import launching
+    from modeling.running import launching
 
     signed = launching.find_design(signature_or_file)
     report = launching.rerun(signed.design, signed.title)
@@ -101,16 +101,16 @@ def follow(corpus: str, recipes: tuple[str, ...], others: tuple[str, ...], as_js
     """Train and store models for a corpus. The site serves them, and trains them again as it grows."""
     open_site()
     from corpora.versions.sources import find_corpus
-    from modeling.retraining import follows
+    from modeling.retraining import groups
 
     more = list(map(find_corpus, others)) or None
-    followed = follows.follow_corpus(find_corpus(corpus), None, recipes or follows.DEFAULT_RECIPES, more)
-    if followed.job and followed.job.is_finished:  # It was followed before, and may have grown since.
-        follows.request_training(followed)
-    with console.progress(str(followed)) as progress:
-        follows.finish(followed, progress)
-    names = [predictor.name for predictor in followed.predictors.order_by("pk")]
-    finding = followed.report.finding if followed.report else f"Waiting for text in {corpus}."
+    group = groups.follow_corpus(find_corpus(corpus), None, recipes or groups.DEFAULT_RECIPES, more)
+    if group.job and group.job.is_finished:  # It was followed before, and may have grown since.
+        groups.request_training(group)
+    with console.progress(str(group)) as progress:
+        groups.finish(group, progress)
+    names = [model.name for model in group.models.order_by("pk")]
+    finding = group.report.finding if group.report else f"Waiting for text in {corpus}."
     console.show({"models": names if as_json else ", ".join(names), "finding": finding}, as_json)
 
 
@@ -120,10 +120,10 @@ def take_jobs(report: int) -> None:
     """What `run` starts on each spare core."""
     end_with_parent()
     open_site()
-    from modeling.experiments import runs
-    from modeling.models import Step
+    from modeling.models import ReportStep
+    from modeling.running import runs
 
-    while runs.take_job(Step.objects.filter(report=report, kind=Step.Kind.MEASURE)):
+    while runs.take_job(ReportStep.objects.filter(report=report, kind=ReportStep.Kind.MEASURE)):
         pass
 
 
@@ -140,7 +140,7 @@ def _setting(text: str) -> tuple[str, Any]:
 
 
 def _finish(report: "Report", output: Path | None, as_json: bool) -> None:
-    from modeling.experiments import local_runs
+    from modeling.running import local_runs
 
     with console.progress(report.title) as progress:
         content = local_runs.finish(report, output, progress, all_cores=True)
@@ -160,7 +160,7 @@ def _summary(report: "Report", content: "Content") -> dict[str, Any]:
         "signature": report.signature,
         "label": report.label,
         "finding": report.finding,
-        "findings": {panel.title: panel.finding for panel in content.panels},
+        "findings": {section.title: section.finding for section in content.sections},
         "results": content.results.records,
         "notes": content.notes,
     }
@@ -171,7 +171,7 @@ def _print(report: "Report", content: "Content") -> None:
     from turnloom_core.foundation.templatetags.display import figure
 
     click.echo(f"{report.title}{f' (uses {report.label} text)' if report.label else ''}\n")
-    first = [*content.panels, content.results][0]
+    first = [*content.sections, content.results][0]
     rows = [first.headings, *([str(figure(cell)) for cell in row] for row in first.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
@@ -179,5 +179,5 @@ def _print(report: "Report", content: "Content") -> None:
         click.echo(
             "  ".join(cell.rjust(width) if right else cell.ljust(width) for cell, width, right in cells)
         )
-    findings = [f"{panel.title}: {panel.finding}" for panel in content.panels]
+    findings = [f"{section.title}: {section.finding}" for section in content.sections]
     click.echo("\n".join(["", *findings, *content.notes, f"Signature: {report.signature}"]))

@@ -128,7 +128,7 @@ def select(
         check_output(output, [pool_name, like])
         kept.write(output)
     elif name and pool.version:
-        from modeling.storage.selections import store_selection
+        from modeling.selections import store_selection
 
         part = pool.name.rpartition(":")[2]
         split = None if part == "all" else part

@@ -1,1 +1,1 @@
-"""An experiment is a plan of cells, each measured once, and a report made from their counts."""
+"""Defines experiments, measures their cells, and turns the counts into sections of a report."""

@@ -15,10 +15,10 @@ from modeling.experiments import built_in
 from modeling.experiments.external import External
 from modeling.experiments.plan import Cell, Dataset, Fold, TextSpec
 from modeling.experiments.results import Results
+from modeling.experiments.sections.section import Section
 from modeling.lm.neural.extra import has_network, require_extra
 from modeling.lm.recipes import Recipe, WordList, explain_error, parse_recipe
 from modeling.lm.word_lists import core_words
-from modeling.reports.sections import Section
 from turnloom_core.foundation.errors import UserError
 
 

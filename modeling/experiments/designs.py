@@ -13,7 +13,7 @@ from corpora.versions.creating import current_versions
 from modeling.experiments.definition import ExperimentDefinition, Setup, find_definition
 from modeling.experiments.external import External
 from modeling.experiments.plan import Cell, Dataset, digest
-from modeling.experiments.running.workspace import Workspace
+from modeling.experiments.workspace import Workspace
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
 

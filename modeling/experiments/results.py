@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from modeling.experiments.definition import Setup
 
 
-class Missing(LookupError):
+class MissingScore(LookupError):
     """A section needs a score that was not measured."""
 
 
@@ -56,7 +56,7 @@ class Score:
     def savings(self) -> Estimate:
         if found := self.evaluation.savings_interval(seed=self.setup.options.seed):
             return found
-        raise Missing(f"{self.name} has no words to count")
+        raise MissingScore(f"{self.name} has no words to count")
 
     @cached_property
     def perplexity(self) -> Estimate | None:
@@ -81,7 +81,7 @@ class Score:
         """In points of keystroke savings, with a paired test by document."""
         if found := self.evaluation.savings_gain(baseline.evaluation, self.setup.options.seed):
             return found
-        raise Missing(f"{self.name} has no words to count")
+        raise MissingScore(f"{self.name} has no words to count")
 
     def perplexity_change(self, baseline: "Score") -> Comparison | None:
         totals = self.evaluation.perplexity_totals(), baseline.evaluation.perplexity_totals()
@@ -116,14 +116,14 @@ class Results:
         """The one score with these labels."""
         found = self.where(**labels).scores
         if not found:
-            raise Missing(", ".join(map(str, labels.values())))
+            raise MissingScore(", ".join(map(str, labels.values())))
         (score,) = found
         return score
 
     def by(self, label: str) -> dict[Any, Score]:
         """The one score for each value of a label."""
         if not self.values(label):
-            raise Missing(label)
+            raise MissingScore(label)
         return {value: self.score(**{label: value}) for value in self.values(label)}
 
     def values(self, label: str) -> list[Any]:

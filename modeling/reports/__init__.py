@@ -1,1 +1,1 @@
-"""Turns an experiment's counts into findings, charts and tables, and those into downloads."""
+"""A finished report: its stored dashboard, replays, public link and downloads."""

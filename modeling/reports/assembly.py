@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from corpora.models import CorpusVersion
 from modeling.experiments.designs import Plan
 from modeling.experiments.plan import RELEASE
-from modeling.experiments.results import Missing, Results
-from modeling.models import Follow, Report
-from modeling.reports import wording
-from modeling.reports.comparisons import all_results
-from modeling.reports.content import Content, Panel
-from modeling.reports.sections import Section
-from modeling.retraining.history import progress_section
+from modeling.experiments.results import MissingScore, Results
+from modeling.experiments.sections import wording
+from modeling.experiments.sections.comparisons import all_results
+from modeling.experiments.sections.section import Section
+from modeling.models import ModelGroup, Report
+from modeling.reports.content import Content, RenderedSection
+from modeling.reports.model_history import progress_section
 from turnloom_core.foundation.console import OnProgress
 
-MOST_FAILURES_LISTED = 10
+MAX_FAILURES_LISTED = 10
 
 
 def assemble(
@@ -24,23 +24,23 @@ def assemble(
     for dataset in plan.setup.datasets:
         dataset.version.refresh_from_db()
     sections, left_out = _sections(plan, results)
-    follow = Follow.objects.filter(report=report).first()
-    if history := follow and progress_section(follow):
+    group = ModelGroup.objects.filter(report=report).first()
+    if history := group and progress_section(group):
         sections.insert(0 if history.chart else 1, history)
     drawn = []
     for number, section in enumerate(sections, start=1):
         progress(number, len(sections), section.title)
-        drawn.append(Panel.draw(number, section, report.label))
+        drawn.append(RenderedSection.draw(number, section, report.label))
     awaited = (section.awaits_tags for section in sections if section.awaits_tags)
     untagged = None if report.command_only else next(awaited, None)
-    notes = [f"Not measured: {failure}" for failure in failures[:MOST_FAILURES_LISTED]]
+    notes = [f"Not measured: {failure}" for failure in failures[:MAX_FAILURES_LISTED]]
     notes += ["Some sections are left out, since results that they need are missing."] if left_out else []
     notes += [f"Savings by part of speech will be added once {untagged} is tagged."] if untagged else []
     notes += dict.fromkeys(note for score in results for note in score.facts["notes"])
-    everything = Panel.draw(len(drawn) + 1, all_results(results), report.label)
+    everything = RenderedSection.draw(len(drawn) + 1, all_results(results), report.label)
     method = list(_method(plan, results))
     return Content(
-        panels=drawn,
+        sections=drawn,
         results=everything,
         notes=notes,
         incomplete=bool(failures),
@@ -55,7 +55,7 @@ def _sections(plan: Plan, results: Results) -> tuple[list[Section], bool]:
     for make in plan.definition.sections:
         try:
             sections.extend(make(results))  # Sections yielded before a missing result are kept.
-        except Missing:
+        except MissingScore:
             left_out = True
     return sections, left_out
 

@@ -1,22 +1,22 @@
 """A report's dashboard as it is stored, with its charts drawn."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Annotated, Any
 
 from django.utils.text import slugify
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
 from corpora.personal_details import find_details
 from corpora.tokens import fold
-from modeling.reports import charts
-from modeling.reports.sections import Section
+from modeling.experiments.sections import charts
+from modeling.experiments.sections.section import Section
 from turnloom_core.foundation.charts import Chart
 
 # Chart widths in pixels: for the first section, which spans the page, for the others, and for a phone.
 LEADING, WIDE, NARROW = 780, 520, 330
 
 
-class Panel(BaseModel):
+class RenderedSection(BaseModel):
     """A section with its chart drawn, for a wide screen and for a phone."""
 
     slug: str
@@ -30,7 +30,7 @@ class Panel(BaseModel):
     quotes: int | None
 
     @classmethod
-    def draw(cls, number: int, section: Section, label: str) -> "Panel":
+    def draw(cls, number: int, section: Section, label: str) -> "RenderedSection":
         table = Chart(section.title, list(section.rows), {})
         wide, narrow = (
             Chart(section.title, [], charts.fitted(section.chart, width, label)).svg if section.chart else ""
@@ -48,7 +48,7 @@ class Panel(BaseModel):
             quotes=section.quotes.pk if section.quotes else None,
         )
 
-    def without_details(self, words: Collection[str]) -> "Panel":
+    def without_details(self, words: Collection[str]) -> "RenderedSection":
         """Drops the rows that hold a personal detail, and the finding and chart, which may repeat them."""
         rows = [
             row
@@ -80,8 +80,10 @@ class Panel(BaseModel):
 
 
 class Content(BaseModel):
-    panels: list[Panel]
-    results: Panel  # Every score in one table.
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    sections: Annotated[list[RenderedSection], Field(alias="panels")]  # The alias is the stored key.
+    results: RenderedSection  # Every score in one table.
     notes: list[str]
     incomplete: bool  # Whether any cell failed.
     method: list[tuple[str, str]]
@@ -89,5 +91,7 @@ class Content(BaseModel):
 
     def without_quotes(self, versions: Collection[int | None] | None = None) -> "Content":
         """A copy without the sections that quote these corpus versions, or any corpus if none are given."""
-        kept = [p for p in self.panels if p.quotes is None or not (versions is None or p.quotes in versions)]
-        return self.model_copy(update={"panels": kept})
+        kept = [
+            p for p in self.sections if p.quotes is None or not (versions is None or p.quotes in versions)
+        ]
+        return self.model_copy(update={"sections": kept})

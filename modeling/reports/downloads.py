@@ -17,7 +17,7 @@ from corpora.arrays.files import atomic_write
 from corpora.releases.downloads import record_download
 from modeling.access import readable_by
 from modeling.models import Report
-from modeling.reports.content import Content, Panel
+from modeling.reports.content import Content, RenderedSection
 from modeling.reports.publishing import content_for
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import User
@@ -42,19 +42,19 @@ def download_report(report: Report, kind: str, user: User) -> FileResponse:
     content, name = _content(report, user), f"report-{report.signature}.{kind}"
     match kind:
         case "zip":
-            return _download(report, content.panels, archive(report, content), name, user)
+            return _download(report, content.sections, archive(report, content), name, user)
         case "html":
-            return _download(report, content.panels, html_page(report, content).encode(), name, user)
+            return _download(report, content.sections, html_page(report, content).encode(), name, user)
         case "csv":
             return _download(report, [], csv_table(content.results, report.label).encode(), name, user)
     raise Http404
 
 
-def download_panel(report: Report, slug: str, kind: str, user: User) -> FileResponse:
-    for panel in _content(report, user).panels:
-        for name, text in _panel_files(panel, report):
+def download_section(report: Report, slug: str, kind: str, user: User) -> FileResponse:
+    for section in _content(report, user).sections:
+        for name, text in _section_files(section, report):
             if name.endswith(f"/{slug}.{kind}"):
-                return _download(report, [panel], text.encode(), f"{slug}.{kind}", user)
+                return _download(report, [section], text.encode(), f"{slug}.{kind}", user)
     raise Http404
 
 
@@ -64,8 +64,8 @@ def report_files(report: Report, content: Content) -> dict[str, str]:
         "index.html": html_page(report, content),
         "results.csv": csv_table(content.results, report.label),
     }
-    for panel in content.panels:
-        files.update(_panel_files(panel, report))
+    for section in content.sections:
+        files.update(_section_files(section, report))
     # What `turnloom experiment rerun` needs, on this site or another, and what `write_folder` may replace.
     signed = {
         "signature": report.signature,
@@ -79,7 +79,7 @@ def report_files(report: Report, content: Content) -> dict[str, str]:
 def write_folder(report: Report, content: Content, folder: Path) -> None:
     """Deletes an earlier report's unedited tables and figures, which could be mistaken for this one's."""
     files = report_files(report, content)
-    _record_quoted_text(report, content.panels, None)
+    _record_quoted_text(report, content.sections, None)
     for path in _earlier_files(folder):
         path.unlink()
     for name, text in files.items():
@@ -115,28 +115,28 @@ def html_page(report: Report, content: Content) -> str:
     )
 
 
-def csv_table(panel: Panel, label: str) -> str:
+def csv_table(section: RenderedSection, label: str) -> str:
     """Every row is labelled if the text is made up, because a table may be used without its report."""
     heading, mark = (["text"], [label]) if label else ([], [])
-    return "".join(csv_lines([panel.headings + heading, *(row + mark for row in panel.rows)]))
+    return "".join(csv_lines([section.headings + heading, *(row + mark for row in section.rows)]))
 
 
-def latex_table(panel: Panel, report: Report) -> str:
+def latex_table(section: RenderedSection, report: Report) -> str:
     def line(cells: list[Any]) -> str:
         return " & ".join(str(figure(cell)).translate(_LATEX) for cell in cells) + r" \\"
 
-    caption = f"{panel.title}. {panel.finding}" + (f" Uses {report.label} text." if report.label else "")
+    caption = f"{section.title}. {section.finding}" + (f" Uses {report.label} text." if report.label else "")
     return "\n".join(
         [
             f"% Turnloom report {report.signature}. Needs \\usepackage{{booktabs}}.",
             r"\begin{table}",
             r"\centering",
             f"\\caption{{{caption.translate(_LATEX)}}}",
-            f"\\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in panel.numeric)}}}",
+            f"\\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in section.numeric)}}}",
             r"\toprule",
-            line(panel.headings),
+            line(section.headings),
             r"\midrule",
-            *map(line, panel.rows),
+            *map(line, section.rows),
             r"\bottomrule",
             r"\end{tabular}",
             "\\end{table}\n",
@@ -144,11 +144,11 @@ def latex_table(panel: Panel, report: Report) -> str:
     )
 
 
-def _panel_files(panel: Panel, report: Report) -> Iterator[tuple[str, str]]:
-    yield f"tables/{panel.slug}.csv", csv_table(panel, report.label)
-    yield f"tables/{panel.slug}.tex", latex_table(panel, report)
-    if panel.wide:
-        yield f"figures/{panel.slug}.svg", panel.wide
+def _section_files(section: RenderedSection, report: Report) -> Iterator[tuple[str, str]]:
+    yield f"tables/{section.slug}.csv", csv_table(section, report.label)
+    yield f"tables/{section.slug}.tex", latex_table(section, report)
+    if section.wide:
+        yield f"figures/{section.slug}.svg", section.wide
 
 
 def _content(report: Report, user: User) -> Content:
@@ -157,12 +157,14 @@ def _content(report: Report, user: User) -> Content:
     raise UserError("There is nothing to download until the experiment has run.")
 
 
-def _download(report: Report, panels: list[Panel], data: bytes, name: str, user: User) -> FileResponse:
+def _download(
+    report: Report, sections: list[RenderedSection], data: bytes, name: str, user: User
+) -> FileResponse:
     record(user, "report.download", report, file=name)
-    _record_quoted_text(report, panels, user)
+    _record_quoted_text(report, sections, user)
     return FileResponse(io.BytesIO(data), as_attachment=True, filename=name)
 
 
-def _record_quoted_text(report: Report, panels: list[Panel], user: User | None) -> None:
-    for version in report.quotes.filter(pk__in=[panel.quotes for panel in panels]):
+def _record_quoted_text(report: Report, sections: list[RenderedSection], user: User | None) -> None:
+    for version in report.quotes.filter(pk__in=[section.quotes for section in sections]):
         record_download(version, user, f"report {report}")

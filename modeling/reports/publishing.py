@@ -30,11 +30,11 @@ def content_for(report: Report, readable: QuerySet[Corpus]) -> Content | None:
         return None
     content = Content.model_validate(report.content)
     shown = _quotable_versions(report, readable).in_bulk()
-    content = content.without_quotes({panel.quotes for panel in content.panels} - shown.keys())
+    content = content.without_quotes({section.quotes for section in content.sections} - shown.keys())
     if report.masking_rules < RULES_VERSION:
-        content.panels = [
-            panel.without_details(details_in(shown[panel.quotes]).words) if panel.quotes else panel
-            for panel in content.panels
+        content.sections = [
+            section.without_details(details_in(shown[section.quotes]).words) if section.quotes else section
+            for section in content.sections
         ]
     return content
 

@@ -12,15 +12,15 @@ from django.db.models import QuerySet
 
 from corpora.personal_details import RULES_VERSION, find_details
 from corpora.tokens import TokenText
+from modeling import storage
 from modeling.experiments.plan import name_of
 from modeling.experiments.results import Results, Score
 from modeling.models import Replay, Report
 from modeling.personal_details import details_in
-from modeling.storage import artefacts
 from turnloom_core.foundation.files import local_path
 
-MOST_MODELS = 6
-MOST_WORDS_SHOWN = 3000
+MAX_MODELS = 6
+MAX_WORDS_SHOWN = 3000
 
 
 class TypedWord(NamedTuple):
@@ -43,7 +43,7 @@ class TypedDocument:
         return 100 * (1 - self.keystrokes / self.characters) if self.characters else None
 
 
-class Recording:
+class ReplayFiles:
     """A replay's test text and keystrokes. Text that an older report stored is masked as it is read."""
 
     def __init__(self, replay: Replay) -> None:
@@ -52,24 +52,26 @@ class Recording:
         is_masked = replay.report.masking_rules >= RULES_VERSION
         self._masked = {} if is_masked else details_in(replay.version).utterances
 
-    def typings(self, document: int) -> list[TypedDocument]:
+    def typed_documents(self, document: int) -> list[TypedDocument]:
         """The document as it was typed with each model."""
         text = self.text.take_documents([document])
         start, end = self.text.document_word_starts[document : document + 2]
         name = str(document + 1) if find_details(text.document_ids[0]) else text.document_ids[0]
-        return [self._typing(name, text, iter(costs)) for costs in self._keystrokes[:, start:end].tolist()]
+        return [
+            self._typed_document(name, text, iter(costs)) for costs in self._keystrokes[:, start:end].tolist()
+        ]
 
-    def _typing(self, name: str, text: TokenText, costs: Iterator[int]) -> TypedDocument:
+    def _typed_document(self, name: str, text: TokenText, costs: Iterator[int]) -> TypedDocument:
         utterances = [self._typed_words(words, costs) for words in text.utterances()]
         turns, words = [], list[TypedWord]()
         for speaker, (first, end) in zip(text.speakers.tolist(), pairwise(text.turn_starts), strict=True):
             already = len(words)
             words.extend(chain(*utterances[first:end]))
-            if shown := words[already:MOST_WORDS_SHOWN]:
+            if shown := words[already:MAX_WORDS_SHOWN]:
                 turns.append((speaker, shown))
         characters = sum(len(word.typed + word.offered) + 1 for word in words if word.keystrokes)
         keystrokes = sum(word.keystrokes for word in words)
-        return TypedDocument(name, turns, characters, keystrokes, max(0, len(words) - MOST_WORDS_SHOWN))
+        return TypedDocument(name, turns, characters, keystrokes, max(0, len(words) - MAX_WORDS_SHOWN))
 
     def _typed_words(self, words: list[str], costs: Iterator[int]) -> list[TypedWord]:
         typed = [_typed(word, next(costs), place == len(words)) for place, word in enumerate(words, start=1)]
@@ -91,11 +93,11 @@ def record(report: Report, results: Results) -> list[Replay]:
 def delete(replays: QuerySet[Replay]) -> None:
     names = list(chain(*replays.values_list("text_file", "keystrokes_file")))
     replays.delete()
-    artefacts.delete_after_commit(names)
+    storage.delete_after_commit(names)
 
 
 def _record(report: Report, scores: list[Score]) -> Replay:
-    kept = sorted(scores, key=lambda score: -score.savings.value)[:MOST_MODELS]
+    kept = sorted(scores, key=lambda score: -score.savings.value)[:MAX_MODELS]
     costs = np.stack([score.evaluation.keystrokes() * score.evaluation.counted for score in kept])
     differing = [label for label in kept[0].labels if len({s.labels.get(label) for s in kept}) > 1]
 
@@ -107,8 +109,8 @@ def _record(report: Report, scores: list[Score]) -> Replay:
         report=report,
         version=kept[0].cells[0].test.version,
         names=[name_of({k: v for k, v in s.labels.items() if k in differing}) or s.name for s in kept],
-        text_file=artefacts.store(kept[0].text.save),
-        keystrokes_file=artefacts.store(save_costs),
+        text_file=storage.store(kept[0].text.save),
+        keystrokes_file=storage.store(save_costs),
     )
 
 

@@ -1,1 +1,1 @@
-"""Keeps the models of followed corpora up to date, and decides which are served."""
+"""Retrains each corpus's group of models as the corpus grows, and decides which versions are served."""

@@ -9,38 +9,38 @@ from zipstream import ZipStream
 
 from corpora.releases.downloads import record_download
 from modeling.access import require_usable
-from modeling.models import Build
+from modeling.models import ModelVersion
 from modeling.personal_details import unmasked_words
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.files import local_path
 
 
-def model_card(build: Build) -> str:
-    versions = build.versions.select_related("corpus").in_bulk()
+def model_card(version: ModelVersion) -> str:
+    versions = version.versions.select_related("corpus").in_bulk()
     context = {
-        "build": build,
-        "figures": build.figures,
-        "oov_percent": 100 * build.figures["oov_rate"],
-        "sources": [versions[pk] for pk in build.figures["sources"]],
-        "recipe": json.dumps(build.figures["recipe"], indent=2, ensure_ascii=False),
+        "version": version,
+        "figures": version.figures,
+        "oov_percent": 100 * version.figures["oov_rate"],
+        "sources": [versions[pk] for pk in version.figures["sources"]],
+        "recipe": json.dumps(version.figures["recipe"], indent=2, ensure_ascii=False),
     }
     return render_to_string("modeling/model_card.md", context)
 
 
-def download_model(build: Build, user: User) -> StreamingHttpResponse:
+def download_model(version: ModelVersion, user: User) -> StreamingHttpResponse:
     """A zip of a model and its card. It holds its training text, so the download is recorded for erasures."""
-    require_usable(build, user)
-    if unmasked_words(build):
+    require_usable(version, user)
+    if unmasked_words(version):
         raise UserError(
-            f"{build} was trained before personal details were masked. Download the version that replaces "
-            "it, or export this one as ARPA."
+            f"{version} was trained before personal details were masked. Download the version that "
+            "replaces it, or export this one as ARPA."
         )
-    name, archive = build.predictor.name, ZipStream(sized=True)
-    archive.add_path(local_path(build.file), f"{name}.model")
-    archive.add(model_card(build), "README.md")
-    for source in build.versions.all():
-        record_download(source, user, f"model {build}")
-    disposition = content_disposition_header(True, f"{name}-{build.number}.zip")
+    name, archive = version.model.name, ZipStream(sized=True)
+    archive.add_path(local_path(version.file), f"{name}.model")
+    archive.add(model_card(version), "README.md")
+    for source in version.versions.all():
+        record_download(source, user, f"model {version}")
+    disposition = content_disposition_header(True, f"{name}-{version.number}.zip")
     headers = {"Content-Disposition": disposition, "Content-Length": len(archive)}
     return StreamingHttpResponse(archive, content_type="application/zip", headers=headers)

@@ -8,19 +8,19 @@ from django.db import transaction
 
 from corpora.models import CorpusVersion
 from corpora.tokens import TokenText
+from modeling import storage
 from modeling.evaluation.results import Evaluation
 from modeling.evaluation.simulator import evaluate
-from modeling.experiments import runs
 from modeling.experiments.designs import Design, Plan, label_of
-from modeling.experiments.launching import redesign
-from modeling.experiments.running.measuring import CellRunner
+from modeling.experiments.measuring import CellRunner
+from modeling.experiments.sections import wording
 from modeling.lm.files import load_model, save_model
-from modeling.models import Build, Follow, Predictor, Report
+from modeling.models import ModelGroup, ModelVersion, Report, StoredModel
 from modeling.personal_details import MASKING, is_masked
-from modeling.reports import wording
-from modeling.retraining import builds, follows
-from modeling.retraining.history import Change
-from modeling.storage import artefacts
+from modeling.reports.model_history import VersionGain
+from modeling.retraining import groups, model_versions
+from modeling.running import runs
+from modeling.running.launching import set_design
 from turnloom_core.accounts.sharing import change_sharing
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.files import local_path
@@ -29,13 +29,13 @@ from turnloom_core.jobs.running import Run
 BASELINE = {"Plain n-gram": "kneser-ney"}
 
 
-def retrain(run: Run, follow: Follow) -> None:
-    sources = follows.sources_of(follow)
+def retrain(run: Run, group: ModelGroup) -> None:
+    sources = groups.sources_of(group)
     if not sources:
-        raise UserError(f"{follow.corpus} has no text at present, or its owner no longer shares it.")
-    follows.note_attempt(follow, sources)
-    by_title = {predictor.title: predictor for predictor in follow.predictors.order_by("pk")}
-    recipes = {title: predictor.recipe for title, predictor in by_title.items()}
+        raise UserError(f"{group.corpus} has no text at present, or its owner no longer shares it.")
+    groups.record_attempt(group, sources)
+    by_title = {model.title: model for model in group.models.order_by("pk")}
+    recipes = {title: model.recipe for title, model in by_title.items()}
     compared = recipes if "kneser-ney" in recipes.values() else BASELINE | recipes
     plan = Plan(Design.of("recipes", sources, {"models": compared}, None), sources)
     cells = [cell for cell in plan.cells if cell.labels["model"] in by_title]
@@ -44,32 +44,33 @@ def retrain(run: Run, follow: Follow) -> None:
         title = str(cell.labels["model"])
         try:
             _train_version(
-                by_title[title], CellRunner(cell, plan.workspace, runs.share_of(run, done, len(cells)))
+                by_title[title],
+                CellRunner(cell, plan.workspace, runs.progress_of_part(run, done, len(cells))),
             )
         except UserError as error:
             errors.append(f"{title}: {error}")
     if len(errors) < len(cells):
-        _renew_dashboard(follow, plan.design, sources)
+        _renew_dashboard(group, plan.design, sources)
     if errors:
         raise UserError(" ".join(errors))
 
 
-def _train_version(predictor: Predictor, runner: CellRunner) -> None:
+def _train_version(model: StoredModel, runner: CellRunner) -> None:
     cell = runner.cell
-    runner.progress(0, 1, f"Training {predictor.title}")
-    served, newest = builds.served_build(predictor), predictor.builds.order_by("number").last()
+    runner.progress(0, 1, f"Training {model.title}")
+    served, newest = model_versions.served_version(model), model.model_versions.order_by("number").last()
     # The newest version may be held back or rolled back, but the same training would give it again.
     if served and newest and cell.signature in (served.signature, newest.signature):
         return
     outcome = runner.measure()
-    predictor.refresh_from_db()
-    rival = builds.served_build(predictor)
+    model.refresh_from_db()
+    rival = model_versions.served_version(model)
     verdict, change = _gate(runner, rival), rival and _change(runner, outcome.evaluation, rival)
     origin = {"sources": [text.version.pk for text in cell.train], "recipe": cell.recipe.summary()}
     # The file is stored last, because one that no row names is deleted after some hours.
-    file = artefacts.store(partial(save_model, runner.model))
-    build = Build(
-        predictor=predictor,
+    file = storage.store(partial(save_model, runner.model))
+    version = ModelVersion(
+        model=model,
         target=cell.test.version,
         label=label_of(cell.versions()),
         signature=cell.signature,
@@ -78,10 +79,10 @@ def _train_version(predictor: Predictor, runner: CellRunner) -> None:
         figures={**outcome.evaluation.summary(), **outcome.facts, **origin, **MASKING, "change": change},
         **verdict,
     )
-    builds.add(build, cell.versions(), rival_id=predictor.served_id)
+    model_versions.add(version, cell.versions(), rival_id=model.served_id)
 
 
-def _gate(runner: CellRunner, rival: Build | None) -> dict[str, Any]:
+def _gate(runner: CellRunner, rival: ModelVersion | None) -> dict[str, Any]:
     """Decides on dev text whether a new model replaces the served one. Returns fields for its row."""
     if runner.cell.dev is None:
         return {"passed": True, "verdict": "Served unchecked: the corpus has no dev text yet."}
@@ -91,7 +92,7 @@ def _gate(runner: CellRunner, rival: Build | None) -> dict[str, Any]:
         why = "no other model was being served"
     elif not is_masked(rival):
         why = f"version {rival.number} was trained before personal details were masked"
-    elif follows.holds_removed_text(rival, runner.cell.versions()):
+    elif groups.holds_removed_text(rival, runner.cell.versions()):
         why = f"version {rival.number} learnt from text that has since been changed or rejected"
     else:
         old = _evaluate_stored(runner, rival, dev).savings() or 0
@@ -101,28 +102,28 @@ def _gate(runner: CellRunner, rival: Build | None) -> dict[str, Any]:
     return {"passed": True, "verdict": f"Served at once: {why}.", "dev_savings": new}
 
 
-def _change(runner: CellRunner, evaluation: Evaluation, rival: Build) -> dict[str, Any] | None:
+def _change(runner: CellRunner, evaluation: Evaluation, rival: ModelVersion) -> dict[str, Any] | None:
     """The served model is measured again on the new model's test text, so that the two can be compared."""
     if (gain := evaluation.savings_gain(_evaluate_stored(runner, rival, runner.test))) is None:
         return None
     changed = runner.cell.versions() ^ set(rival.versions.all())
     others_changed = any(source.corpus_id != rival.target.corpus_id for source in changed)
-    return Change(
+    return VersionGain(
         rival.number, rival.target.documents, others_changed, *gain.difference, gain.p_value
     )._asdict()
 
 
-def _evaluate_stored(runner: CellRunner, build: Build, text: TokenText) -> Evaluation:
-    return evaluate(load_model(local_path(build.file)), text, runner.cell.settings, runner.progress)
+def _evaluate_stored(runner: CellRunner, version: ModelVersion, text: TokenText) -> Evaluation:
+    return evaluate(load_model(local_path(version.file)), text, runner.cell.settings, runner.progress)
 
 
-def _renew_dashboard(follow: Follow, design: Design, sources: list[CorpusVersion]) -> None:
+def _renew_dashboard(group: ModelGroup, design: Design, sources: list[CorpusVersion]) -> None:
     """One report is renewed in place, so that its public link stays."""
     with transaction.atomic():
-        follow = Follow.objects.select_for_update().get(pk=follow.pk)
-        report = follow.report or Report(owner=follow.owner, title=str(follow))
-        redesign(report, design, sources)
-        if follow.report is None:
-            change_sharing(report, add=follow.shared_with.all(), by=None)
-            Follow.objects.filter(pk=follow.pk).update(report=report)
+        group = ModelGroup.objects.select_for_update().get(pk=group.pk)
+        report = group.report or Report(owner=group.owner, title=str(group))
+        set_design(report, design, sources)
+        if group.report is None:
+            change_sharing(report, add=group.shared_with.all(), by=None)
+            ModelGroup.objects.filter(pk=group.pk).update(report=report)
         runs.start(report)

@@ -13,13 +13,13 @@ from corpora.storage.versions import open_version
 from modeling.lm.files import load_model
 from modeling.lm.model import Model
 from modeling.lm.withheld import withheld_by
-from modeling.models import Build
+from modeling.models import ModelVersion
 from modeling.personal_details import unmasked_words
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.files import local_path
 
 MODELS_KEPT_OPEN = 8
-MOST_CHARACTERS = 100_000
+MAX_CHARACTERS = 100_000
 OPENING_WORDS = 14
 
 
@@ -30,7 +30,7 @@ class EarlierTurn(BaseModel):
     text: str
 
 
-class Typing(BaseModel):
+class PredictionRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     text: Annotated[str, Field(description="The turn so far. After a space, next words are offered.")]
@@ -42,9 +42,9 @@ class Typing(BaseModel):
     ] = False
 
     @model_validator(mode="after")
-    def _not_too_long(self) -> "Typing":
-        if len(self.text) + sum(len(turn.text) for turn in self.history) > MOST_CHARACTERS:
-            raise ValueError(f"send at most {MOST_CHARACTERS:,} characters, leaving out the oldest turns")
+    def _not_too_long(self) -> "PredictionRequest":
+        if len(self.text) + sum(len(turn.text) for turn in self.history) > MAX_CHARACTERS:
+            raise ValueError(f"send at most {MAX_CHARACTERS:,} characters, leaving out the oldest turns")
         return self
 
     @property
@@ -53,28 +53,28 @@ class Typing(BaseModel):
         return [(turn.speaker == "partner", turn.text) for turn in self.history]
 
 
-def words_for(build: Build, request: Typing) -> dict[str, Any]:
+def words_for(version: ModelVersion, request: PredictionRequest) -> dict[str, Any]:
     """The words to offer, and the letters at the end of the text that the chosen one replaces."""
     from modeling.lm.prediction import offers
 
-    model, own_words = cached_model(build), build.predictor.follow.withheld_words
+    model, own_words = cached_model(version), version.model.group.withheld_words
     withheld = withheld_by(model, request.allow_obscenities, () if request.allow_obscenities else own_words)
     words, prefix = offers(model, request.text, request.turns, request.count, withheld)
     return {"words": words, "prefix": prefix}
 
 
-def documents_behind(build: Build, request: Typing, user: User) -> list[dict[str, Any]]:
+def documents_behind(version: ModelVersion, request: PredictionRequest, user: User) -> list[dict[str, Any]]:
     """The documents that a topic model weights most. One is named and quoted only if `user` may read it."""
     from modeling.lm.adaptive.topics.documents import leaned_on
     from modeling.lm.typed_text import typed_context
 
-    model = cached_model(build)
+    model = cached_model(version)
     influences = leaned_on(model, typed_context(model, request.text, request.turns)[0], count=4)
-    versions = build.versions.select_related("corpus").in_bulk() if influences else {}
+    versions = version.versions.select_related("corpus").in_bulk() if influences else {}
     readable = set(Corpus.objects.visible_to(user).filter(versions__in=list(versions)))
     found = []
     for influence in influences:
-        source = versions[build.figures["sources"][influence.source]]
+        source = versions[version.figures["sources"][influence.source]]
         document = {"corpus": source.corpus.name, "share": influence.share}
         if source.corpus in readable:
             document |= {"name": influence.name, "opening": _opening(source, influence.name)}
@@ -89,18 +89,18 @@ def _opening(source: CorpusVersion, name: str) -> str:
     return " ".join(words[:OPENING_WORDS]) + ("…" if len(words) > OPENING_WORDS else "")
 
 
-def load_stored(build: Build) -> Model:
+def load_stored(version: ModelVersion) -> Model:
     """Loads a version's model, adding to its origin what a file from an earlier release lacks."""
-    model = load_model(local_path(build.file))
+    model = load_model(local_path(version.file))
     origin = dict(model.origin or {})
     if "tokeniser" not in origin:
-        origin["tokeniser"] = open_version(build.target).tokeniser.name
-    if words := unmasked_words(build):
+        origin["tokeniser"] = open_version(version.target).tokeniser.name
+    if words := unmasked_words(version):
         origin["private_words"] = words
     return model.labelled(model.dictionary, origin)
 
 
 @cached(LRUCache(MODELS_KEPT_OPEN), key=attrgetter("file"), lock=Lock())
-def cached_model(build: Build) -> Model:
+def cached_model(version: ModelVersion) -> Model:
     """A stored file never changes, so its name is a safe key."""
-    return load_stored(build)
+    return load_stored(version)

@@ -9,7 +9,7 @@ from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.startup import open_site
 
 if TYPE_CHECKING:
-    from modeling.models import Build
+    from modeling.models import ModelVersion
 
 
 def open_model(reference: str) -> Model:
@@ -18,27 +18,27 @@ def open_model(reference: str) -> Model:
     from modeling.access import require_usable
     from modeling.serving.live import load_stored
 
-    build = _find_build(reference)
-    require_usable(build)
-    if build.label:
-        say(f"{build} was trained on {build.label} text.")
-    model = load_stored(build)
-    if words := build.predictor.follow.withheld_words.split():
+    version = _find_version(reference)
+    require_usable(version)
+    if version.label:
+        say(f"{version} was trained on {version.label} text.")
+    model = load_stored(version)
+    if words := version.model.group.withheld_words.split():
         return model.labelled(model.dictionary, {**(model.origin or {}), "withheld_words": words})
     return model
 
 
-def _find_build(reference: str) -> "Build":
-    from modeling.models import Predictor
+def _find_version(reference: str) -> "ModelVersion":
+    from modeling.models import StoredModel
 
     name, at, number = reference.partition("@")
-    predictor = Predictor.objects.filter(name=name).first() if name.isprintable() else None
-    if predictor is None:
-        known = ", ".join(Predictor.objects.order_by("name").values_list("name", flat=True)[:30])
+    model = StoredModel.objects.filter(name=name).first() if name.isprintable() else None
+    if model is None:
+        known = ", ".join(StoredModel.objects.order_by("name").values_list("name", flat=True)[:30])
         listing = f" The models are: {known}." if known else ""
         raise UserError(f"There is no file or stored model called {name}.{listing}")
-    if not at and predictor.served:
-        return predictor.served
-    if re.fullmatch("[0-9]{1,9}", number) and (build := predictor.builds.filter(number=number).first()):
-        return build
+    if not at and model.served:
+        return model.served
+    if re.fullmatch("[0-9]{1,9}", number) and (version := model.model_versions.filter(number=number).first()):
+        return version
     raise UserError(f"{name} has no version {number}." if at else f"No model is served as {name} at present.")

@@ -11,15 +11,15 @@ from pydantic.fields import FieldInfo
 from corpora.models import Corpus, CorpusVersion, having_text
 from modeling.experiments.definition import Options, find_definition
 from modeling.experiments.experiment_files import parse_toml
-from modeling.experiments.launching import current_of
 from modeling.lm.recipes import Recipe, built_in_recipes
-from modeling.models import Follow
-from modeling.retraining.follows import DEFAULT_NEW_DOCUMENTS, DEFAULT_RECIPES
+from modeling.models import ModelGroup
+from modeling.retraining.groups import DEFAULT_NEW_DOCUMENTS, DEFAULT_RECIPES
+from modeling.running.launching import current_version
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.forms.shown import EditForm
 
-MOST_TOML = 200_000
+MAX_TOML = 200_000
 TARGET_HELP = "The kind of text to predict. Models are tuned and tested on parts of it that they never learn."
 OTHERS_HELP = "A colleague can use the models only if they may read each of these, or its owner allows it."
 HOW_TO_WRITE_RECIPES = "Write each recipe of your own as a table under [models.NAME]."
@@ -73,7 +73,7 @@ def recipes_field(initial: tuple[str, ...]) -> forms.Field:
 def toml_field(label: str, help_text: str, example: str) -> forms.Field:
     widget = forms.Textarea({"rows": 4, "placeholder": example, "spellcheck": "false", "class": "code"})
     return forms.CharField(
-        label=label, help_text=help_text, required=False, max_length=MOST_TOML, widget=widget
+        label=label, help_text=help_text, required=False, max_length=MAX_TOML, widget=widget
     )
 
 
@@ -124,7 +124,7 @@ class ExperimentForm(forms.Form):
 
     def versions(self) -> list[CorpusVersion]:
         first = [self.cleaned_data["target"]] if "target" in self.fields else []
-        return [current_of(corpus) for corpus in dict.fromkeys([*first, *self.cleaned_data["others"]])]
+        return [current_version(corpus) for corpus in dict.fromkeys([*first, *self.cleaned_data["others"]])]
 
     def options(self) -> dict[str, Any]:
         chosen = {name: value for name in self.simple if (value := self.cleaned_data[name]) not in (None, "")}
@@ -151,15 +151,15 @@ class ScheduleFields(forms.Form):
 
 
 class ScheduleForm(EditForm, ScheduleFields):
-    def __init__(self, follow: Follow, data: Any = None) -> None:
-        super().__init__(data, initial={name: getattr(follow, name) for name in self.base_fields})
+    def __init__(self, group: ModelGroup, data: Any = None) -> None:
+        super().__init__(data, initial={name: getattr(group, name) for name in self.base_fields})
 
 
 class OthersForm(EditForm, forms.Form):
-    def __init__(self, follow: Follow, data: Any = None) -> None:
+    def __init__(self, group: ModelGroup, data: Any = None) -> None:
         # These are the owner's corpora even for an admin, since models learn only from what their owner sees.
-        corpora = Corpus.objects.visible_to(follow.owner).exclude(pk=follow.corpus_id).order_by("name")
-        super().__init__(data, initial={"others": list(corpora.filter(pk__in=follow.others.all()))})
+        corpora = Corpus.objects.visible_to(group.owner).exclude(pk=group.corpus_id).order_by("name")
+        super().__init__(data, initial={"others": list(corpora.filter(pk__in=group.others.all()))})
         self.fields["others"] = CorporaField(
             corpora,
             required=False,
@@ -179,11 +179,11 @@ class WithheldWordsForm(EditForm, forms.Form):
         widget=forms.Textarea({"rows": 4, "dir": "auto", "spellcheck": "false", "autocapitalize": "off"}),
     )
 
-    def __init__(self, follow: Follow, data: Any = None) -> None:
-        super().__init__(data, initial={"words": follow.withheld_words}, auto_id="withheld_%s")
+    def __init__(self, group: ModelGroup, data: Any = None) -> None:
+        super().__init__(data, initial={"words": group.withheld_words}, auto_id="withheld_%s")
 
 
-class FollowForm(forms.Form):
+class ModelGroupForm(forms.Form):
     def __init__(self, user: User, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
         self.fields |= corpus_fields(Corpus.objects.visible_to(user), with_target=True, tick_all=True)
@@ -191,11 +191,11 @@ class FollowForm(forms.Form):
         self.fields["recipes"] = recipes_field(DEFAULT_RECIPES)
         self.fields |= ScheduleFields().fields
         self.fields["more"] = toml_field("Recipes of your own, in TOML", "", OWN_RECIPE)
-        self.follows = Follow.objects.visible_to(user)
+        self.groups = ModelGroup.objects.visible_to(user)
 
-    def earlier_follow(self) -> Follow | None:
+    def earlier_group(self) -> ModelGroup | None:
         try:
-            return self.follows.filter(corpus=self.fields["target"].clean(self["target"].value())).last()
+            return self.groups.filter(corpus=self.fields["target"].clean(self["target"].value())).last()
         except forms.ValidationError:
             return None
 

@@ -15,24 +15,27 @@ from turnloom_core.accounts.models import Role
 
 @role_required(Role.RESEARCHER)
 def playground(request: SignedInRequest) -> HttpResponse:
-    builds = sorted(served_to(request.user), key=lambda each: (-each.predictor.follow_id, each.predictor_id))
-    prefetch_related_objects(builds, "target__corpus")
+    model_versions = sorted(served_to(request.user), key=lambda each: (-each.model.group_id, each.model_id))
+    prefetch_related_objects(model_versions, "target__corpus")
     asked = [
-        build for name in request.GET.getlist("model") for build in builds if build.predictor.name == name
+        version
+        for name in request.GET.getlist("model")
+        for version in model_versions
+        if version.model.name == name
     ]
-    chosen = list(dict.fromkeys([*asked, *builds]))[:2]
-    return render(request, "modeling/playground.html", {"builds": builds, "chosen": chosen})
+    chosen = list(dict.fromkeys([*asked, *model_versions]))[:2]
+    return render(request, "modeling/playground.html", {"model_versions": model_versions, "chosen": chosen})
 
 
 @role_required(Role.RESEARCHER)
 @require_POST
 @never_cache
 def suggest(request: SignedInRequest, name: str) -> HttpResponse:
-    served = served_to(request.user, predictor__name=name)
+    served = served_to(request.user, model__name=name)
     if not served:
         return JsonResponse({"detail": "This model is not served at present."}, status=404)
     try:
-        wanted = live.Typing.model_validate_json(request.body)
+        wanted = live.PredictionRequest.model_validate_json(request.body)
     except ValidationError as error:
         return JsonResponse({"detail": error.errors()[0]["msg"].removeprefix("Value error, ")}, status=422)
     documents = live.documents_behind(served[0], wanted, request.user)

@@ -12,10 +12,10 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from modeling.access import closed_sources, readable_by
-from modeling.experiments import runs
 from modeling.models import Replay, Report
 from modeling.reports import downloads, publishing
-from modeling.reports.replays import Recording
+from modeling.reports.replays import ReplayFiles
+from modeling.running import runs
 from turnloom_core.accounts.access import SignedInRequest, managed, role_required
 from turnloom_core.accounts.models import Role
 from turnloom_core.foundation.forms.refusals import refusals_on
@@ -125,8 +125,8 @@ def download(request: SignedInRequest, pk: int, kind: str) -> HttpResponseBase:
 
 
 @role_required(Role.ADMIN)
-def panel_download(request: SignedInRequest, pk: int, slug: str, kind: str) -> HttpResponseBase:
-    return downloads.download_panel(_report(request, pk), slug, kind, request.user)
+def section_download(request: SignedInRequest, pk: int, slug: str, kind: str) -> HttpResponseBase:
+    return downloads.download_section(_report(request, pk), slug, kind, request.user)
 
 
 def replay_context(request: HttpRequest, replays: QuerySet[Replay]) -> dict[str, Any]:
@@ -136,16 +136,16 @@ def replay_context(request: HttpRequest, replays: QuerySet[Replay]) -> dict[str,
         raise Http404
     replay = next((each for each in choices if str(each.version_id) == request.GET.get("corpus")), choices[0])
     model = next((at for at, name in enumerate(replay.names) if name == request.GET.get("model")), 0)
-    recording = Recording(replay)
+    recording = ReplayFiles(replay)
     page = page_of(request, range(recording.text.document_count), 1)
-    typings = recording.typings(page.number - 1)
+    typed_documents = recording.typed_documents(page.number - 1)
     return {
         "choices": choices,
         "replay": replay,
         "model": replay.names[model],
         "page": page,
-        "typing": typings[model],
-        "totals": list(zip(replay.names, typings, strict=True)),
+        "typing": typed_documents[model],
+        "totals": list(zip(replay.names, typed_documents, strict=True)),
     }
 
 

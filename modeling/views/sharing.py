@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 
 from corpora.models import Corpus
 from modeling import access
-from modeling.models import Follow, Report
+from modeling.models import ModelGroup, Report
 from turnloom_core.accounts.access import SignedInRequest, role_required
 from turnloom_core.accounts.models import Role, User
 from turnloom_core.accounts.sharing import SharingChange, SharingForm, change_sharing, sharing_page
@@ -22,8 +22,8 @@ class SourceAccess(NamedTuple):
     is_managed: bool
 
 
-class FollowSharingForm(SharingForm):
-    thing: Follow
+class GroupSharingForm(SharingForm):
+    thing: ModelGroup
 
     def save(self) -> SharingChange:
         """Makes the same change to the dashboard's shares, leaving any others that it has."""
@@ -34,13 +34,13 @@ class FollowSharingForm(SharingForm):
 
 
 @role_required(Role.RESEARCHER)
-def share_follow(request: SignedInRequest, pk: int) -> HttpResponse:
-    follow = get_object_or_404(Follow.objects.visible_to(request.user), pk=pk)
-    served = Corpus.objects.filter(versions__builds__in=access.served_to(None, predictor__follow=follow))
-    corpora = Corpus.objects.filter(Q(pk=follow.corpus_id) | Q(pk__in=follow.others.all()))
+def share_group(request: SignedInRequest, pk: int) -> HttpResponse:
+    group = get_object_or_404(ModelGroup.objects.visible_to(request.user), pk=pk)
+    served = Corpus.objects.filter(versions__model_versions__in=access.served_to(None, model__group=group))
+    corpora = Corpus.objects.filter(Q(pk=group.corpus_id) | Q(pk__in=group.others.all()))
     # A ticked corpus that the owner has lost is not learnt from, though a served version may still hold it.
-    corpora = corpora.filter(Q(pk__in=access.readable_by(follow.owner)) | Q(pk__in=served))
-    return _page(request, follow, corpora, "cannot use these models", form_class=FollowSharingForm)
+    corpora = corpora.filter(Q(pk__in=access.readable_by(group.owner)) | Q(pk__in=served))
+    return _page(request, group, corpora, "cannot use these models", form_class=GroupSharingForm)
 
 
 @role_required(Role.RESEARCHER)
@@ -51,7 +51,11 @@ def share_report(request: SignedInRequest, pk: int) -> HttpResponse:
 
 
 def _page(
-    request: SignedInRequest, thing: Follow | Report, corpora: QuerySet[Corpus], outcome: str, **options: Any
+    request: SignedInRequest,
+    thing: ModelGroup | Report,
+    corpora: QuerySet[Corpus],
+    outcome: str,
+    **options: Any,
 ) -> HttpResponse:
     context = {
         "sources": _sources(thing, corpora, request.user),
@@ -72,7 +76,7 @@ def _page(
     return response
 
 
-def _sources(thing: Follow | Report, corpora: QuerySet[Corpus], user: User) -> list[SourceAccess]:
+def _sources(thing: ModelGroup | Report, corpora: QuerySet[Corpus], user: User) -> list[SourceAccess]:
     by_id = corpora.select_related("owner").order_by("name").in_bulk()
     private = access.closed_among(list(by_id), Corpus.objects.none())
     closed = {

@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST
 
 from corpora.models import Corpus
 from modeling.experiments.definition import experiment_names, find_definition
-from modeling.experiments.launching import compare_models, launch_once
 from modeling.models import Report
+from modeling.running.launching import compare_models, launch_once
 from modeling.views.forms import ExperimentForm
 from turnloom_core.accounts.access import SignedInRequest, role_required
 from turnloom_core.accounts.models import Role

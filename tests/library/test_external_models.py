@@ -3,8 +3,8 @@
 import pytest
 
 import turnloom
-from modeling.experiments import local_runs, runs
-from modeling.experiments.launching import launch
+from modeling.running import local_runs, runs
+from modeling.running.launching import launch
 from tests.modeling.site.conftest import undrawn  # noqa: F401
 from tests.modeling.site.texts import chats, store
 

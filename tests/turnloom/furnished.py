@@ -11,9 +11,9 @@ from collection.review import verdicts
 from collection.studies import publishing
 from collection.workflow import decisions
 from corpora.models import Corpus
-from modeling.experiments import launching, runs
-from modeling.models import Predictor
-from modeling.retraining import follows
+from modeling.models import StoredModel
+from modeling.retraining import groups
+from modeling.running import launching, runs
 from tests.collection import crowd
 from turnloom_core.accounts import people
 from turnloom_core.accounts.models import User
@@ -57,9 +57,9 @@ def furnish(owner):
         verdicts.review(dialogue, owner, verdicts.SubmittedVerdict("accept", dialogue.finished_at))
     corpus = publishing.publish(study).corpus
     runs.finish(launching.compare_models(corpus, owner))
-    follows.finish(follows.follow_corpus(corpus, owner, ["kneser-ney"]))
+    groups.finish(groups.follow_corpus(corpus, owner, ["kneser-ney"]))
     Job.objects.update(owner=owner)
-    return Furnished(owner, crowd.fresh(study), corpus, Predictor.objects.get().name)
+    return Furnished(owner, crowd.fresh(study), corpus, StoredModel.objects.get().name)
 
 
 def page_routes(patterns=None, prefix=""):

@@ -278,11 +278,23 @@ def test_a_restore_waits_for_work_that_takes_tables_in_another_order(transaction
         working.result()
 
 
+# The models that migrations have renamed since a site was stored.
+RENAMED = {
+    "modeling.Follow": "modeling.ModelGroup",
+    "modeling.Predictor": "modeling.StoredModel",
+    "modeling.Build": "modeling.ModelVersion",
+    "modeling.Step": "modeling.ReportStep",
+    "modeling.Build_versions": "modeling.ModelVersion_versions",
+    "modeling.Follow_tried": "modeling.ModelGroup_tried",
+}
+
+
 @pytest.mark.parametrize("record", sorted(stored_sites.FOLDER.glob("*.json")), ids=lambda path: path.stem)
 def test_a_site_stored_by_an_earlier_version_opens_whole(record, run, settings, client_for):
     run("restore", record.with_suffix(".zip"), TURNLOOM_SECRET_KEY="")
     settings.SECRET_KEY = signing_key()
     expected, found = json.loads(record.read_text()), contents()
+    expected["rows"] = {RENAMED.get(label, label): count for label, count in expected["rows"].items()}
     # A migration may add rows and tables, but lose none.
     found["rows"] = {label: min(found["rows"][label], count) for label, count in expected["rows"].items()}
     assert found == expected

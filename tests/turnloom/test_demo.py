@@ -1,7 +1,7 @@
 from collection.models import Study
 from collection.simulation.scripts import SAMPLES
 from corpora.models import Corpus
-from modeling.models import Predictor, Report
+from modeling.models import Report, StoredModel
 
 
 def test_the_demo_runs_on_a_few_dialogues_that_are_all_marked_for_training(site_env, cli, tmp_path):
@@ -16,9 +16,9 @@ def test_the_demo_runs_on_a_few_dialogues_that_are_all_marked_for_training(site_
         return next(line for line in result.stdout.splitlines() if "/published/" in line)
 
     first = published_link()
-    Predictor.objects.update(served=None)  # As if it had been interrupted.
+    StoredModel.objects.update(served=None)  # As if it had been interrupted.
     assert published_link() == first
-    assert not Predictor.objects.filter(served=None).exists()
+    assert not StoredModel.objects.filter(served=None).exists()
     assert Study.objects.filter(simulated=True).get().target == 3
     measured = Report.objects.exclude(public_key="").get().versions.get()
     assert (measured.corpus.simulated, measured.splits) == (False, {"train": 1, "dev": 1, "test": 1})

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 
 from collection.simulation.scripts import SAMPLES
 from corpora.models import Corpus
-from modeling.experiments.launching import compare_models
 from modeling.models import Report
+from modeling.running.launching import compare_models
 from tests.conftest import PASSWORD
 from tests.waiting import wait_for
 from turnloom_core.accounts.people import first_admin_link

@@ -124,4 +124,4 @@ def publish(request: SignedInRequest, study: Study) -> HttpResponse:
 @require_POST
 def follow(request: SignedInRequest, study: Study) -> HttpResponse:
     """Models can follow the study's corpus before it has any text."""
-    return redirect(reverse("modeling:follow_new", query={"corpus": publishing.corpus_of(study).pk}))
+    return redirect(reverse("modeling:group_new", query={"corpus": publishing.corpus_of(study).pk}))

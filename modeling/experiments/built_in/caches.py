@@ -9,9 +9,9 @@ from pydantic import Field
 from modeling.experiments.definition import ExperimentDefinition, Options, Setup
 from modeling.experiments.plan import FOLDS, Cell
 from modeling.experiments.results import Results, Score
+from modeling.experiments.sections.comparisons import compare
+from modeling.experiments.sections.section import Section
 from modeling.lm.recipes import parse_recipe
-from modeling.reports.comparisons import compare
-from modeling.reports.sections import Section
 
 WORD_CACHE = {"kind": "cache", "base": "pos"}
 WINS = {"kind": "pos", "cache": "wins"}

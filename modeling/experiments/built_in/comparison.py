@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from modeling.experiments.definition import ExperimentDefinition, Setup
 from modeling.experiments.plan import Cell
 from modeling.experiments.results import Results
-from modeling.reports.breakdowns import details
-from modeling.reports.comparisons import compare
-from modeling.reports.sections import Section
+from modeling.experiments.sections.breakdowns import details
+from modeling.experiments.sections.comparisons import compare
+from modeling.experiments.sections.section import Section
 
 
 def plan(setup: Setup) -> Iterator[Cell]:

@@ -9,11 +9,11 @@ from pydantic import Field
 from modeling.experiments.definition import ExperimentDefinition, Options, Setup
 from modeling.experiments.plan import FOLDS, Cell
 from modeling.experiments.results import Results
+from modeling.experiments.sections.breakdowns import mixture_weights
+from modeling.experiments.sections.comparisons import gains, matrix
+from modeling.experiments.sections.rankings import beats
+from modeling.experiments.sections.section import Section
 from modeling.lm.recipes import WordList, parse_recipe
-from modeling.reports.breakdowns import mixture_weights
-from modeling.reports.comparisons import gains, matrix
-from modeling.reports.rankings import beats
-from modeling.reports.sections import Section
 
 IN, OUT, MIXED, TUNED = "In domain", "Out of domain", "Mixed", "Tuned mixture"
 

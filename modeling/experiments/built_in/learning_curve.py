@@ -7,9 +7,9 @@ from pydantic import Field
 
 from modeling.experiments.definition import ExperimentDefinition, Options, Setup
 from modeling.experiments.plan import Cell
+from modeling.experiments.sections import forecasts
+from modeling.experiments.sections.extrapolation import MIN_SIZES, first_documents, sizes_up_to
 from modeling.lm.recipes import Part
-from modeling.reports import forecasts
-from modeling.reports.extrapolation import FEWEST_SIZES, first_documents, sizes_up_to
 from turnloom_core.foundation.errors import UserError
 
 
@@ -26,7 +26,7 @@ def plan(setup: Setup) -> Iterator[Cell]:
     options, fold = setup.options, setup.target.holdout()
     most = setup.target.version.splits["train"]
     sizes = sizes_up_to(most)
-    if len(sizes) < FEWEST_SIZES:
+    if len(sizes) < MIN_SIZES:
         raise UserError(f"{setup.target.name} has {most} training documents, too few for a learning curve.")
     others = setup.others(setup.target)
     lines = {"With the other corpora": others, "Alone": []} if others else {"Alone": []}

@@ -12,15 +12,15 @@ from modeling.evaluation import speech
 from modeling.evaluation.results import savings_from
 from modeling.evaluation.statistics import Totals, compare, estimate
 from modeling.experiments.definition import ExperimentDefinition, Options, Setup
+from modeling.experiments.measuring import CellRunner, Outcome
 from modeling.experiments.plan import Cell, DeferredCall, TextSpec
-from modeling.experiments.results import Missing, Results, Score
-from modeling.experiments.running.measuring import CellRunner, Outcome
+from modeling.experiments.results import MissingScore, Results, Score
+from modeling.experiments.sections import charts, wording
+from modeling.experiments.sections.section import Section
 from modeling.lm.held_out import sample_of
 from modeling.lm.ngram.recipes import by_frequency
 from modeling.lm.recipes import parse_recipe
 from modeling.lm.selection import first_words
-from modeling.reports import charts, wording
-from modeling.reports.sections import Section
 from turnloom_core.foundation.errors import UserError
 
 BASE, LARGER = "Base", "Larger vocabulary"
@@ -148,7 +148,7 @@ def _table(results: Results, title: str, spoken: bool, note: str) -> Section:
         pair = (baseline, _joined(totals)) if spoken else (_joined(totals), baseline)
         overall, gain = estimate(_joined(totals), measure, seed), compare(*pair, measure, seed)
         if not (overall and gain):
-            raise Missing(title)
+            raise MissingScore(title)
         tests[name] = gain
         by_topic = {
             topic: float(measure(own[0].sum(), own[1].sum()))
@@ -159,7 +159,7 @@ def _table(results: Results, title: str, spoken: bool, note: str) -> Section:
         rows.append({"Model": name, **by_topic, **figures, **gained})
         points += [] if name == BASE else [{"name": name, **gain.difference._asdict()}]
     if not points:
-        raise Missing(title)
+        raise MissingScore(title)
     best = max(
         (row for row in rows[1:] if row["Model"] != LARGER), key=lambda row: row["Gain"], default=rows[-1]
     )
@@ -203,7 +203,7 @@ def ngrams_added(results: Results) -> Iterator[Section]:
         if str(score.labels["model"]).endswith(", 0.95")
     ]
     if not rows:
-        raise Missing("merged models")
+        raise MissingScore("merged models")
     finding = (
         f"The sample of {rows[0]['Topic']} adds {rows[0]['1-grams']:,} words, and takes unknown words from "
         f"{rows[0]['Unknown % in base']:.1f}% to {rows[0]['Unknown %']:.1f}% of its test text."

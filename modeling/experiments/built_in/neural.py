@@ -6,8 +6,8 @@ from modeling.experiments import vertanen
 from modeling.experiments.definition import ExperimentDefinition, Setup
 from modeling.experiments.plan import Cell
 from modeling.experiments.results import Results
-from modeling.reports.comparisons import compare
-from modeling.reports.sections import Section
+from modeling.experiments.sections.comparisons import compare
+from modeling.experiments.sections.section import Section
 
 
 def plan(setup: Setup) -> Iterator[Cell]:

@@ -11,12 +11,12 @@ from modeling.experiments import vertanen
 from modeling.experiments.definition import ExperimentDefinition, Setup
 from modeling.experiments.plan import Cell
 from modeling.experiments.results import Results
+from modeling.experiments.sections import wording
+from modeling.experiments.sections.comparisons import compare, curve
+from modeling.experiments.sections.rankings import Measure, beats
+from modeling.experiments.sections.section import Section
 from modeling.experiments.vertanen import Settings, hearing, mixed, on
 from modeling.lm.recipes import Part, parse_recipe
-from modeling.reports import wording
-from modeling.reports.comparisons import compare, curve
-from modeling.reports.rankings import Measure, beats
-from modeling.reports.sections import Section
 
 TWO_SIDED, ERRORS, KEYWORD = "two-sided", "recognition errors", "keyword"
 PRETRAINED, PRETRAINED_ERRORS = "pretrained", "pretrained with errors"

@@ -9,9 +9,9 @@ from modeling.experiments.definition import ExperimentDefinition, Options, Setup
 from modeling.experiments.external import RecipeOrExternal
 from modeling.experiments.plan import Cell
 from modeling.experiments.results import Results
-from modeling.reports.breakdowns import details, mixture_weights
-from modeling.reports.comparisons import compare, matrix
-from modeling.reports.sections import Section
+from modeling.experiments.sections.breakdowns import details, mixture_weights
+from modeling.experiments.sections.comparisons import compare, matrix
+from modeling.experiments.sections.section import Section
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=100, pattern=r"^\P{Cc}+$")]
 

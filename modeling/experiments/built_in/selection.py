@@ -10,13 +10,13 @@ from corpora.tokens import TokenText
 from modeling.experiments.definition import ExperimentDefinition, Options, Setup
 from modeling.experiments.plan import Cell, TextSpec
 from modeling.experiments.results import Results
+from modeling.experiments.sections import charts, wording
+from modeling.experiments.sections.comparisons import INTERVALS, compare
+from modeling.experiments.sections.rankings import difference
+from modeling.experiments.sections.section import Section
 from modeling.experiments.vertanen import shared_vocabulary
 from modeling.lm.held_out import sample_of
 from modeling.lm.selection import first_words, select
-from modeling.reports import charts, wording
-from modeling.reports.comparisons import INTERVALS, compare
-from modeling.reports.rankings import difference
-from modeling.reports.sections import Section
 from turnloom_core.foundation.errors import UserError
 
 RANDOM, SELECTED = "Pool, large random part", "Pool, selected with all the dialogues"

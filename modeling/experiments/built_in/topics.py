@@ -9,9 +9,9 @@ from modeling.experiments.built_in.domains import DomainOptions
 from modeling.experiments.definition import ExperimentDefinition, Setup
 from modeling.experiments.plan import Cell, Dataset, Fold, TextSpec
 from modeling.experiments.results import Results
+from modeling.experiments.sections.comparisons import gains
+from modeling.experiments.sections.section import Section
 from modeling.lm.recipes import parse_recipe
-from modeling.reports.comparisons import gains
-from modeling.reports.sections import Section
 
 IN, POOLED, LABELLED = "in domain", "pooled", "labelled topics"
 # For each kind of training: (baseline, adapted model) as the paper has them, then as Turnloom does.

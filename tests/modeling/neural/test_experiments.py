@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from modeling.experiments import runs
 from modeling.experiments.designs import Design, Plan
-from modeling.experiments.launching import launch
+from modeling.running import runs
+from modeling.running.launching import launch
 from tests.modeling.partner.dialogues import dialogue as lines_of
 from tests.modeling.site.conftest import undrawn  # noqa: F401
 from tests.modeling.site.texts import dialogue, store
@@ -27,8 +27,8 @@ def corpora(researcher):
 def tables(report):
     assert runs.failures(report) == []
     return {
-        panel["title"]: [dict(zip(panel["headings"], row, strict=True)) for row in panel["rows"]]
-        for panel in report.content["panels"]
+        section["title"]: [dict(zip(section["headings"], row, strict=True)) for row in section["rows"]]
+        for section in report.content["panels"]
     }
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from corpora.erasure.deleting import delete_corpus
-from modeling.models import Build
-from modeling.retraining import follows
-from modeling.storage import upkeep
+from modeling import cleanup
+from modeling.models import ModelVersion
+from modeling.retraining import groups
 from tests.modeling.site.texts import chats, store
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.home import home
@@ -17,13 +17,13 @@ def checkpoints():
 
 
 @pytest.fixture
-def follow(torch, researcher, monkeypatch):
+def group(torch, researcher, monkeypatch):
     monkeypatch.setattr("modeling.lm.neural.weights.SECONDS_BETWEEN_SAVES", 0)
     assert not checkpoints()
-    return follows.follow_corpus(store("kitchen", chats(), researcher).corpus, researcher, {"net": NETWORK})
+    return groups.follow_corpus(store("kitchen", chats(), researcher).corpus, researcher, {"net": NETWORK})
 
 
-def test_a_retraining_that_was_stopped_resumes_its_network(follow):
+def test_a_retraining_that_was_stopped_resumes_its_network(group):
     before, after = [], []
 
     def stop(done, total, note):
@@ -32,24 +32,24 @@ def test_a_retraining_that_was_stopped_resumes_its_network(follow):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        run_now(follow.job, stop)
-    run_now(follows.request_training(follow), lambda done, total, note: after.append(note))
+        run_now(group.job, stop)
+    run_now(groups.request_training(group), lambda done, total, note: after.append(note))
 
     assert any("epoch 1 of" in note for note in before)
     assert any("epoch 3 of" in note for note in after) and not any("epoch 1 of" in note for note in after)
-    assert Build.objects.count() == 1 and not checkpoints()
+    assert ModelVersion.objects.count() == 1 and not checkpoints()
 
 
-def test_a_withdrawal_stops_a_training_and_deletes_its_checkpoint(follow, monkeypatch):
-    monkeypatch.setattr("modeling.experiments.running.measuring.SECONDS_BETWEEN_CHECKS", 0)
+def test_a_withdrawal_stops_a_training_and_deletes_its_checkpoint(group, monkeypatch):
+    monkeypatch.setattr("modeling.experiments.measuring.SECONDS_BETWEEN_CHECKS", 0)
 
     def withdraw(*progress):
         if checkpoints():
-            delete_corpus(follow.corpus, None)
+            delete_corpus(group.corpus, None)
 
     with pytest.raises(UserError, match="revoked"):
-        run_now(follow.job, withdraw)
+        run_now(group.job, withdraw)
     assert checkpoints()
-    upkeep.drop_own_copies()
+    cleanup.clean_this_process()
 
-    assert not Build.objects.exists() and not checkpoints()
+    assert not ModelVersion.objects.exists() and not checkpoints()

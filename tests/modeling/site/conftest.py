@@ -1,7 +1,7 @@
 import pytest
 
-from modeling.experiments import runs
-from modeling.experiments.launching import launch
+from modeling.running import runs
+from modeling.running.launching import launch
 from tests.modeling.site.texts import GARDEN, chats, store
 
 

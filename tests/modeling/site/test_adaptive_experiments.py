@@ -22,7 +22,7 @@ def test_topics_tests_the_labelled_corpuss_model_on_every_corpus(run, researcher
 
     rows = {(row["corpus"], row["training"], row["model"]): row for row in content.results.records}
     assert len(rows) == 2 * 3 * 4
-    assert len(content.panels) == 6
+    assert len(content.sections) == 6
     model = train("document-topic-2008", load_text(garden, "train"), load_text(labelled, "train"))
     assert rows["garden", "in domain", "katz"]["folds"] == 2
     assert rows["garden", "labelled topics", "topic"]["train_words"] == labelled.split_words["train"]
@@ -34,7 +34,7 @@ def test_topics_needs_neither_labels_nor_a_second_corpus(run, kitchen):
     content = content_of(run("topics", kitchen, folds=1, dictionary=[]))
 
     assert {row["training"] for row in content.results.records} == {"in domain"}
-    assert len(content.panels) == 2
+    assert len(content.sections) == 2
 
 
 def test_caches_shows_that_only_a_cache_saves_keystrokes_on_unseen_words(run, researcher):
@@ -42,7 +42,7 @@ def test_caches_shows_that_only_a_cache_saves_keystrokes_on_unseen_words(run, re
 
     content = content_of(run("caches", store("echoes", repeated, researcher), folds=1))
 
-    assert len(content.panels) == 3
-    for panel in content.panels:
-        baseline, *cached = (row["Unseen %"] for row in panel.records)
+    assert len(content.sections) == 3
+    for section in content.sections:
+        baseline, *cached = (row["Unseen %"] for row in section.records)
         assert baseline == 0 < min(cached)

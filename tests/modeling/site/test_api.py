@@ -4,7 +4,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from modeling.lm.prediction import predict
-from modeling.retraining import follows
+from modeling.retraining import groups
 from modeling.serving.names import open_model
 from tests.modeling.site.texts import chats, store
 from turnloom_core.accounts.models import ApiToken, Role, User
@@ -19,11 +19,11 @@ def post(client, path, method="post", **body):
 
 
 @pytest.fixture
-def follow(researcher, kitchen):
-    return follows.finish(follows.follow_corpus(kitchen.corpus, researcher, ["kneser-ney"]))
+def group(researcher, kitchen):
+    return groups.finish(groups.follow_corpus(kitchen.corpus, researcher, ["kneser-ney"]))
 
 
-def test_a_keyboard_gets_the_models_own_words_with_a_few_reads_and_no_write(follow, researcher, caplog):
+def test_a_keyboard_gets_the_models_own_words_with_a_few_reads_and_no_write(group, researcher, caplog):
     keyboard = Client(
         headers={"Authorization": f"Bearer {create_token(researcher, 'pad', prediction_only=True)}"}
     )
@@ -41,10 +41,10 @@ def test_a_keyboard_gets_the_models_own_words_with_a_few_reads_and_no_write(foll
     assert keyboard.get(MODEL).status_code == 403
 
 
-def test_a_token_gets_words_only_while_its_holder_may_use_the_model(follow, make_user, researcher):
+def test_a_token_gets_words_only_while_its_holder_may_use_the_model(group, make_user, researcher):
     people = [researcher, *(make_user(role) for role in [*Role, Role.RESEARCHER, Role.ANNOTATOR])]
-    follow.shared_with.set(people[-2:])
-    follow.corpus.shared_with.set(people[-2:])
+    group.shared_with.set(people[-2:])
+    group.corpus.shared_with.set(people[-2:])
     tokens = [create_token(person, "test") for person in people]
 
     def status(token):
@@ -61,7 +61,7 @@ def test_a_token_gets_words_only_while_its_holder_may_use_the_model(follow, make
     "body",
     [{}, {"text": "a" * 100_001}, {"text": "", "count": 0}, {"text": "", "partner": "hi"}, {"text": "\0"}],
 )
-def test_a_bad_request_for_words_is_refused_clearly(follow, researcher, api_for, body):
+def test_a_bad_request_for_words_is_refused_clearly(group, researcher, api_for, body):
     answer = post(api_for(researcher), f"{MODEL}/predict", **body)
     assert answer.status_code in (400, 422) and answer.json()["detail"]
 

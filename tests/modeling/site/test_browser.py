@@ -4,29 +4,29 @@ import pytest
 from playwright.sync_api import expect
 
 from modeling.reports.publishing import publish
-from modeling.retraining import follows
+from modeling.retraining import groups
 from tests.modeling.site.texts import GARDEN, chats, store
 
 DESK, PHONE = {"width": 1280, "height": 900}, {"width": 360, "height": 740}
 
 
 @pytest.fixture
-def follow(transactional_db, admin):
+def group(transactional_db, admin):
     version, _ = store(owner=admin), store("garden", chats(things=GARDEN), admin)
-    return follows.finish(follows.follow_corpus(version.corpus, admin))
+    return groups.finish(groups.follow_corpus(version.corpus, admin))
 
 
-def test_every_page_is_accessible_and_fits_a_phone(follow, admin, live_server, page_for, assert_accessible):
-    publish(follow.report, admin, with_text=True)
-    report, page = follow.report.get_absolute_url(), page_for(admin, live_server.url, viewport=PHONE)
+def test_every_page_is_accessible_and_fits_a_phone(group, admin, live_server, page_for, assert_accessible):
+    publish(group.report, admin, with_text=True)
+    report, page = group.report.get_absolute_url(), page_for(admin, live_server.url, viewport=PHONE)
     pages = [
         report,
         f"{report}replay/",
         f"{report}link/",
-        follow.report.public_path,
-        follow.get_absolute_url(),
-        f"{follow.get_absolute_url()}sharing/",
-        f"{follow.get_absolute_url()}delete/",
+        group.report.public_path,
+        group.get_absolute_url(),
+        f"{group.get_absolute_url()}sharing/",
+        f"{group.get_absolute_url()}delete/",
         f"{report}delete/",
     ]
 
@@ -38,7 +38,7 @@ def test_every_page_is_accessible_and_fits_a_phone(follow, admin, live_server, p
 
 
 def test_the_playground_chooses_by_number_and_counts_what_that_saves(
-    follow, admin, live_server, page_for, assert_accessible
+    group, admin, live_server, page_for, assert_accessible
 ):
     page = page_for(admin, live_server.url, viewport=DESK)
     page.goto("/playground/")

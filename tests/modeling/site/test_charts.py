@@ -2,9 +2,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from modeling.reports import charts
-from modeling.reports.content import Panel
-from modeling.reports.sections import Section
+from modeling.experiments.sections import charts
+from modeling.experiments.sections.section import Section
+from modeling.reports.content import RenderedSection
 
 NAMES = ["if", "constructor", "__proto__", "<b>&\"'\\", "a.b[0]", "שלום", "7"]
 POINTS = [
@@ -28,8 +28,8 @@ POINTS = [
 def test_any_word_can_label_a_chart_and_made_up_text_is_marked(kind):
     chart = kind(POINTS, "Across", "Up") if kind is charts.lines else kind(POINTS, "Across")
 
-    panel = Panel.draw(1, Section("Title", "Finding.", POINTS, chart), "simulated")
+    section = RenderedSection.draw(1, Section("Title", "Finding.", POINTS, chart), "simulated")
 
     assert {*NAMES, "From simulated text"} <= set(
-        map(str.strip, ElementTree.fromstring(panel.wide).itertext())
+        map(str.strip, ElementTree.fromstring(section.wide).itertext())
     )

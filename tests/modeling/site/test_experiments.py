@@ -6,18 +6,17 @@ from django.utils import timezone
 
 from corpora.erasure.deleting import delete_corpus
 from corpora.storage.versions import load_text
+from modeling import cleanup
 from modeling.evaluation.folds import cross_validate
 from modeling.evaluation.settings import Settings
 from modeling.evaluation.simulator import evaluate
-from modeling.experiments import runs
-from modeling.experiments.launching import compare_models, launch
-from modeling.experiments.running import held_plan
 from modeling.lm.recipes import parse_recipe
 from modeling.lm.training import Training
 from modeling.lm.word_lists import core_words
 from modeling.models import Measurement, Report
 from modeling.reports.publishing import content_of
-from modeling.storage import upkeep
+from modeling.running import plan_cache, runs
+from modeling.running.launching import compare_models, launch
 from tests.modeling.site.texts import GARDEN, chats, dialogue, store
 from turnloom_core.accounts.models import Role
 from turnloom_core.foundation.errors import UserError
@@ -101,13 +100,13 @@ def test_a_copy_of_the_test_text_adds_no_word_to_a_shared_vocabulary(run, keep_s
 def test_a_run_whose_text_is_withdrawn_stops_and_its_worker_lets_go_of_the_text(researcher, kitchen):
     report = launch("recipes", [kitchen], researcher, {"models": PLAIN})
     assert run_next("heavy") and run_next("heavy")
-    plan = weakref.ref(held_plan.plan_of(report))
+    plan = weakref.ref(plan_cache.plan_of(report))
 
     delete_corpus(kitchen.corpus, researcher)
     assert run_next("heavy")
     assert "kitchen@1 has been revoked" in runs.failures(report)[0]
     runs.cancel(report, researcher)
-    upkeep.drop_own_copies()
+    cleanup.clean_this_process()
 
     gc.collect()
     assert plan() is None and Measurement.objects.count() == 1
@@ -201,7 +200,7 @@ def test_a_learning_curve_prices_more_dialogues_from_the_studys_cost(run, resear
 
     report = run("learning-curve", version, budget=10, samples=3, recipe="katz")
 
-    rows = content_of(report).panels[0].records
+    rows = content_of(report).sections[0].records
     assert report.finding.startswith("The next £10 buys 20 dialogues")
     assert [(row["Dialogues"], row["Cost (£)"]) for row in rows if row["Kind"] == "Measured"][-1] == (40, 20)
     assert [row["Dialogues"] for row in rows if row["Kind"] == "Forecast"] == [60, 80, 120, 160]

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from modeling.evaluation.statistics import Comparison, Estimate
-from modeling.experiments.running.workspace import Workspace
-from modeling.reports import wording
-from modeling.reports.comparisons import _gains_finding
-from modeling.reports.extrapolation import Curve
+from modeling.experiments.sections import wording
+from modeling.experiments.sections.comparisons import _gains_finding
+from modeling.experiments.sections.extrapolation import Curve
+from modeling.experiments.workspace import Workspace
 
 
 @pytest.mark.parametrize("law", [lambda n: 70 - 90 * n**-0.25, lambda n: 20 + 4 * np.log(n)])
@@ -37,7 +37,7 @@ def test_a_finding_counts_only_significant_gains(gains, words):
 
 
 def test_the_workspace_forgets_what_was_used_longest_ago(monkeypatch):
-    monkeypatch.setattr("modeling.experiments.running.workspace.MAX_BYTES", 2500)
+    monkeypatch.setattr("modeling.experiments.workspace.MAX_BYTES", 2500)
     workspace = Workspace()
     workspace["a"], workspace["b"] = np.zeros(1000, np.uint8), [np.zeros(1000, np.uint8)]
     assert workspace.get("a") is not None

@@ -11,11 +11,11 @@ from modeling.evaluation.simulator import evaluate
 from modeling.evaluation.statistics import Estimate
 from modeling.experiments.built_in import domains, partner_context, selection
 from modeling.experiments.results import Results, Score
-from modeling.models import Build
-from modeling.reports import comparisons, forecasts, wording
-from modeling.reports.sections import Section
-from modeling.retraining import follows
-from modeling.retraining.history import Change, progress_section
+from modeling.experiments.sections import comparisons, forecasts, wording
+from modeling.experiments.sections.section import Section
+from modeling.models import ModelVersion
+from modeling.reports.model_history import VersionGain, progress_section
+from modeling.retraining import groups
 from modeling.serving.names import open_model
 from tests.modeling.site.texts import GARDEN, chats, store
 
@@ -128,7 +128,9 @@ def test_the_error_rate_curve_says_how_long_the_partners_words_help(deaf, limit)
 
 def test_a_forecast_promises_no_gain_that_may_be_none():
     def said(low):
-        return forecasts._what_it_buys(forecasts.Scale(100, 80, None, "$"), 0, 160, Estimate(0.5, low, 1), 50)
+        return forecasts._what_it_buys(
+            forecasts.CostScale(100, 80, None, "$"), 0, 160, Estimate(0.5, low, 1), 50
+        )
 
     assert "would add about 0.50 points" in said(0.1)
     assert "would make no clear difference" in said(-0.1)
@@ -138,48 +140,50 @@ class TestHistory:
     HELD_OUT = (*chats(8, first=500, split="dev"), *chats(8, first=600, split="test"))
 
     @pytest.fixture
-    def follow(self, researcher):
+    def group(self, researcher):
         first = store(documents=[*chats(3, split="train"), *self.HELD_OUT], owner=researcher)
-        return follows.finish(follows.follow_corpus(first.corpus, researcher, ["kneser-ney"], []))
+        return groups.finish(groups.follow_corpus(first.corpus, researcher, ["kneser-ney"], []))
 
-    def retrained(self, follow):
-        follows.request_training(follow)
-        follows.finish(follow).report.refresh_from_db()
-        return follow.report.finding
+    def retrained(self, group):
+        groups.request_training(group)
+        groups.finish(group).report.refresh_from_db()
+        return group.report.finding
 
-    def test_versions_are_compared_on_the_newer_ones_test_text(self, follow, researcher, client_for):
+    def test_versions_are_compared_on_the_newer_ones_test_text(self, group, researcher, client_for):
         store(documents=[*chats(30, split="train"), *self.HELD_OUT, *chats(8, GARDEN, split="test")])
 
-        said = self.retrained(follow)
+        said = self.retrained(group)
 
-        test, (first, second) = resolve("kitchen", "test").text, Build.objects.order_by("number")
+        test, (first, second) = resolve("kitchen", "test").text, ModelVersion.objects.order_by("number")
         old, new = (evaluate(open_model(f"kitchen-kneser-ney@{n}"), test).savings() for n in (1, 2))
-        assert Change.of(second).gain == pytest.approx(new - old)
+        assert VersionGain.of(second).gain == pytest.approx(new - old)
         # The test text got harder, so the versions' own figures understate the gain.
         assert second.figures["keystroke_savings"] - first.figures["keystroke_savings"] < new - old - 1
         gain = f"{wording.points(new - old)} more than version 1"
         assert f"after 54 documents. On the same test text, that is {gain}" in said
         assert said.endswith("which had 19 documents.")
-        assert gain in client_for(researcher).get(follow.get_absolute_url()).text
+        assert gain in client_for(researcher).get(group.get_absolute_url()).text
 
-    def test_a_change_of_corpora_is_not_credited_to_documents(self, follow, researcher):
+    def test_a_change_of_corpora_is_not_credited_to_documents(self, group, researcher):
         store(documents=[*chats(4, split="train"), *self.HELD_OUT])
-        follows.learn_from(follow, [store("more", chats(60, first=100, split="train"), researcher).corpus])
+        groups.set_other_corpora(
+            group, [store("more", chats(60, first=100, split="train"), researcher).corpus]
+        )
 
-        said = self.retrained(follow)
+        said = self.retrained(group)
 
         assert "more than version 1" in said and "the other corpora that it learns from have changed" in said
         assert "documents" not in said
 
-    def test_a_version_that_is_no_better_is_a_tie(self, follow):
+    def test_a_version_that_is_no_better_is_a_tie(self, group):
         store(documents=[*chats(3, split="train"), *self.HELD_OUT, *chats(2, first=700, split="test")])
-        assert "that is a tie with version 1 (p = 1.00)" in self.retrained(follow)
+        assert "that is a tie with version 1 (p = 1.00)" in self.retrained(group)
 
-    def test_versions_that_were_never_compared_get_no_difference(self, follow):
+    def test_versions_that_were_never_compared_get_no_difference(self, group):
         store(documents=[*chats(30, split="train"), *self.HELD_OUT])
-        self.retrained(follow)
-        for build in Build.objects.all():
-            del build.figures["change"]
-            build.save()
+        self.retrained(group)
+        for model_version in ModelVersion.objects.all():
+            del model_version.figures["change"]
+            model_version.save()
 
-        assert progress_section(follow).finding.endswith("% of keystrokes after 46 documents.")
+        assert progress_section(group).finding.endswith("% of keystrokes after 46 documents.")

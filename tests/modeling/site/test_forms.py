@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from modeling.models import Build, Follow, Report
+from modeling.models import ModelGroup, ModelVersion, Report
 from modeling.reports.publishing import publish, unpublish
-from modeling.retraining import builds, follows
+from modeling.retraining import groups, model_versions
 from tests.modeling.site.texts import chats, store
 from tests.turnloom.forms import forms_in
 from turnloom_core.jobs.models import Job
@@ -36,14 +36,14 @@ def tab(browser):
 
 
 @pytest.fixture
-def follow(researcher, kitchen):
-    return follows.finish(follows.follow_corpus(kitchen.corpus, researcher, ["kneser-ney"], []))
+def group(researcher, kitchen):
+    return groups.finish(groups.follow_corpus(kitchen.corpus, researcher, ["kneser-ney"], []))
 
 
-def retrain(follow, documents):
+def retrain(group, documents):
     store("kitchen", chats(documents))
-    follows.request_training(follow)
-    follows.finish(follow)
+    groups.request_training(group)
+    groups.finish(group)
 
 
 def test_follow_from_two_tabs_makes_one_set_of_models(kitchen, tab):
@@ -53,10 +53,10 @@ def test_follow_from_two_tabs_makes_one_set_of_models(kitchen, tab):
     first()
     assert "so none were added" in second()
     assert "Change their schedule on their own page" in third(new_documents=7)
-    assert Follow.objects.count() == Job.objects.count() == 1
+    assert ModelGroup.objects.count() == Job.objects.count() == 1
 
     fourth(recipes="katz")
-    assert Follow.objects.count() == 2
+    assert ModelGroup.objects.count() == 2
 
 
 def test_following_again_by_command_trains_the_same_models_on_the_newest_text(kitchen, cli):
@@ -64,7 +64,7 @@ def test_following_again_by_command_trains_the_same_models_on_the_newest_text(ki
     store("kitchen", chats(25))
     cli("experiment", "follow", "kitchen", "--recipe", "kneser-ney")
 
-    assert [str(build) for build in Build.objects.order_by("pk")] == [
+    assert [str(model_version) for model_version in ModelVersion.objects.order_by("pk")] == [
         f"kitchen-kneser-ney@{n}" for n in (1, 2)
     ]
 
@@ -93,52 +93,52 @@ def test_an_experiment_from_two_tabs_starts_once_unless_it_differs(kitchen, tab)
     assert Report.objects.count() == 2
 
 
-def test_train_now_saves_a_changed_schedule_and_keeps_a_wrong_one_on_the_page(follow, tab):
-    refused = tab(follow.get_absolute_url(), "Train now")(new_documents=7, every_hours=0)
+def test_train_now_saves_a_changed_schedule_and_keeps_a_wrong_one_on_the_page(group, tab):
+    refused = tab(group.get_absolute_url(), "Train now")(new_documents=7, every_hours=0)
     assert 'value="7"' in refused and "greater than or equal to 1" in refused
     assert not Job.objects.unfinished().exists()
 
-    page = tab(follow.get_absolute_url(), "Train now")(new_documents="", every_hours=6)
+    page = tab(group.get_absolute_url(), "Train now")(new_documents="", every_hours=6)
 
     assert "Schedule saved" in page and "Training is queued" in page
-    assert Follow.objects.values_list("new_documents", "every_hours").get() == (None, 6)
+    assert ModelGroup.objects.values_list("new_documents", "every_hours").get() == (None, 6)
     assert Job.objects.unfinished().get().name == "models.retrain"
 
 
 @pytest.mark.parametrize("button", ["Save", "Train now"])
-def test_an_old_page_does_not_undo_a_schedule(follow, tab, button):
-    old = tab(follow.get_absolute_url(), button)
-    tab(follow.get_absolute_url(), "Save")(new_documents=9)
+def test_an_old_page_does_not_undo_a_schedule(group, tab, button):
+    old = tab(group.get_absolute_url(), button)
+    tab(group.get_absolute_url(), "Save")(new_documents=9)
 
     assert "changed from “50” to “9”" in old(every_hours=3)
-    assert Follow.objects.values_list("new_documents", "every_hours").get() == (9, None)
+    assert ModelGroup.objects.values_list("new_documents", "every_hours").get() == (9, None)
 
 
-def test_an_old_page_does_not_tick_a_corpus_again(follow, garden, tab):
-    follows.learn_from(follow, [garden.corpus])
-    old = tab(follow.get_absolute_url(), "Save the corpora")
-    follows.learn_from(follow, [])
+def test_an_old_page_does_not_tick_a_corpus_again(group, garden, tab):
+    groups.set_other_corpora(group, [garden.corpus])
+    old = tab(group.get_absolute_url(), "Save the corpora")
+    groups.set_other_corpora(group, [])
 
     assert "someone changed this choice" in old()
-    assert not follow.others.exists()
+    assert not group.others.exists()
 
 
-def test_an_old_page_neither_replaces_nor_prunes_a_version_that_it_did_not_show(follow, researcher, tab):
-    retrain(follow, 25)
-    builds.serve(Build.objects.get(number=2), researcher)
-    serve, prune = (tab(follow.get_absolute_url(), button) for button in ("Serve this", "Prune old models"))
-    retrain(follow, 30)
-    builds.serve(Build.objects.get(number=3), researcher)
+def test_an_old_page_neither_replaces_nor_prunes_a_version_that_it_did_not_show(group, researcher, tab):
+    retrain(group, 25)
+    model_versions.serve(ModelVersion.objects.get(number=2), researcher)
+    serve, prune = (tab(group.get_absolute_url(), button) for button in ("Serve this", "Prune old models"))
+    retrain(group, 30)
+    model_versions.serve(ModelVersion.objects.get(number=3), researcher)
 
     assert "the served version changed from “2” to “3”" in serve()
     assert "the number of versions changed from “2” to “3”" in prune()
-    assert follow.predictors.get().served.number == Build.objects.exclude(file="").count() == 3
-    assert "@2 is now served" in tab(follow.get_absolute_url(), "Serve this")()
-    assert "Deleted 1 old model." in tab(follow.get_absolute_url(), "Prune old models")()
+    assert group.models.get().served.number == ModelVersion.objects.exclude(file="").count() == 3
+    assert "@2 is now served" in tab(group.get_absolute_url(), "Serve this")()
+    assert "Deleted 1 old model." in tab(group.get_absolute_url(), "Prune old models")()
 
 
-def test_an_old_page_neither_revives_a_revoked_link_nor_puts_text_back(follow, researcher, tab):
-    report = follow.report
+def test_an_old_page_neither_revives_a_revoked_link_nor_puts_text_back(group, researcher, tab):
+    report = group.report
     publish(report, researcher, with_text=True)
     first, second, third = (tab(f"{report.get_absolute_url()}link/", "Save") for _ in range(3))
 
@@ -162,8 +162,10 @@ def test_cancel_and_run_the_rest_say_why_they_did_nothing(kitchen, tab, run_jobs
     assert Report.objects.get().state == Report.State.DONE
 
 
-@pytest.mark.parametrize(("kind", "button"), [(Follow, "Delete the models"), (Report, "Delete the report")])
-def test_deleting_asks_first(follow, browser, tab, kind, button):
+@pytest.mark.parametrize(
+    ("kind", "button"), [(ModelGroup, "Delete the models"), (Report, "Delete the report")]
+)
+def test_deleting_asks_first(group, browser, tab, kind, button):
     page = kind.objects.get().get_absolute_url()
     html, address = browser.get(page).text, f"{page}delete/"
     assert f'href="{address}"' in html and address not in [form.action for form in forms_in(html, page)]

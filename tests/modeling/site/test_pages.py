@@ -12,10 +12,10 @@ from corpora.models import Corpus
 from corpora.storage.versions import load_text
 from modeling import tasks
 from modeling.experiments.definition import experiment_names
-from modeling.models import Follow, Report
+from modeling.models import ModelGroup, Report
 from modeling.reports.publishing import content_of, publish
-from modeling.reports.replays import Recording
-from modeling.retraining import follows
+from modeling.reports.replays import ReplayFiles
+from modeling.retraining import groups
 from tests.modeling.site.texts import chats, store
 from turnloom_core.accounts.models import Role
 from turnloom_core.foundation.errors import UserError
@@ -70,8 +70,8 @@ def test_sharing_a_report_gives_its_figures_but_neither_its_text_nor_its_control
 def test_the_playground_names_and_quotes_only_documents_that_the_visitor_may_read(
     researcher, kitchen, make_user, client_for
 ):
-    follow = follows.finish(follows.follow_corpus(kitchen.corpus, researcher, ["document-topic"]))
-    follow.shared_with.add(colleague := make_user(Role.RESEARCHER))
+    group = groups.finish(groups.follow_corpus(kitchen.corpus, researcher, ["document-topic"]))
+    group.shared_with.add(colleague := make_user(Role.RESEARCHER))
     Corpus.objects.update(models_shared=True)
     ask = ("/playground/kitchen-document-topic/", {"text": "the colander was "}, "application/json")
 
@@ -94,9 +94,9 @@ def test_only_a_corpus_owner_can_publish_its_text(run, researcher, admin, client
 def test_a_borrowed_corpuss_text_cannot_be_published_while_its_dashboard_is_being_renewed(researcher, admin):
     lent = store("lent", owner=admin)
     lent.corpus.shared_with.add(researcher)
-    follow = follows.finish(follows.follow_corpus(lent.corpus, researcher, ["kneser-ney"]))
+    group = groups.finish(groups.follow_corpus(lent.corpus, researcher, ["kneser-ney"]))
     store("lent", chats(25))
-    run_now(follows.request_training(follow))
+    run_now(groups.request_training(group))
 
     with pytest.raises(UserError, match="Only the owner of lent"):
         publish(Report.objects.get(state="running"), researcher, with_text=True)
@@ -104,16 +104,21 @@ def test_a_borrowed_corpuss_text_cannot_be_published_while_its_dashboard_is_bein
 
 def test_replays_add_up_to_the_reports_keystrokes(report, kitchen):
     replay = report.replays.get()
-    recording, rows = Recording(replay), {row["training"]: row for row in content_of(report).results.records}
+    recording, rows = (
+        ReplayFiles(replay),
+        {row["training"]: row for row in content_of(report).results.records},
+    )
     for model, name in enumerate(replay.names):
-        typings = [recording.typings(document)[model] for document in range(recording.text.document_count)]
-        turns = [words for typing in typings for _, words in typing.turns]
+        typed_documents = [
+            recording.typed_documents(document)[model] for document in range(recording.text.document_count)
+        ]
+        turns = [words for typing in typed_documents for _, words in typing.turns]
         # A key for each pressed letter, one for the space or the choice, and the end key after a choice.
         pressed = sum(len(word.typed) + 1 for words in turns for word in words) + sum(
             bool(w[-1].offered) for w in turns
         )
-        assert pressed == sum(typing.keystrokes for typing in typings) == rows[name]["keystrokes"]
-        assert sum(typing.characters for typing in typings) == rows[name]["characters"]
+        assert pressed == sum(typing.keystrokes for typing in typed_documents) == rows[name]["keystrokes"]
+        assert sum(typing.characters for typing in typed_documents) == rows[name]["characters"]
         shown = [[word.typed + word.offered for word in words] for words in turns]
         assert shown == list(load_text(kitchen, "test").utterances())
 
@@ -127,7 +132,7 @@ def test_downloads_are_for_admins_keep_names_as_text_and_carry_the_label(run, re
 
     files = zipfile.ZipFile(io.BytesIO(client_for(admin).get(f"{address}.zip").getvalue()))
 
-    page, slug = files.read("index.html").decode(), content_of(report).panels[0].slug
+    page, slug = files.read("index.html").decode(), content_of(report).sections[0].slug
     assert "&lt;b&gt;50%" in page and "uses simulated text" in page
     assert all(source.startswith("data:") for source in re.findall(r'(?:src|srcset|href)="([^"]*)', page))
     row = next(csv.DictReader(io.StringIO(files.read("results.csv").decode())))
@@ -173,23 +178,23 @@ def test_the_follow_form_leaves_made_up_text_unticked(researcher, kitchen, garde
     )
 
     assert ticked == ["garden", "kitchen"]
-    assert follows.sources_of(Follow.objects.get()) == [kitchen, garden]
+    assert groups.sources_of(ModelGroup.objects.get()) == [kitchen, garden]
 
 
 def test_a_corpus_can_join_models_that_already_follow_another(
     researcher, kitchen, garden, make_user, client_for
 ):
-    follow = follows.follow_corpus(kitchen.corpus, researcher, ["katz"], others=[])
+    group = groups.follow_corpus(kitchen.corpus, researcher, ["katz"], others=[])
     private = store("private", chats(first=90), make_user("researcher"))
-    browser, address = client_for(researcher), f"{follow.get_absolute_url()}corpora/"
-    assert follow.get_absolute_url() in browser.get(f"/models/new/?corpus={kitchen.corpus_id}").text
-    assert follow.get_absolute_url() not in browser.get(f"/models/new/?corpus={garden.corpus_id}").text
+    browser, address = client_for(researcher), f"{group.get_absolute_url()}corpora/"
+    assert group.get_absolute_url() in browser.get(f"/models/new/?corpus={kitchen.corpus_id}").text
+    assert group.get_absolute_url() not in browser.get(f"/models/new/?corpus={garden.corpus_id}").text
 
     assert "is not shared with the models" in browser.post(address, {"others": [private.corpus_id]}).text
-    assert not follow.others.exists()
+    assert not group.others.exists()
     browser.post(address, {"others": [garden.corpus_id]})
 
-    assert set(follow.tried.all()) == {kitchen, garden}
+    assert set(group.tried.all()) == {kitchen, garden}
 
 
 def test_a_network_is_refused_at_once_where_it_could_not_be_served(
@@ -197,7 +202,7 @@ def test_a_network_is_refused_at_once_where_it_could_not_be_served(
 ):
     monkeypatch.setitem(sys.modules, "torch", None)
     page = client_for(researcher).post("/models/new/", {"target": kitchen.corpus_id, "recipes": ["rnn"]})
-    assert "EXTRAS=neural" in page.text and not Follow.objects.exists()
+    assert "EXTRAS=neural" in page.text and not ModelGroup.objects.exists()
 
 
 def test_parts_of_speech_are_added_once_the_corpus_is_tagged(report, kitchen, run_jobs):
@@ -223,7 +228,7 @@ def test_deleting_a_report_deletes_its_replay(report, researcher, client_for, co
 def test_lists_take_no_more_queries_for_more_rows(researcher, kitchen, client_for, run_jobs):
     browser, counts = client_for(researcher), []
     for recipe in ("kneser-ney", "katz"):
-        follows.follow_corpus(kitchen.corpus, researcher, [recipe])
+        groups.follow_corpus(kitchen.corpus, researcher, [recipe])
         run_jobs()
         with CaptureQueriesContext(connection) as queries:
             assert {browser.get(path).status_code for path in ("/reports/", "/models/", "/playground/")} == {

@@ -14,12 +14,12 @@ from corpora.storage.versions import VersionFiles, load_text
 from modeling import tasks
 from modeling.lm.files import load_model, save_model
 from modeling.lm.typed_text import tokeniser_of
-from modeling.models import Build, Follow, Report
+from modeling.models import ModelGroup, ModelVersion, Report
 from modeling.personal_details import is_masked
 from modeling.reports.publishing import content_of, publish
-from modeling.retraining import builds, cards, follows
+from modeling.retraining import cards, groups, model_versions
+from modeling.selections import store_selection
 from modeling.serving.live import load_stored
-from modeling.storage.selections import store_selection
 from tests.modeling.site.texts import GARDEN, KITCHEN, chats, dialogue, store
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.files import local_path
@@ -39,15 +39,15 @@ def calls(researcher):
 
 
 @pytest.fixture
-def old_follow(calls, researcher, monkeypatch):
+def old_group(calls, researcher, monkeypatch):
     """As the first release left it, and as the upgrade finds it."""
     with monkeypatch.context() as old:
         old.setattr(VersionFiles, "tokens", VersionFiles.unmasked_tokens)
         old.setattr("modeling.experiments.plan.RULES_VERSION", 0)
         old.setattr("modeling.retraining.training.MASKING", {})
-        follow = follows.finish(follows.follow_corpus(calls.corpus, researcher, ["kneser-ney"]))
-    Follow.objects.update(tried_at=None)
-    return follow
+        group = groups.finish(groups.follow_corpus(calls.corpus, researcher, ["kneser-ney"]))
+    ModelGroup.objects.update(tried_at=None)
+    return group
 
 
 @pytest.fixture
@@ -73,37 +73,37 @@ def leaked(api_for, researcher, cli, tmp_path):
 
 
 def test_a_new_model_never_sees_a_detail(calls, researcher, leaked):
-    follows.finish(follows.follow_corpus(calls.corpus, researcher, ["kneser-ney"]))
+    groups.finish(groups.follow_corpus(calls.corpus, researcher, ["kneser-ney"]))
     assert leaked() == []
     assert b"7025550188" not in b"".join(
-        cards.download_model(Build.objects.get(), researcher).streaming_content
+        cards.download_model(ModelVersion.objects.get(), researcher).streaming_content
     )
 
 
 def test_an_earlier_model_withholds_its_details_until_it_has_retrained_itself(
-    old_follow, researcher, leaked, run_jobs
+    old_group, researcher, leaked, run_jobs
 ):
-    old = builds.served_build(old_follow.predictors.get())
+    old = model_versions.served_version(old_group.models.get())
     assert b"7025550188" in local_path(old.file).read_bytes()
     assert leaked() == []
     with pytest.raises(UserError, match="before personal details were masked"):
         cards.download_model(old, researcher)
 
     tasks.watch_corpora.work(None)
-    assert builds.served_build(old_follow.predictors.get()) == old
+    assert model_versions.served_version(old_group.models.get()) == old
     run_jobs()
 
-    new = builds.served_build(old_follow.predictors.get())
+    new = model_versions.served_version(old_group.models.get())
     assert (new.number, is_masked(new)) == (2, True)
     assert b"7025550188" not in local_path(new.file).read_bytes()
     assert new.figures["words"] < old.figures["words"]  # Measured again, and not taken from the cache.
-    assert not follows.is_due(Follow.objects.get())
-    builds.serve(old, researcher)
+    assert not groups.is_due(ModelGroup.objects.get())
+    model_versions.serve(old, researcher)
     assert leaked() == []
 
 
-def test_a_model_file_that_names_no_tokeniser_takes_its_corpus_tokeniser(old_follow):
-    old = Build.objects.get()
+def test_a_model_file_that_names_no_tokeniser_takes_its_corpus_tokeniser(old_group):
+    old = ModelVersion.objects.get()
     model = load_model(local_path(old.file))
     save_model(model.labelled(model.dictionary, {}), local_path(old.file))
 
@@ -159,7 +159,7 @@ def test_an_earlier_report_shows_no_detail_in_its_replay_or_word_table(
     assert b"7025550188" in local_path(report.replays.get().text_file).read_bytes()
 
     replay = " ".join(strip_tags(client.get(f"{report.public_path}replay/").text).split())
-    tables = [panel for panel in content_of(report).panels if panel.quotes]
+    tables = [section for section in content_of(report).sections if section.quotes]
     pages = [
         client.get(report.public_path).text,
         client_for(admin).get(f"{report.get_absolute_url()}download.html").getvalue().decode(),

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from modeling.retraining import follows
+from modeling.retraining import groups
 from tests.modeling.site.texts import chats, dialogue, store
 
 pytestmark = pytest.mark.usefixtures("undrawn")
@@ -45,7 +45,7 @@ class Playground:
 @pytest.fixture
 def open_playground(transactional_db, admin, live_server, page_for):
     documents = [*chats(), *(dialogue(f"q{n}", line, f"n{n}", split="train") for n, line in enumerate(LINES))]
-    follows.finish(follows.follow_corpus(store(documents=documents, owner=admin).corpus, admin))
+    groups.finish(groups.follow_corpus(store(documents=documents, owner=admin).corpus, admin))
     return lambda viewport=DESK: Playground(page_for(admin, live_server.url, viewport=viewport))
 
 

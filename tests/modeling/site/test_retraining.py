@@ -10,15 +10,14 @@ from django.utils import timezone
 from corpora.erasure.deleting import delete_corpus
 from corpora.models import Corpus, CorpusVersion, Download
 from corpora.versions import pruning
-from modeling import tasks
+from modeling import cleanup, storage, tasks
 from modeling.lm.adaptive.topics.relevance import NO_LABELS
-from modeling.models import Build, Follow, Measurement
+from modeling.models import Measurement, ModelGroup, ModelVersion
 from modeling.reports.publishing import content_of, publish
-from modeling.retraining import builds, follows
+from modeling.retraining import groups, model_versions
 from modeling.retraining.cards import model_card
 from modeling.serving import live
 from modeling.serving.names import open_model
-from modeling.storage import artefacts, upkeep
 from tests.corpora.erasing import erase_documents
 from tests.modeling.site.texts import GARDEN, chats, dialogue, store, stored_bytes
 from turnloom_core.foundation.errors import UserError
@@ -50,27 +49,27 @@ def grow(researcher, run_jobs, committing):
 
 
 @pytest.fixture
-def follow(researcher, grow):
-    followed = follows.follow_corpus(grow(FIRST).corpus, researcher, ["kneser-ney"], new_documents=5)
+def group(researcher, grow):
+    followed = groups.follow_corpus(grow(FIRST).corpus, researcher, ["kneser-ney"], new_documents=5)
     grow()
     followed.refresh_from_db()
     return followed
 
 
-def served(follow):
-    build = builds.served_build(follow.predictors.get())
-    return build and build.number
+def served(group):
+    model_version = model_versions.served_version(group.models.get())
+    return model_version and model_version.number
 
 
-def test_enough_new_dialogues_bring_a_new_model_and_renew_the_same_dashboard(follow, grow, client):
-    publish(follow.report, None)
+def test_enough_new_dialogues_bring_a_new_model_and_renew_the_same_dashboard(group, grow, client):
+    publish(group.report, None)
     grow([*FIRST, *chats(4, first=3, split="train")])
-    assert served(follow) == 1
+    assert served(group) == 1
 
     grow(BETTER)
 
-    assert served(follow) == 2
-    assert "after 46 documents" in client.get(follow.report.public_path).text
+    assert served(group) == 2
+    assert "after 46 documents" in client.get(group.report.public_path).text
 
 
 def test_a_corpus_can_be_followed_before_it_has_text(researcher, garden, client_for, grow):
@@ -83,7 +82,10 @@ def test_a_corpus_can_be_followed_before_it_has_text(researcher, garden, client_
     assert not Job.objects.filter(name="models.retrain").exists()
 
     first = grow(FIRST)
-    assert set(builds.served_build(Follow.objects.get().predictors.get()).versions.all()) == {first, garden}
+    assert set(model_versions.served_version(ModelGroup.objects.get().models.get()).versions.all()) == {
+        first,
+        garden,
+    }
 
 
 def test_the_api_and_the_command_follow_a_corpus_that_has_no_text(researcher, api_for, cli):
@@ -96,76 +98,76 @@ def test_the_api_and_the_command_follow_a_corpus_that_has_no_text(researcher, ap
     assert "Waiting for text in kitchen" in cli("experiment", "follow", "kitchen").stdout
 
 
-def test_a_schedule_retrains_only_when_it_is_time_and_something_has_changed(follow, grow):
-    Follow.objects.update(new_documents=None, every_hours=2, tried_at=timezone.now() - timedelta(hours=3))
+def test_a_schedule_retrains_only_when_it_is_time_and_something_has_changed(group, grow):
+    ModelGroup.objects.update(new_documents=None, every_hours=2, tried_at=timezone.now() - timedelta(hours=3))
     grow()
     assert Job.objects.filter(name="models.retrain").count() == 1
     grow(BETTER)
-    assert served(follow) == 2
+    assert served(group) == 2
     grow(WORSE)
-    assert Build.objects.count() == 2
+    assert ModelVersion.objects.count() == 2
 
 
-def test_many_triggers_train_once(follow, grow):
+def test_many_triggers_train_once(group, grow):
     store("kitchen", BETTER)
     for _ in range(3):
         tasks.watch_corpora.work(None)
-        follows.request_training(follow)
+        groups.request_training(group)
     assert Job.objects.unfinished().count() == 1
     grow()
-    follows.request_training(follow)
+    groups.request_training(group)
     grow()
-    assert Build.objects.count() == 2
+    assert ModelVersion.objects.count() == 2
 
 
-def test_a_worse_model_is_held_back(follow, grow):
+def test_a_worse_model_is_held_back(group, grow):
     grow(BETTER)
     grow(WORSE)
 
-    held = Build.objects.get(number=3)
-    assert served(follow) == 2
-    assert held.dev_savings < held.rival_savings == Build.objects.get(number=2).dev_savings
-    follow.report.refresh_from_db()
-    assert "version 3 was held back" in follow.report.finding
+    held = ModelVersion.objects.get(number=3)
+    assert served(group) == 2
+    assert held.dev_savings < held.rival_savings == ModelVersion.objects.get(number=2).dev_savings
+    group.report.refresh_from_db()
+    assert "version 3 was held back" in group.report.finding
 
 
-def test_test_text_never_decides(follow, grow):
+def test_test_text_never_decides(group, grow):
     """The new text is just what the test split needs, and only harms on the dev split."""
     base = [*BETTER, *chats(40, GARDEN, split="test")]
     grow(base)
     grow([*base, *chats(200, GARDEN, first=1000, split="train")])
 
-    old, new = Build.objects.filter(number__gte=2).order_by("number")
+    old, new = ModelVersion.objects.filter(number__gte=2).order_by("number")
     assert new.figures["keystroke_savings"] > old.figures["keystroke_savings"] + 5
-    assert served(follow) == 2
+    assert served(group) == 2
 
 
-def test_a_rollback_is_served_at_once_and_survives_pruning(follow, grow, researcher, client_for, committing):
+def test_a_rollback_is_served_at_once_and_survives_pruning(group, grow, researcher, client_for, committing):
     grow(BETTER)
     grow(WORSE)
-    first, second, third = Build.objects.order_by("number")
+    first, second, third = ModelVersion.objects.order_by("number")
 
     client_for(researcher).post(f"/models/versions/{first.pk}/serve/")
     with committing():
-        client_for(researcher).post(f"/models/{follow.pk}/prune/")
+        client_for(researcher).post(f"/models/{group.pk}/prune/")
 
     assert "friend20" not in open_model("kitchen-kneser-ney").vocabulary
     assert set(stored_names("modeling")) & {first.file, second.file, third.file} == {first.file, third.file}
     with pytest.raises(UserError, match="pruned"):
-        builds.serve(second, researcher)
+        model_versions.serve(second, researcher)
 
 
 def test_a_withdrawal_stops_a_model_at_once_and_its_successor_skips_the_gate(
-    follow, grow, admin, api_for, client
+    group, grow, admin, api_for, client
 ):
     grow(BETTER)
-    publish(follow.report, None, with_text=True)
-    api, link, tainted = api_for(admin), follow.report.public_path, Build.objects.get(number=2)
+    publish(group.report, None, with_text=True)
+    api, link, tainted = api_for(admin), group.report.public_path, ModelVersion.objects.get(number=2)
     figure = f"{tainted.figures['keystroke_savings']:.2f}"
     assert b"friend20" in stored_bytes() and b"friend600" in stored_bytes()
 
     gone = [document.id for document in [*chats(29, first=1), *chats(1, first=600)]]
-    erasure = erase_documents(follow.corpus, gone, "withdrawn")
+    erasure = erase_documents(group.corpus, gone, "withdrawn")
 
     ask = {
         "path": "/api/v1/models/kitchen-kneser-ney/predict",
@@ -177,7 +179,7 @@ def test_a_withdrawal_stops_a_model_at_once_and_its_successor_skips_the_gate(
     assert client.get(f"{link}replay/").status_code == 404
     page = client.get(link).text
     assert figure in page and "The words that cost most" not in page
-    for refused in (lambda: builds.serve(tainted, admin), lambda: open_model("kitchen-kneser-ney@2")):
+    for refused in (lambda: model_versions.serve(tainted, admin), lambda: open_model("kitchen-kneser-ney@2")):
         with pytest.raises(UserError, match="withdrawn"):
             refused()
 
@@ -186,7 +188,7 @@ def test_a_withdrawal_stops_a_model_at_once_and_its_successor_skips_the_gate(
     grow()
 
     assert api.post(**ask).json()["model"] == "kitchen-kneser-ney@3"
-    assert Build.objects.get(number=3).dev_savings < tainted.dev_savings
+    assert ModelVersion.objects.get(number=3).dev_savings < tainted.dev_savings
     assert b"friend20" not in stored_bytes() and b"friend600" not in stored_bytes()
 
 
@@ -195,38 +197,38 @@ def erase(corpus, *ids):
     Job.objects.filter(name__startswith="corpora.").delete()
 
 
-def test_a_withdrawal_that_touches_only_the_served_model_still_brings_a_successor(follow, grow):
+def test_a_withdrawal_that_touches_only_the_served_model_still_brings_a_successor(group, grow):
     grow([*BETTER, dialogue("later-rejected", "my quokka is called pip", split="train")])
     grow(WORSE)
-    assert served(follow) == 2
+    assert served(group) == 2
 
-    erase(follow.corpus, "later-rejected")
+    erase(group.corpus, "later-rejected")
     grow()
     grow()
 
-    assert served(follow) == 4
+    assert served(group) == 4
     assert Job.objects.filter(name="models.retrain").count() == 4
 
 
-def test_a_training_that_began_during_an_erasure_is_followed_by_one_on_its_successor(follow, grow):
+def test_a_training_that_began_during_an_erasure_is_followed_by_one_on_its_successor(group, grow):
     store("kitchen", [*FIRST, *chats(4, first=3, split="train")])
-    erasure = erase_documents(follow.corpus, ["kettle-3"], "withdrawn")
-    run_now(follows.request_training(follow))
+    erasure = erase_documents(group.corpus, ["kettle-3"], "withdrawn")
+    run_now(groups.request_training(group))
 
     run_now(erasure.job)
     Job.objects.filter(name__startswith="corpora.").delete()
     grow()
 
-    assert Build.objects.latest("number").target.documents == len(FIRST) + 3
+    assert ModelVersion.objects.latest("number").target.documents == len(FIRST) + 3
 
 
-def test_a_process_closes_a_model_whose_text_is_withdrawn(follow):
-    model = weakref.ref(live.cached_model(Build.objects.get()))
-    upkeep.drop_own_copies()
+def test_a_process_closes_a_model_whose_text_is_withdrawn(group):
+    model = weakref.ref(live.cached_model(ModelVersion.objects.get()))
+    cleanup.clean_this_process()
     assert model() is not None
 
-    erase(follow.corpus, "kettle-0")
-    upkeep.drop_own_copies()
+    erase(group.corpus, "kettle-0")
+    cleanup.clean_this_process()
 
     gc.collect()
     assert model() is None
@@ -235,7 +237,7 @@ def test_a_process_closes_a_model_whose_text_is_withdrawn(follow):
 @pytest.mark.parametrize(
     "command", [["erase", "kitchen", "kettle-600", "--reason=asked"], ["delete", "kitchen"]]
 )
-def test_erasing_by_command_needs_no_worker_to_delete_models_and_replays(follow, cli, committing, command):
+def test_erasing_by_command_needs_no_worker_to_delete_models_and_replays(group, cli, committing, command):
     assert b"friend600" in stored_bytes()
 
     with committing():
@@ -245,38 +247,38 @@ def test_erasing_by_command_needs_no_worker_to_delete_models_and_replays(follow,
 
 
 def test_a_models_notes_reach_its_card_and_its_dashboard(researcher, kitchen):
-    follow = follows.finish(follows.follow_corpus(kitchen.corpus, researcher, ["topic"]))
+    group = groups.finish(groups.follow_corpus(kitchen.corpus, researcher, ["topic"]))
 
-    assert NO_LABELS in model_card(Build.objects.get())
-    assert NO_LABELS in content_of(follow.report).notes
+    assert NO_LABELS in model_card(ModelVersion.objects.get())
+    assert NO_LABELS in content_of(group.report).notes
 
 
-def test_deleting_a_corpus_leaves_figures_and_no_file(follow, grow, researcher):
-    delete_corpus(follow.corpus, researcher)
+def test_deleting_a_corpus_leaves_figures_and_no_file(group, grow, researcher):
+    delete_corpus(group.corpus, researcher)
     grow()
 
-    follow.report.refresh_from_db()
+    group.report.refresh_from_db()
     assert list(stored_names("modeling")) == []
-    assert not any(panel["quotes"] for panel in follow.report.content["panels"])
-    assert content_of(follow.report).results.records[0]["keystroke_savings"] > 0
+    assert not any(section["quotes"] for section in group.report.content["panels"])
+    assert content_of(group.report).results.records[0]["keystroke_savings"] > 0
 
 
 def test_a_failed_training_is_not_tried_again_until_the_text_changes(researcher, grow):
-    follow = follows.follow_corpus(grow(chats(3, split="train")).corpus, researcher, ["kneser-ney"])
+    group = groups.follow_corpus(grow(chats(3, split="train")).corpus, researcher, ["kneser-ney"])
     grow()
     grow()
     assert "no text in its test split" in Job.objects.get(name="models.retrain").error
     grow(FIRST)
-    assert served(follow) == 1
+    assert served(group) == 1
 
 
 def test_a_model_comes_with_its_card_and_the_copy_is_recorded(
     researcher, admin, client_for, run_jobs, garden
 ):
     version = store("rehearsal", FIRST, researcher, simulated=True, licence="CC BY 4.0")
-    follows.follow_corpus(version.corpus, researcher, ["mixed-domain"])
+    groups.follow_corpus(version.corpus, researcher, ["mixed-domain"])
     run_jobs()
-    address = f"/models/versions/{Build.objects.get().pk}/download/"
+    address = f"/models/versions/{ModelVersion.objects.get().pk}/download/"
 
     files = zipfile.ZipFile(io.BytesIO(client_for(admin).get(address).getvalue()))
 
@@ -288,10 +290,10 @@ def test_a_model_comes_with_its_card_and_the_copy_is_recorded(
 
 
 def test_a_corpus_that_is_retrained_again_and_again_keeps_a_fixed_number_of_files(
-    follow, grow, researcher, client_for
+    group, grow, researcher, client_for
 ):
     counts = []
-    Follow.objects.update(new_documents=1)
+    ModelGroup.objects.update(new_documents=1)
     for size in range(4, 12):
         grow([*chats(size, split="train"), *HELD_OUT])
         CorpusVersion.objects.update(automatic=True)
@@ -300,22 +302,26 @@ def test_a_corpus_that_is_retrained_again_and_again_keeps_a_fixed_number_of_file
         counts.append(len(list(stored_names(""))))
 
     assert counts[0] < counts[-3] == counts[-2] == counts[-1]
-    assert served(follow) and Build.objects.count() == 9
-    assert Build.objects.exclude(file="").count() == Measurement.objects.count() == 1 + builds.KEPT_BUILDS
-    page = client_for(researcher).get(follow.get_absolute_url()).text
+    assert served(group) and ModelVersion.objects.count() == 9
+    assert (
+        ModelVersion.objects.exclude(file="").count()
+        == Measurement.objects.count()
+        == 1 + model_versions.KEPT_VERSIONS
+    )
+    page = client_for(researcher).get(group.get_absolute_url()).text
     assert ">pruned<" in page and ">withdrawn<" not in page
 
 
-def test_upkeep_deletes_old_cells_and_stray_files_and_nothing_in_use(follow, monkeypatch, committing):
+def test_upkeep_deletes_old_cells_and_stray_files_and_nothing_in_use(group, monkeypatch, committing):
     cells, used = set(Measurement.objects.values_list("file", flat=True)), set(stored_names("modeling"))
-    stray = artefacts.store(lambda path: path.write_text("left by a killed job"))
-    upkeep.prune_cells()
+    stray = storage.store(lambda path: path.write_text("left by a killed job"))
+    cleanup.prune_cells()
     assert set(stored_names("modeling")) == used | {stray}
 
-    monkeypatch.setattr(artefacts, "GRACE_SECONDS", -10)
+    monkeypatch.setattr(storage, "GRACE_SECONDS", -10)
     Measurement.objects.update(measured_at=timezone.now() - timedelta(days=31))
     with committing():
-        upkeep.prune_cells()
+        cleanup.prune_cells()
 
     assert set(stored_names("modeling")) == used - cells
 
@@ -330,10 +336,10 @@ def test_text_that_a_study_masks_leaves_the_served_model_even_if_the_new_one_is_
         return store("kitchen", [*BETTER, *asked, *noise], researcher, participants=3)
 
     def offered():
-        build = builds.served_build(follow.predictors.get())
-        return live.words_for(build, live.Typing(text="please ask "))["words"]
+        model_version = model_versions.served_version(group.models.get())
+        return live.words_for(model_version, live.PredictionRequest(text="please ask "))["words"]
 
-    follow = follows.follow_corpus(
+    group = groups.follow_corpus(
         study_version("quenneville").corpus, researcher, ["kneser-ney"], new_documents=None
     )
     grow()
@@ -343,6 +349,6 @@ def test_text_that_a_study_masks_leaves_the_served_model_even_if_the_new_one_is_
     grow()
 
     assert "quenneville" not in offered()
-    old, new = Build.objects.order_by("number")
+    old, new = ModelVersion.objects.order_by("number")
     assert new.dev_savings < old.dev_savings and "changed or rejected" in new.verdict
-    assert not follows.is_due(Follow.objects.get())
+    assert not groups.is_due(ModelGroup.objects.get())

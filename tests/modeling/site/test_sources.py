@@ -11,9 +11,9 @@ from corpora.models import Corpus
 from corpora.provenance import Provenance
 from corpora.versions.creating import create_version
 from modeling import tasks
-from modeling.models import Build, Follow, Report
+from modeling.models import ModelGroup, ModelVersion, Report
 from modeling.reports.publishing import publish
-from modeling.retraining import builds, follows
+from modeling.retraining import groups, model_versions
 from modeling.serving.names import open_model
 from tests.modeling.site.texts import GARDEN, chats, dialogue, store
 from turnloom_core.accounts.models import Role, User
@@ -78,17 +78,17 @@ def offered(api_for, client_for):
 
 
 @pytest.fixture
-def follow(researcher, colleague, kitchen, diary):
+def group(researcher, colleague, kitchen, diary):
     """With the defaults, so it learns from the private corpus too."""
-    followed = follows.follow_corpus(kitchen.corpus, researcher, ["kneser-ney"])
+    followed = groups.follow_corpus(kitchen.corpus, researcher, ["kneser-ney"])
     followed.shared_with.add(colleague)
-    return follows.finish(followed)
+    return groups.finish(followed)
 
 
 @pytest.fixture
 def borrowed(colleague, kitchen, diary):
     diary.corpus.shared_with.add(colleague)
-    return follows.finish(follows.follow_corpus(kitchen.corpus, colleague, ["kneser-ney"]))
+    return groups.finish(groups.follow_corpus(kitchen.corpus, colleague, ["kneser-ney"]))
 
 
 def allow(version, allowed=True):
@@ -96,7 +96,7 @@ def allow(version, allowed=True):
 
 
 def test_shared_models_do_not_spell_out_a_private_corpus(
-    follow, researcher, colleague, diary, offered, api_for, client_for
+    group, researcher, colleague, diary, offered, api_for, client_for
 ):
     assert offered(researcher)[0] == SECRET
     assert offered(colleague) is None
@@ -108,7 +108,7 @@ def test_shared_models_do_not_spell_out_a_private_corpus(
         "sources": ["diary@1", "kitchen@1"],
         "obstacle": "It learnt from diary, which is not shared with you.",
     }
-    for page in ("/models/", follow.get_absolute_url()):
+    for page in ("/models/", group.get_absolute_url()):
         assert "diary, which is not shared with you" in client_for(colleague).get(page).text
     assert NAME not in client_for(colleague).get("/playground/").text
 
@@ -117,7 +117,7 @@ def test_shared_models_do_not_spell_out_a_private_corpus(
 
 
 def test_an_owner_can_allow_a_corpuss_models_to_be_shared_and_take_that_back(
-    follow, diary, researcher, colleague, make_user, offered, client_for, api_for
+    group, diary, researcher, colleague, make_user, offered, client_for, api_for
 ):
     client_for(researcher).post(f"{diary.corpus.get_absolute_url()}share/", {"models_shared": "on"})
     assert offered(colleague)[0] == SECRET
@@ -129,12 +129,12 @@ def test_an_owner_can_allow_a_corpuss_models_to_be_shared_and_take_that_back(
 
 
 def test_the_share_page_says_what_stands_in_the_way_and_for_whom(
-    follow, researcher, colleague, diary, make_user, client_for
+    group, researcher, colleague, diary, make_user, client_for
 ):
     reader, browser = make_user(Role.RESEARCHER, "Reader"), client_for(researcher)
     for corpus in Corpus.objects.all():
         corpus.shared_with.add(reader)
-    address = f"{follow.get_absolute_url()}sharing/"
+    address = f"{group.get_absolute_url()}sharing/"
 
     saved = browser.post(address, {"shared_with": [colleague.pk, reader.pk]}, follow=True).text
 
@@ -146,14 +146,14 @@ def test_the_share_page_says_what_stands_in_the_way_and_for_whom(
 
 
 def test_saving_the_share_page_keeps_those_who_had_only_the_dashboard(
-    follow, researcher, colleague, make_user, client_for
+    group, researcher, colleague, make_user, client_for
 ):
     viewer, newcomer = make_user(Role.RESEARCHER), make_user(Role.RESEARCHER)
-    follow.report.shared_with.add(viewer)
+    group.report.shared_with.add(viewer)
 
-    client_for(researcher).post(f"{follow.get_absolute_url()}sharing/", {"shared_with": [newcomer.pk]})
+    client_for(researcher).post(f"{group.get_absolute_url()}sharing/", {"shared_with": [newcomer.pk]})
 
-    assert set(follow.report.shared_with.all()) == {viewer, newcomer}
+    assert set(group.report.shared_with.all()) == {viewer, newcomer}
 
 
 def test_taking_a_share_back_stops_the_models_and_retrains_them_without_it(
@@ -170,7 +170,7 @@ def test_taking_a_share_back_stops_the_models_and_retrains_them_without_it(
 
     settle()
 
-    old, new = Build.objects.order_by("number")
+    old, new = ModelVersion.objects.order_by("number")
     assert SECRET not in offered(colleague)
     assert list(new.versions.all()) == [kitchen] and new.dev_savings < old.dev_savings
     assert api_for(colleague).put(f"{MODEL}/served", {"version": 1}, "application/json").status_code == 422
@@ -211,7 +211,7 @@ def test_an_admin_who_becomes_a_researcher_loses_what_only_an_admin_could_read(
 ):
     colleague.role = Role.ADMIN
     colleague.save()
-    follows.finish(follows.follow_corpus(kitchen.corpus, colleague, ["kneser-ney"]))
+    groups.finish(groups.follow_corpus(kitchen.corpus, colleague, ["kneser-ney"]))
     assert offered(colleague)[0] == SECRET
 
     User.objects.filter(pk=colleague.pk).update(role=Role.RESEARCHER)
@@ -237,45 +237,45 @@ def test_a_model_that_finishes_training_after_the_share_is_gone_is_never_served(
     colleague, kitchen, diary, offered, monkeypatch, settle
 ):
     diary.corpus.shared_with.add(colleague)
-    follow, add = follows.follow_corpus(kitchen.corpus, colleague, ["kneser-ney"]), builds.add
+    group, add = groups.follow_corpus(kitchen.corpus, colleague, ["kneser-ney"]), model_versions.add
 
     def unshare_first(*arguments, **keywords):
         diary.corpus.shared_with.clear()
         add(*arguments, **keywords)
 
-    monkeypatch.setattr(builds, "add", unshare_first)
-    run_now(follow.job)
+    monkeypatch.setattr(model_versions, "add", unshare_first)
+    run_now(group.job)
 
-    assert follow.predictors.get().served is None
+    assert group.models.get().served is None
     settle()
     assert SECRET not in offered(colleague)
 
 
 def test_unticking_a_corpus_stops_the_old_version_and_its_worse_replacement_is_served(
-    follow, researcher, colleague, diary, offered, client_for, run_jobs
+    group, researcher, colleague, diary, offered, client_for, run_jobs
 ):
-    browser, address = client_for(researcher), follow.get_absolute_url()
+    browser, address = client_for(researcher), group.get_absolute_url()
 
     page = browser.post(f"{address}corpora/", follow=True).text
 
     assert offered(researcher) is None and "diary, which is no longer ticked" in page
     run_jobs()
-    old, new = Build.objects.order_by("number")
+    old, new = ModelVersion.objects.order_by("number")
     assert new.dev_savings < old.dev_savings
     assert SECRET not in offered(researcher) and SECRET not in offered(colleague)
     with pytest.raises(UserError, match="no longer ticked"):
-        builds.serve(old, researcher)
+        model_versions.serve(old, researcher)
 
     browser.post(f"{address}corpora/", {"others": [diary.corpus_id]})
     run_jobs()
     assert offered(researcher)[0] == SECRET
 
 
-def test_a_stored_model_whose_replacement_the_gate_held_back_is_replaced(follow, researcher, offered, settle):
+def test_a_stored_model_whose_replacement_the_gate_held_back_is_replaced(group, researcher, offered, settle):
     """As the last release left it: unticked, trained again, and the old version still chosen."""
-    follows.learn_from(follow, [])
-    follows.finish(follow)
-    follow.predictors.update(served=Build.objects.get(number=1))
+    groups.set_other_corpora(group, [])
+    groups.finish(group)
+    group.models.update(served=ModelVersion.objects.get(number=1))
     assert offered(researcher) is None
 
     settle()
@@ -283,12 +283,12 @@ def test_a_stored_model_whose_replacement_the_gate_held_back_is_replaced(follow,
     assert SECRET not in offered(researcher)
 
 
-def test_a_stopped_model_whose_training_fails_is_not_trained_over_and_over(follow, monkeypatch, settle):
+def test_a_stopped_model_whose_training_fails_is_not_trained_over_and_over(group, monkeypatch, settle):
     def fail(*arguments):
         raise UserError("No room.")
 
     monkeypatch.setattr("modeling.retraining.training._train_version", fail)
-    Follow.others.through.objects.all().delete()
+    ModelGroup.others.through.objects.all().delete()
     for _ in range(3):
         settle()
 
@@ -303,8 +303,8 @@ def test_a_corpus_made_from_another_cannot_allow_what_the_other_does_not(
         corpus = Corpus(name=name, owner=researcher)
         selection = create_version(corpus, DIARY, Provenance(), "none", derived_from=[selection])
         allow(selection)
-    follow = follows.finish(follows.follow_corpus(kitchen.corpus, researcher, ["kneser-ney"], [corpus]))
-    follow.shared_with.add(colleague)
+    group = groups.finish(groups.follow_corpus(kitchen.corpus, researcher, ["kneser-ney"], [corpus]))
+    group.shared_with.add(colleague)
     assert offered(colleague) is None
 
     allow(diary)
@@ -315,9 +315,7 @@ def test_a_corpus_made_from_another_cannot_allow_what_the_other_does_not(
     assert offered(colleague)[0] == SECRET
 
 
-def test_a_request_for_words_takes_a_few_reads_however_the_model_is_reached(
-    follow, diary, colleague, api_for
-):
+def test_a_request_for_words_takes_a_few_reads_however_the_model_is_reached(group, diary, colleague, api_for):
     allow(diary)
     keyboard = api_for(colleague)
     keyboard.post(
@@ -346,30 +344,30 @@ def sees_words(client_for, api_for):
 
 
 def test_a_reports_words_need_every_source_and_a_permission_opens_no_text(
-    follow, colleague, kitchen, diary, sees_words, client_for
+    group, colleague, kitchen, diary, sees_words, client_for
 ):
-    assert not sees_words(colleague, follow.report)
-    assert "diary, which you may not read" in client_for(colleague).get(follow.report.get_absolute_url()).text
+    assert not sees_words(colleague, group.report)
+    assert "diary, which you may not read" in client_for(colleague).get(group.report.get_absolute_url()).text
 
     allow(diary)
-    assert sees_words(colleague, follow.report)
+    assert sees_words(colleague, group.report)
 
     allow(kitchen)
     kitchen.corpus.shared_with.clear()
-    assert not sees_words(colleague, follow.report)
+    assert not sees_words(colleague, group.report)
 
 
 def test_deleting_or_unticking_a_private_source_does_not_open_the_words_that_it_guarded(
-    follow, run, researcher, colleague, kitchen, diary, sees_words, run_jobs
+    group, run, researcher, colleague, kitchen, diary, sees_words, run_jobs
 ):
     report = run("comparison", kitchen, diary)
     report.shared_with.add(colleague)
 
-    follows.learn_from(follow, [])
-    run_now(follow.job)
-    assert not sees_words(colleague, follow.report)
+    groups.set_other_corpora(group, [])
+    run_now(group.job)
+    assert not sees_words(colleague, group.report)
     run_jobs()
-    assert sees_words(colleague, follow.report)
+    assert sees_words(colleague, group.report)
 
     delete_corpus(diary.corpus, researcher)
     assert sees_words(researcher, report) and not sees_words(colleague, report)
@@ -380,19 +378,19 @@ def test_a_public_link_shows_words_only_while_each_source_is_the_publishers_or_a
 ):
     lent = store("lent", chats(things=GARDEN), admin)
     lent.corpus.shared_with.add(researcher)
-    follow = follows.finish(follows.follow_corpus(kitchen.corpus, researcher, ["kneser-ney"], []))
-    publish(follow.report, researcher, with_text=True)
-    link = follow.report.public_path
+    group = groups.finish(groups.follow_corpus(kitchen.corpus, researcher, ["kneser-ney"], []))
+    publish(group.report, researcher, with_text=True)
+    link = group.report.public_path
 
     def shows_words():
         (answer,) = {QUOTING in client.get(link).text, client.get(f"{link}replay/").status_code == 200}
         return answer
 
     assert shows_words()
-    follows.learn_from(follow, [lent.corpus])
-    follows.finish(follow)
+    groups.set_other_corpora(group, [lent.corpus])
+    groups.finish(group)
     assert not shows_words()
-    assert "leaving out words" in client_for(researcher).get(f"{follow.report.get_absolute_url()}link/").text
+    assert "leaving out words" in client_for(researcher).get(f"{group.report.get_absolute_url()}link/").text
     with pytest.raises(UserError, match="learnt from lent"):
         publish(Report.objects.get(), researcher, with_text=True)
 

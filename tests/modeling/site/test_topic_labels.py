@@ -10,13 +10,13 @@ from django.apps import apps
 from django.db import connection
 
 from corpora.erasure.deleting import delete_corpus
-from modeling.experiments import runs
+from modeling import cleanup
 from modeling.experiments.built_in import limited_domain
-from modeling.experiments.launching import launch
-from modeling.experiments.running.measuring import CellRunner
-from modeling.models import Report, Step
+from modeling.experiments.measuring import CellRunner
+from modeling.models import Report, ReportStep
 from modeling.reports.publishing import content_of, publish
-from modeling.storage import upkeep
+from modeling.running import runs
+from modeling.running.launching import launch
 from tests.corpora.erasing import erase_documents
 from tests.modeling.site.texts import GARDEN, KITCHEN, chats, store
 from turnloom_core.accounts.models import Role
@@ -71,7 +71,7 @@ def make_report(request, folders, researcher, monkeypatch):
 
 
 def stored_text():
-    return str([list(model.objects.values()) for model in (Report, Step, Job)])
+    return str([list(model.objects.values()) for model in (Report, ReportStep, Job)])
 
 
 def test_labels_show_only_to_those_who_may_see_the_text(
@@ -109,9 +109,9 @@ def test_labels_go_with_their_text_and_the_figures_stay(make_report, folders, re
         run_now(erase_documents(folders.corpus, ["kettle-0"], "asked").job)
 
     assert "Quigley" not in client.get(report.public_path).text
-    upkeep.erase_withdrawn()
+    cleanup.erase_withdrawn()
     assert "Quigley" not in stored_text()
-    assert content_of(Report.objects.get()) == figures and len(figures.panels) == 3
+    assert content_of(Report.objects.get()) == figures and len(figures.sections) == 3
 
 
 @pytest.mark.parametrize("failing", [lambda cell: cell.labels["model"] == "Full 0-0, 0.5", lambda cell: True])
@@ -130,7 +130,7 @@ def test_errors_and_progress_name_no_label(make_report, monkeypatch, failing):
         shown = Report.objects.get().error
 
     assert "No room." in shown
-    assert "Quigley" not in shown + str([list(model.objects.values()) for model in (Step, Job)])
+    assert "Quigley" not in shown + str([list(model.objects.values()) for model in (ReportStep, Job)])
 
 
 def test_a_stored_link_with_text_is_taken_to_be_its_owners(run, researcher, kitchen, undrawn):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from modeling.retraining import follows
+from modeling.retraining import groups
 from tests.modeling.lm.test_presage import counts_in
 from tests.modeling.site.texts import chats, dialogue, store
 from turnloom_core.accounts.models import AuditEntry, Role
@@ -15,14 +15,14 @@ WORDS = f"/api/v1/models/{NAME}/withheld-words"
 
 
 @pytest.fixture
-def follow(researcher):
+def group(researcher):
     rude = [dialogue(f"rude{n}", "it was on the shitty shelf", f"n{n}", split="train") for n in range(30)]
     version = store(documents=[*chats(), *rude], owner=researcher)
-    return follows.finish(follows.follow_corpus(version.corpus, researcher, ["kneser-ney"]))
+    return groups.finish(groups.follow_corpus(version.corpus, researcher, ["kneser-ney"]))
 
 
 @pytest.fixture
-def offered(follow, researcher, api_for, client_for, cli, tmp_path):
+def offered(group, researcher, api_for, client_for, cli, tmp_path):
     """The words that start with "sh", once the API, the playground, the command and an export agree."""
 
     def ask(allowed=False):
@@ -59,9 +59,9 @@ def test_an_owner_adds_words_through_the_api(offered, researcher, api_for):
     assert api.get(WORDS).json() == {"words": ["Shelf", "tea*"]}
 
 
-def test_an_owner_adds_words_on_the_page(follow, offered, researcher, client_for):
+def test_an_owner_adds_words_on_the_page(group, offered, researcher, client_for):
     browser = client_for(researcher)
-    address, hidden = card_form(browser.get(follow.get_absolute_url()).text)
+    address, hidden = card_form(browser.get(group.get_absolute_url()).text)
 
     refused = browser.post(address, {**hidden, "words": "shelf\r\ns*"}).text
     assert "would withhold too much" in refused and "shelf\r\ns*</textarea>" in refused
@@ -71,21 +71,21 @@ def test_an_owner_adds_words_on_the_page(follow, offered, researcher, client_for
     assert offered() == set()
 
 
-def test_an_old_tab_does_not_drop_words_added_since(follow, researcher, client_for, api_for):
+def test_an_old_tab_does_not_drop_words_added_since(group, researcher, client_for, api_for):
     browser = client_for(researcher)
-    address, hidden = card_form(browser.get(follow.get_absolute_url()).text)
+    address, hidden = card_form(browser.get(group.get_absolute_url()).text)
     api_for(researcher).put(WORDS, {"words": ["ladle"]}, "application/json")
 
     assert "out of date" in browser.post(address, {**hidden, "words": "shelf"}).text
     assert api_for(researcher).get(WORDS).json() == {"words": ["ladle"]}
 
 
-def test_only_the_owner_sees_or_changes_them(follow, make_user, api_for, client_for):
+def test_only_the_owner_sees_or_changes_them(group, make_user, api_for, client_for):
     colleague, stranger = make_user(Role.RESEARCHER, "colleague"), make_user(Role.RESEARCHER, "stranger")
-    follow.shared_with.add(colleague)
+    group.shared_with.add(colleague)
 
     for user, status in [(colleague, 403), (stranger, 404)]:
         assert api_for(user).get(WORDS).status_code == status
         assert api_for(user).put(WORDS, {"words": ["shelf"]}, "application/json").status_code == status
-        assert client_for(user).post(f"/models/{follow.pk}/withheld/", {"words": "x"}).status_code == status
-    assert "Also withhold" not in client_for(colleague).get(follow.get_absolute_url()).text
+        assert client_for(user).post(f"/models/{group.pk}/withheld/", {"words": "x"}).status_code == status
+    assert "Also withhold" not in client_for(colleague).get(group.get_absolute_url()).text

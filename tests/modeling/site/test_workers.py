@@ -5,12 +5,11 @@ from itertools import groupby
 
 from collection.studies import publishing as study_versions
 from collection.workflow import decisions
-from modeling.experiments import runs
-from modeling.experiments.launching import launch
-from modeling.experiments.running import spare_cores
-from modeling.models import Build, Measurement, Report
+from modeling.models import Measurement, ModelVersion, Report
 from modeling.reports.publishing import content_of
-from modeling.retraining import builds, follows
+from modeling.retraining import groups, model_versions
+from modeling.running import runs, spare_cores
+from modeling.running.launching import launch
 from tests.collection.crowd import Worker, open_study
 from tests.modeling.site.texts import GARDEN, chats, store
 from tests.waiting import wait_for
@@ -27,7 +26,7 @@ def test_accepted_dialogues_bring_a_new_model_and_dashboard_with_no_further_acti
     dialogues = list(study.dialogues.filter(state="finished").order_by("pk")[:40])
     for dialogue in dialogues[:5]:
         decisions.accept(dialogue)
-    follow = follows.follow_corpus(
+    group = groups.follow_corpus(
         study_versions.publish(study).corpus, researcher, ["kneser-ney"], new_documents=30
     )
     wait_for(Report.objects.filter(state="done").exists)
@@ -36,8 +35,8 @@ def test_accepted_dialogues_bring_a_new_model_and_dashboard_with_no_further_acti
         decisions.accept(dialogue)
 
     report = wait_for(Report.objects.filter(finding__contains="after 40 documents").first)
-    assert builds.served_build(follow.predictors.get()) == Build.objects.get(number=2)
-    assert content_of(report).panels[0].wide.startswith("<svg")
+    assert model_versions.served_version(group.models.get()) == ModelVersion.objects.get(number=2)
+    assert content_of(report).sections[0].wide.startswith("<svg")
 
 
 def planned(researcher, name, *versions, **options):

@@ -10,11 +10,11 @@ from collection.models import Item, Turn
 from collection.simulation.fakes.faults import Fault
 from collection.simulation.fakes.prolific import FakeProlific
 from collection.studies import lifecycle
-from modeling.experiments.launching import launch
 from modeling.lm.files import load_model
-from modeling.models import Build, Report
+from modeling.models import ModelVersion, Report
 from modeling.reports.publishing import content_of
-from modeling.retraining import builds, follows
+from modeling.retraining import groups, model_versions
+from modeling.running.launching import launch
 from modeling.serving import live
 from tests.modeling.site.texts import GARDEN, chats, store
 from tests.turnloom.faults.machines import filled, stopped
@@ -27,7 +27,7 @@ from turnloom_core.foundation.files import local_path
 from turnloom_core.jobs.models import Job
 from turnloom_core.jobs.queue import cancel
 
-TYPING = live.Typing(text="thanks so much ", count=20)
+TYPING = live.PredictionRequest(text="thanks so much ", count=20)
 SECONDS_TO_COMPILE = 900
 
 
@@ -38,8 +38,8 @@ class Drill:
         self.token = create_token(self.owner, "keyboard")
         self.garden = store("garden", chats(100, GARDEN), self.owner)
         self.documents = chats(5, split="test")
-        self.follow = follows.follow_corpus(self._grow(), self.owner, ["kneser-ney"], [], new_documents=None)
-        self.predictor = self.follow.predictors.get()
+        self.group = groups.follow_corpus(self._grow(), self.owner, ["kneser-ney"], [], new_documents=None)
+        self.model = self.group.models.get()
         self.study = lifecycle.create_study(
             self.owner, name="drill", target=1000, recruiter="prolific", simulated=True, reward=1,
             check_percent=0, publish_every=0, joins_per_hour=10_000, items_per_assignment=3,
@@ -86,12 +86,12 @@ class Drill:
             # The web server has not fetched the newest model yet, and now cannot.
             assert self._predict().status_code == 503
             self.start_work()
-            wait_for(Job.objects.filter(pk=self.follow.job_id).exclude(error="").exists)
+            wait_for(Job.objects.filter(pk=self.group.job_id).exclude(error="").exists)
             self._people_get_on()
 
     def start_work(self):
         self._grow()
-        follows.request_training(self.follow)
+        groups.request_training(self.group)
         if not self._experiments().filter(state="running").exists():
             options = {"models": ["kneser-ney"], "folds": 8}
             launch("recipes", [self.garden], self.owner, options, title="drill", fresh=True)
@@ -122,32 +122,32 @@ class Drill:
         self.training_ends()
 
     def training_ends(self):
-        job = Job.objects.filter(pk=self.follow.job_id)
+        job = Job.objects.filter(pk=self.group.job_id)
         ended = wait_for(job.exclude(finished_at=None).first, SECONDS_TO_COMPILE)
         assert ended.state == "done", ended.error
-        self.predictor.refresh_from_db()
-        assert builds.served_build(self.predictor).target == self.follow.corpus.current
+        self.model.refresh_from_db()
+        assert model_versions.served_version(self.model).target == self.group.corpus.current
         # Its dashboard is one more experiment, and would only lengthen the drill.
         for step in Job.objects.unfinished().filter(arguments__report_id=self._dashboard_id()):
             cancel(step)
 
     def _dashboard_id(self):
-        self.follow.refresh_from_db()
-        return self.follow.report_id
+        self.group.refresh_from_db()
+        return self.group.report_id
 
     def _predict(self):
         return httpx.post(
-            f"{self.lab.site.url}/api/v1/models/{self.predictor.name}/predict",
+            f"{self.lab.site.url}/api/v1/models/{self.model.name}/predict",
             json=TYPING.model_dump(), headers={"Authorization": f"Bearer {self.token}"},
             timeout=120, trust_env=False,
         )  # fmt: skip
 
     def check_models(self):
         """Each stored model is whole, and the web server, on its own disk, answers as the stored one does."""
-        for build in Build.objects.exclude(file=""):
-            assert local_path(build.file).stat().st_size == build.size
-            load_model(local_path(build.file))
-        expected = live.words_for(builds.served_build(self.predictor).file, TYPING)["words"]
+        for model_version in ModelVersion.objects.exclude(file=""):
+            assert local_path(model_version.file).stat().st_size == model_version.size
+            load_model(local_path(model_version.file))
+        expected = live.words_for(model_versions.served_version(self.model), TYPING)["words"]
         assert self._predict().json()["words"] == expected != []
 
     def check_experiments(self):

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from collection.models import Dialogue, Participant, Study
 from corpora.models import Corpus, Release
-from modeling.models import Build, Predictor, Report
+from modeling.models import ModelVersion, Report, StoredModel
 from turnloom.api import api
 from turnloom_core.jobs.models import Job
 
@@ -84,10 +84,10 @@ def api_addresses():
         if "get" not in methods:
             continue
         if "{number}" in path:
-            builds = Build.objects.values_list("predictor__name", "number")
-            yield from (path.format(name=name, number=number) for name, number in builds)
+            model_versions = ModelVersion.objects.values_list("model__name", "number")
+            yield from (path.format(name=name, number=number) for name, number in model_versions)
         elif "{name}" in path:
-            named = Corpus if "/corpora/" in path else Predictor
+            named = Corpus if "/corpora/" in path else StoredModel
             names = named.objects.values_list("name", flat=True)
             yield from (f"{path.format(name=name)}?{SEARCH}" for name in names)
         elif parameters := re.findall(r"{(\w+)}", path):
@@ -99,7 +99,7 @@ def api_addresses():
 
 def predictions(page_client, api_client):
     typing = {"text": f"my {PREFIX}", "count": 100}
-    for name in Predictor.objects.values_list("name", flat=True):
+    for name in StoredModel.objects.values_list("name", flat=True):
         for client, address in (
             (page_client, f"/playground/{name}/"),
             (api_client, f"/api/v1/models/{name}/predict"),

@@ -12,7 +12,7 @@ from collection.workflow import arrivals
 from corpora.models import Corpus
 from corpora.storage.versions import open_version
 from modeling import tasks as modeling_tasks
-from modeling.models import Follow, Report
+from modeling.models import ModelGroup, Report
 from tests.collection import crowd
 from tests.modeling.site.texts import chats, dialogue, store
 from tests.turnloom.secrets.crawling import PREFIX
@@ -170,18 +170,18 @@ class World:
             "recipes": [self.pick(["mixed-domain", "document-topic"])],
             "new_documents": 1,
         }
-        return user, name, Follow.objects.count() < 3 and self.call(user, "post", "models", wanted)
+        return user, name, ModelGroup.objects.count() < 3 and self.call(user, "post", "models", wanted)
 
     def share_models(self):
-        if follow := self.pick(Follow.objects.order_by("pk")):
-            others = [user.pk for user in self.researchers if user != follow.owner]
-            self.post(follow.owner, f"/models/{follow.pk}/sharing/", shared_with=others)
-            return follow.pk
+        if group := self.pick(ModelGroup.objects.order_by("pk")):
+            others = [user.pk for user in self.researchers if user != group.owner]
+            self.post(group.owner, f"/models/{group.pk}/sharing/", shared_with=others)
+            return group.pk
 
     def untick(self):
-        if follow := self.pick(Follow.objects.filter(corpus__deleted_at=None).order_by("pk")):
-            self.pages[follow.owner].post(f"/models/{follow.pk}/corpora/")
-            return follow.pk
+        if group := self.pick(ModelGroup.objects.filter(corpus__deleted_at=None).order_by("pk")):
+            self.pages[group.owner].post(f"/models/{group.pk}/corpora/")
+            return group.pk
 
     def experiment(self):
         user, name = self.reader_and_corpus()

@@ -4,7 +4,7 @@ from click.testing import CliRunner
 
 from collection.models import Participant, Study
 from corpora.models import Corpus
-from modeling.models import Predictor, Report
+from modeling.models import Report, StoredModel
 from modeling.reports.publishing import content_of
 from turnloom.backup.rows import all_models
 from turnloom.cli import main
@@ -33,6 +33,6 @@ def contents():
         "pseudonym": pseudonymiser()("someone"),
         "personal_link": Participant.objects.earliest("pk").get_absolute_url(),
         "corpus": hashlib.sha256(text.encode()).hexdigest(),
-        "prediction": printed("predict", Predictor.objects.get().name, "Do you ").split(),
-        "report_panels": [len(content_of(report).panels) for report in Report.objects.order_by("pk")],
+        "prediction": printed("predict", StoredModel.objects.get().name, "Do you ").split(),
+        "report_panels": [len(content_of(report).sections) for report in Report.objects.order_by("pk")],
     }

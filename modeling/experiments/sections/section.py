@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from corpora.models import CorpusVersion
-from modeling.reports import charts
+from modeling.experiments.sections import charts
 
 
 @dataclass(frozen=True)

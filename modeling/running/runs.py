@@ -13,9 +13,9 @@ from django.utils import timezone
 
 from corpora.models import Corpus
 from modeling.experiments.designs import Design
-from modeling.experiments.running import spare_cores
-from modeling.models import Report, Step
+from modeling.models import Report, ReportStep
 from modeling.reports import replays
+from modeling.running import spare_cores
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.console import OnProgress
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Progress:
+class RunProgress:
     percent: int
     done: int  # How many models have been measured.
     total: int
@@ -45,7 +45,7 @@ def start(report: Report, *, fresh: bool = False) -> Report:
         report.started_at = timezone.now()
         report.save(update_fields=["state", "fresh", "error", "started_at"])
         report.steps.all().delete()
-        add_step(report, Step.Kind.PLAN, "Planning")
+        add_step(report, ReportStep.Kind.PLAN, "Planning")
     return report
 
 
@@ -71,14 +71,14 @@ def refresh(report: Report) -> None:
         start(report)
 
 
-def share_of(run: Run, done: int, count: int) -> OnProgress:
+def progress_of_part(run: Run, done: int, count: int) -> OnProgress:
     """Reports the progress of one of a job's `count` equal parts, after `done` of them."""
     return lambda part, whole, note: run.progress(done + part / (whole or 1), count, note)
 
 
-def add_step(report: Report, kind: Step.Kind, name: str, weight: float = 0, **arguments: Any) -> None:
+def add_step(report: Report, kind: ReportStep.Kind, name: str, weight: float = 0, **arguments: Any) -> None:
     # An experiment's many small jobs are shown on its own page, and left out of the list of jobs.
-    title = "" if kind == Step.Kind.MEASURE else f"{name}: {report}"
+    title = "" if kind == ReportStep.Kind.MEASURE else f"{name}: {report}"
     job_kind = kinds()[f"experiment.{kind}"]
     if report.command_only:  # No worker serves this queue.
         job_kind = replace(job_kind, queue="command")
@@ -89,17 +89,17 @@ def add_step(report: Report, kind: Step.Kind, name: str, weight: float = 0, **ar
 def advance(report_id: int) -> None:
     """When all jobs have ended, queues the one that draws the dashboard, or records why the run failed."""
     running = Report.objects.filter(pk=report_id, state=Report.State.RUNNING).defer("content")
-    if Step.objects.filter(report=report_id, job__state__in=UNFINISHED).exists():
+    if ReportStep.objects.filter(report=report_id, job__state__in=UNFINISHED).exists():
         return
     with transaction.atomic():
         report = running.select_for_update().first()
         if report is None or report.steps.filter(job__state__in=UNFINISHED).exists():
             return
-        stopped = report.steps.exclude(kind=Step.Kind.MEASURE).exclude(job__state=State.DONE).first()
+        stopped = report.steps.exclude(kind=ReportStep.Kind.MEASURE).exclude(job__state=State.DONE).first()
         if stopped:
             running.update(state=stopped.job.state, error=stopped.job.error)
         else:
-            add_step(report, Step.Kind.PUBLISH, "Drawing the report")
+            add_step(report, ReportStep.Kind.PUBLISH, "Drawing the report")
 
 
 def cancel(report: Report, actor: User | None) -> bool:
@@ -120,9 +120,9 @@ def delete(report: Report, actor: User | None) -> None:
         report.delete()
 
 
-def progress_of(report: Report) -> Progress:
+def progress_of(report: Report) -> RunProgress:
     ended = ~Q(job__state__in=UNFINISHED)
-    models = report.steps.filter(kind=Step.Kind.MEASURE).aggregate(
+    models = report.steps.filter(kind=ReportStep.Kind.MEASURE).aggregate(
         total=Count("pk"),
         done=Count("pk", filter=ended),
         whole=Sum("weight"),
@@ -135,11 +135,11 @@ def progress_of(report: Report) -> Progress:
     known = models["began"] and models["done"] and 0 < share < 1
     left = (timezone.now() - models["began"]) * (1 - share) / share if known else None
     note = "; ".join(step.name for step in working[:3]) or "Waiting for a free worker"
-    return Progress(int(100 * share), models["done"], models["total"], note, left)
+    return RunProgress(int(100 * share), models["done"], models["total"], note, left)
 
 
 def failures(report: Report) -> list[str]:
-    failed = report.steps.filter(kind=Step.Kind.MEASURE, job__state__in=[State.FAILED, State.CANCELLED])
+    failed = report.steps.filter(kind=ReportStep.Kind.MEASURE, job__state__in=[State.FAILED, State.CANCELLED])
     return [
         f"{step}: {step.job.error or 'Cancelled.'}" for step in failed.select_related("job").order_by("pk")
     ]
@@ -157,7 +157,7 @@ def finish(report: Report, on_progress: OnProgress | None = None, *, all_cores: 
                 if job is None:
                     queue.requeue_lapsed()
                     time.sleep(0.1)
-                elif all_cores and report.steps.filter(job=job, kind=Step.Kind.PLAN).exists():
+                elif all_cores and report.steps.filter(job=job, kind=ReportStep.Kind.PLAN).exists():
                     stack.enter_context(spare_cores.working_on(report))
                 advance(report.pk)
                 report.refresh_from_db(fields=["state"])
@@ -170,7 +170,7 @@ def finish(report: Report, on_progress: OnProgress | None = None, *, all_cores: 
     return report
 
 
-def take_job(steps: QuerySet[Step]) -> Job | None:
+def take_job(steps: QuerySet[ReportStep]) -> Job | None:
     """Do one of these steps in this process, if any is queued."""
     job = queue.claim(Job.objects.filter(state=State.QUEUED, pk__in=steps.values("job")))
     try:
@@ -185,6 +185,6 @@ def take_job(steps: QuerySet[Step]) -> Job | None:
 
 def _cancel_jobs(report: Report) -> None:
     # The plan first, so that it cannot add jobs once the others have been listed.
-    for steps in (report.steps.filter(kind=Step.Kind.PLAN), report.steps.all()):
+    for steps in (report.steps.filter(kind=ReportStep.Kind.PLAN), report.steps.all()):
         for job in Job.objects.unfinished().filter(pk__in=steps.values("job")):
             queue.cancel(job)

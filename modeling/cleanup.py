@@ -9,32 +9,32 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from corpora.models import CorpusVersion
-from modeling import personal_details
-from modeling.experiments.running import checkpoints, held_plan
-from modeling.models import Build, Follow, Measurement, Replay, Report
+from modeling import personal_details, storage
+from modeling.experiments import checkpoints
+from modeling.models import Measurement, ModelGroup, ModelVersion, Replay, Report
 from modeling.reports import publishing, replays
-from modeling.retraining import builds
+from modeling.retraining import model_versions
+from modeling.running import plan_cache
 from modeling.serving import live
-from modeling.storage import artefacts
 from turnloom_core.foundation.repeating import repeat
 
 CELLS_KEPT_FOR = timedelta(days=30)
-SECONDS_BETWEEN_TIDYING = 10
+SECONDS_BETWEEN_CLEANUPS = 10
 
 
-def keep_process_tidy() -> None:
+def start_cleanup_thread() -> None:
     """Each process does this for itself, because a job cannot reach other hosts or another's memory."""
-    repeat(drop_own_copies, SECONDS_BETWEEN_TIDYING)
+    repeat(clean_this_process, SECONDS_BETWEEN_CLEANUPS)
 
 
-def drop_own_copies() -> None:
+def clean_this_process() -> None:
     checkpoints.sweep()
-    intact_models = Build.objects.exclude(versions__revoked_at__isnull=False)
+    intact_models = ModelVersion.objects.exclude(versions__revoked_at__isnull=False)
     intact_text = CorpusVersion.objects.filter(revoked_at=None)
     running = Report.objects.filter(state=Report.State.RUNNING)
     _evict(live.cached_model, intact_models.values_list("file", flat=True))
     _evict(personal_details.details_in, intact_text.values_list("folder", flat=True))
-    _evict(held_plan.plan_of, running.values_list("pk", "started_at"))
+    _evict(plan_cache.plan_of, running.values_list("pk", "started_at"))
 
 
 def _evict(cached_function: Any, valid_keys: Iterable[Any]) -> None:
@@ -50,14 +50,14 @@ def versions_in_use() -> Q:
     """The corpus versions that must not be pruned, since their models and replays would go with them."""
     # A report that is being renewed still shows the replays of its earlier versions.
     replayed = Q(pk__in=Replay.objects.values("version"))
-    tried = Q(pk__in=Follow.tried.through.objects.values("corpusversion"))
-    return Q(reports__isnull=False) | Q(builds__file__gt="") | replayed | tried
+    tried = Q(pk__in=ModelGroup.tried.through.objects.values("corpusversion"))
+    return Q(reports__isnull=False) | Q(model_versions__file__gt="") | replayed | tried
 
 
 def erase_withdrawn() -> None:
     """Deletes the models, measurements and report words that come from revoked corpus versions."""
     checkpoints.sweep()
-    trained = Build.objects.exclude(file="").filter(versions__revoked_at__isnull=False)
+    trained = ModelVersion.objects.exclude(file="").filter(versions__revoked_at__isnull=False)
     cells = Measurement.objects.filter(versions__revoked_at__isnull=False)
     stale_replays = Replay.objects.filter(version__revoked_at__isnull=False)
     reports = Report.objects.filter(
@@ -67,7 +67,7 @@ def erase_withdrawn() -> None:
     if not any(found.exists() for found in (trained, cells, stale_replays, reports)):
         return
     with transaction.atomic():
-        builds.delete_files(trained)
+        model_versions.delete_files(trained)
         _delete_cells(cells)
         replays.delete(stale_replays)
         for report in reports:
@@ -79,9 +79,9 @@ def prune_cells() -> None:
     with transaction.atomic():
         if not Report.objects.filter(state=Report.State.RUNNING).exists():
             _delete_cells(Measurement.objects.filter(measured_at__lt=timezone.now() - CELLS_KEPT_FOR))
-    artefacts.sweep()
+    storage.sweep()
 
 
 def _delete_cells(cells: QuerySet[Measurement]) -> None:
-    artefacts.delete_after_commit(cells.values_list("file", flat=True))
+    storage.delete_after_commit(cells.values_list("file", flat=True))
     cells.delete()

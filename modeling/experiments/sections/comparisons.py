@@ -4,10 +4,10 @@ from collections import Counter
 from typing import Any
 
 from modeling.evaluation.statistics import Comparison, Estimate
-from modeling.experiments.results import Missing, Results, Score
-from modeling.reports import charts, wording
-from modeling.reports.rankings import Measure, estimate_of, rank
-from modeling.reports.sections import Section
+from modeling.experiments.results import MissingScore, Results, Score
+from modeling.experiments.sections import charts, wording
+from modeling.experiments.sections.rankings import Measure, estimate_of, rank
+from modeling.experiments.sections.section import Section
 
 TITLES = {"savings": "Keystroke savings (%)", "perplexity": "Perplexity", "oov": "Unknown words (%)"}
 INTERVALS = "Lines are 95% intervals, from resampling whole test documents."
@@ -27,7 +27,7 @@ def compare(results: Results, by: str, title: str, measure: Measure = "savings")
         rows.append({wording.heading(by): name, **figures})
     estimates = {name: found for name, score in scores.items() if (found := estimate_of(score, measure))}
     if not estimates:
-        raise Missing(measure)
+        raise MissingScore(measure)
     points = [{"name": name, **found._asdict()} for name, found in estimates.items()]
     comparable = len({score.vocabularies for score in scores.values() if score.evaluation.perplexity}) <= 1
     if measure == "savings":
@@ -52,7 +52,7 @@ def matrix(results: Results, rows: str, columns: str, title: str) -> Section:
         table.append({wording.heading(rows): row, **savings})
         points += [{"row": row, "column": name, "value": v, "shade": best - v} for name, v in savings.items()]
     if not table:
-        raise Missing(title)
+        raise MissingScore(title)
     finding = _winners_finding(winners, len(table))
     note = "Each figure is the percentage of keystrokes saved. The darkest of a row is its best."
     return Section(title, finding, table, charts.heat_map(points, "Points below the row's best"), note)
@@ -68,7 +68,7 @@ def gains(results: Results, rows: str, by: str, model: str, baseline: str, title
             both = {name: scores[name].savings.value for name in (baseline, model)}
             table.append({wording.heading(rows): row, **both, **wording.gain_columns(found[str(row)])})
     if not table:
-        raise Missing(title)
+        raise MissingScore(title)
     finding = _gains_finding(list(found.values()), model, baseline)
     points = [{"name": name, **gain.difference._asdict()} for name, gain in found.items()]
     return Section(
@@ -86,7 +86,7 @@ def curve(results: Results, x: str, title: str, *, series: str, measure: Measure
             points.append({"x": at, "y": found.value, "series": name, **band})
             table.setdefault(at, {wording.heading(x): at})[name] = found.value
     if not points:
-        raise Missing(title)
+        raise MissingScore(title)
     line = sorted((point for point in points if point["series"] == points[0]["series"]), key=lambda p: p["x"])
     subject, unit = ("keystroke savings go", "%") if measure == "savings" else ("perplexity goes", "")
     finding = (

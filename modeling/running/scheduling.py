@@ -9,10 +9,10 @@ from modeling.experiments.plan import Cell, digest, name_of
 # Weights are in words of training text. They come from timing n-gram models, and are rough for others.
 TEST_WORD_WEIGHT = 5
 COUNTED_WORD_WEIGHT = 0.1  # In a text that the same recipe has just been trained on.
-LEAST_WEIGHT = 200_000
+MIN_WEIGHT = 200_000
 
 
-class Task(NamedTuple):
+class ModelTask(NamedTuple):
     """One model, to be trained and then tested in each of its cells."""
 
     training_key: str
@@ -21,7 +21,7 @@ class Task(NamedTuple):
     group: str  # Models of a group share their largest text, which a worker keeps loaded between jobs.
 
 
-def tasks_for(cells: Sequence[Cell]) -> list[Task]:
+def tasks_for(cells: Sequence[Cell]) -> list[ModelTask]:
     """The heaviest group first, so that light ones fill the gaps at the end."""
     tasks, totals = list(_in_order_of_plan(cells)), defaultdict[str, float](float)
     for task in tasks:
@@ -29,7 +29,7 @@ def tasks_for(cells: Sequence[Cell]) -> list[Task]:
     return sorted(tasks, key=lambda task: (-totals[task.group], task.group))
 
 
-def _in_order_of_plan(cells: Sequence[Cell]) -> Iterator[Task]:
+def _in_order_of_plan(cells: Sequence[Cell]) -> Iterator[ModelTask]:
     by_model: dict[str, list[Cell]] = {}
     for cell in cells:
         by_model.setdefault(cell.training_key, []).append(cell)
@@ -38,11 +38,11 @@ def _in_order_of_plan(cells: Sequence[Cell]) -> Iterator[Task]:
     for key, own in by_model.items():
         cell = own[0]
         words = {digest([t.key for t in (text, *cell.held_out_for(text))]): text.words for text in cell.train}
-        weight = LEAST_WEIGHT + sum(TEST_WORD_WEIGHT * c.test.words / parts_of[c.test.whole.key] for c in own)
+        weight = MIN_WEIGHT + sum(TEST_WORD_WEIGHT * c.test.words / parts_of[c.test.whole.key] for c in own)
         for text, count in words.items():
             weight += count * (COUNTED_WORD_WEIGHT if (text, cell.recipe_key) in counted else 1)
             counted.add((text, cell.recipe_key))
-        yield Task(key, _name(own), weight, max(words, key=words.__getitem__, default=key))
+        yield ModelTask(key, _name(own), weight, max(words, key=words.__getitem__, default=key))
 
 
 def _name(cells: list[Cell]) -> str:

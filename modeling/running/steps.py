@@ -3,34 +3,33 @@
 from django.utils import timezone
 
 from corpora.personal_details import RULES_VERSION
-from modeling.experiments import runs
 from modeling.experiments.designs import refuse_revoked
+from modeling.experiments.measuring import CellRunner, measured
 from modeling.experiments.plan import Cell
 from modeling.experiments.results import Results
-from modeling.experiments.running import held_plan
-from modeling.experiments.running.measuring import CellRunner, measured
-from modeling.experiments.running.scheduling import tasks_for
-from modeling.models import Measurement, Replay, Report, Step
+from modeling.models import Measurement, Replay, Report, ReportStep
 from modeling.reports import replays
 from modeling.reports.assembly import assemble
+from modeling.running import plan_cache, runs
+from modeling.running.scheduling import tasks_for
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.jobs.models import State
 from turnloom_core.jobs.running import Run
 
 
 def plan_run(run: Run, report: Report) -> None:
-    cells = held_plan.plan_of(report).cells
+    cells = plan_cache.plan_of(report).cells
     cached = _measured(report, cells)
     tasks = tasks_for([cell for cell in cells if cell.signature not in cached])
     with run.finishing():
         for key, name, weight, group in tasks:
             in_this_run = f"{run.job.pk}-{group}"
-            runs.add_step(report, Step.Kind.MEASURE, name, weight, group=in_this_run, training_key=key)
+            runs.add_step(report, ReportStep.Kind.MEASURE, name, weight, group=in_this_run, training_key=key)
 
 
 def measure_model(run: Run, report: Report, training_key: str) -> None:
     """A cell that fails does not stop the others that share its model."""
-    plan, errors = held_plan.plan_of(report), []
+    plan, errors = plan_cache.plan_of(report), []
     cells = [cell for cell in plan.cells if cell.training_key == training_key]
     if not cells:
         raise UserError("A file that the experiment names has changed since it began. Run it again.")
@@ -39,7 +38,7 @@ def measure_model(run: Run, report: Report, training_key: str) -> None:
         try:
             refuse_revoked(cell.versions())
             if not _measured(report, [cell]):
-                CellRunner(cell, plan.workspace, runs.share_of(run, done, len(cells))).measure()
+                CellRunner(cell, plan.workspace, runs.progress_of_part(run, done, len(cells))).measure()
         except Exception as error:
             errors.append(error)
     if not report.steps.filter(job__state=State.QUEUED).exists():
@@ -51,8 +50,8 @@ def measure_model(run: Run, report: Report, training_key: str) -> None:
 
 
 def publish(run: Run, report: Report) -> None:
-    plan, failures = held_plan.plan_of(report), runs.failures(report)
-    held_plan.plan_of.cache_clear()
+    plan, failures = plan_cache.plan_of(report), runs.failures(report)
+    plan_cache.plan_of.cache_clear()
     results = Results.gather(plan.cells, _measured(report, plan.cells), plan.setup)
     if not results.scores:
         refuse_revoked(report.versions.all())
@@ -63,13 +62,15 @@ def publish(run: Run, report: Report) -> None:
         Report.objects.filter(pk=report.pk).update(
             state=Report.State.DONE,
             signature=plan.signature,
-            finding=next(panel.finding for panel in [*content.without_quotes().panels, content.results]),
+            finding=next(
+                section.finding for section in [*content.without_quotes().sections, content.results]
+            ),
             content=content.model_dump(mode="json"),
             awaits_tags=untagged,
             masking_rules=RULES_VERSION,
             published_at=timezone.now(),
         )
-        report.quotes.set({panel.quotes for panel in content.panels if panel.quotes})
+        report.quotes.set({section.quotes for section in content.sections if section.quotes})
         replays.delete(report.replays.all())
         Replay.objects.bulk_create(new_replays)
 

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 from modeling.access import served_to
 from modeling.evaluation.statistics import Comparison, Estimate
-from modeling.models import Build, Follow
-from modeling.reports import charts, wording
-from modeling.reports.sections import Section
+from modeling.experiments.sections import charts, wording
+from modeling.experiments.sections.section import Section
+from modeling.models import ModelGroup, ModelVersion
 
-MOST_BUILDS = 60
-MOST_CHARTED = 12
+MAX_VERSIONS = 60
+MAX_CHARTED = 12
 NOTE = (
     "A gain is over the version that was served at the time, with both typing the newer one's test text. "
     "Test savings are on each version's own test text, so they cannot be compared with each other. A new "
@@ -18,7 +18,7 @@ NOTE = (
 )
 
 
-class Change(NamedTuple):
+class VersionGain(NamedTuple):
     """A version's gain over its rival, which is the one served when it was new. Stored in its figures."""
 
     rival: int
@@ -30,8 +30,8 @@ class Change(NamedTuple):
     p_value: float
 
     @classmethod
-    def of(cls, build: Build) -> "Change | None":
-        stored = build.figures.get("change")
+    def of(cls, version: ModelVersion) -> "VersionGain | None":
+        stored = version.figures.get("change")
         return cls(**stored) if stored else None
 
     @property
@@ -42,55 +42,55 @@ class Change(NamedTuple):
         return wording.against(self.comparison, f"version {self.rival}")
 
 
-def progress_section(follow: Follow) -> Section | None:
-    builds = Build.objects.filter(predictor__follow=follow).select_related("predictor", "target")
-    newest = list(builds.order_by("-pk")[:MOST_BUILDS])
-    served = served_to(None, predictor__follow=follow)
+def progress_section(group: ModelGroup) -> Section | None:
+    model_versions = ModelVersion.objects.filter(model__group=group).select_related("model", "target")
+    newest = list(model_versions.order_by("-pk")[:MAX_VERSIONS])
+    served = served_to(None, model__group=group)
     if not served:
         return None
     points = [
         {
-            "name": f"{build.predictor.title}, version\u00a0{build.number}",
+            "name": f"{version.model.title}, version\u00a0{version.number}",
             **change.comparison.difference._asdict(),
         }
-        for build in newest
-        if (change := Change.of(build))
+        for version in newest
+        if (change := VersionGain.of(version))
     ]
     title = "Gain on the same test text, in points"
-    chart = charts.intervals(points[:MOST_CHARTED], title, zero=True) if points else None
-    rows = [_row(build, served) for build in newest]
+    chart = charts.intervals(points[:MAX_CHARTED], title, zero=True) if points else None
+    rows = [_row(version, served) for version in newest]
     return Section("Progress over versions", _finding(served, newest), rows, chart, NOTE)
 
 
-def _row(build: Build, served: list[Build]) -> dict[str, Any]:
-    change = Change.of(build)
+def _row(version: ModelVersion, served: list[ModelVersion]) -> dict[str, Any]:
+    change = VersionGain.of(version)
     return {
-        "Model": str(build),
-        "Documents": build.target.documents,
-        "Test savings %": build.figures["keystroke_savings"],
+        "Model": str(version),
+        "Documents": version.target.documents,
+        "Test savings %": version.figures["keystroke_savings"],
         "Over version": change and change.rival,
         **wording.gain_columns(change.comparison if change else None),
-        "Dev savings %": build.dev_savings,
-        "Its rival's": build.rival_savings,
-        "Outcome": "served now" if build in served else "was served" if build.passed else "held back",
+        "Dev savings %": version.dev_savings,
+        "Its rival's": version.rival_savings,
+        "Outcome": "served now" if version in served else "was served" if version.passed else "held back",
     }
 
 
-def _finding(served: list[Build], newest: list[Build]) -> str:
+def _finding(served: list[ModelVersion], newest: list[ModelVersion]) -> str:
     # Figures from different test texts cannot be compared, so only those with the newest text compete.
-    best = max(served, key=lambda build: (build.target_id, build.figures["keystroke_savings"]))
-    finding = f"{best.predictor.title} now saves {best.figures['keystroke_savings']:.1f}% of keystrokes"
-    change = Change.of(best)
+    best = max(served, key=lambda version: (version.target_id, version.figures["keystroke_savings"]))
+    finding = f"{best.model.title} now saves {best.figures['keystroke_savings']:.1f}% of keystrokes"
+    change = VersionGain.of(best)
     finding += "." if change and change.others_changed else f" after {best.target.documents:,} documents."
     if change:
         finding += f" On the same test text, that is {change}{_cause(change, best.target.documents)}."
-    latest = next((build for build in newest if build.predictor_id == best.predictor_id), best)
+    latest = next((version for version in newest if version.model_id == best.model_id), best)
     if latest != best and not latest.passed:
         finding = f"{finding[:-1]}; version {latest.number} was held back."
     return finding
 
 
-def _cause(change: Change, documents: int) -> str:
+def _cause(change: VersionGain, documents: int) -> str:
     """The number of documents is credited only if nothing else changed."""
     if change.others_changed:
         return "; the other corpora that it learns from have changed since then"

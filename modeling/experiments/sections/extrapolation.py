@@ -9,15 +9,15 @@ from modeling.evaluation.results import savings_from
 from modeling.evaluation.statistics import Estimate
 
 DRAWS = 1000
-FEWEST_SIZES = 5
-FEWEST_DOCUMENTS = 3
+MIN_SIZES = 5
+MIN_DOCUMENTS = 3
 # Savings are fitted as a + b * size**-c. Below 0 a curve is still steepening, as a mixture's does at first.
 EXPONENTS = np.linspace(-0.305, 0.995, 66)
 
 
 def sizes_up_to(most: int) -> list[int]:
     """The training sizes to measure: two for each doubling, starting at 1/32 of the documents."""
-    return sorted({size for step in range(11) if (size := round(most / 2 ** (step / 2))) >= FEWEST_DOCUMENTS})
+    return sorted({size for step in range(11) if (size := round(most / 2 ** (step / 2))) >= MIN_DOCUMENTS})
 
 
 def first_documents(text: TokenText, count: int, sample: int, seed: int) -> TokenText:
@@ -55,7 +55,7 @@ class Curve:
             weights = np.bincount(random.integers(documents, size=documents), minlength=documents)
             keystrokes = (self.keystrokes @ weights)[:, random.integers(samples, size=samples)].mean(axis=1)
             savings = savings_from(keystrokes, max(1, self.characters @ weights))
-            first = random.integers(len(self.sizes) - FEWEST_SIZES + 1)
+            first = random.integers(len(self.sizes) - MIN_SIZES + 1)
             fitted = _fitted_gains(self.sizes[first:] / self.sizes[-1], savings[first:], growth)
             draws.append(fitted + noise * random.standard_t(max(samples - 1, 2)))
         low, middle, high = np.percentile(draws, [2.5, 50, 97.5], axis=0).tolist()

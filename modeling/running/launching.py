@@ -12,11 +12,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from corpora.arrays.text_files import read_text
 from corpora.models import Corpus, CorpusVersion
-from modeling.experiments import runs
 from modeling.experiments.definition import find_definition
 from modeling.experiments.designs import Design, label_of, other_corpora
 from modeling.models import Report
 from modeling.reports import publishing
+from modeling.running import runs
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
@@ -46,7 +46,7 @@ def launch(
     design.require_extras()
     with transaction.atomic():
         report = Report(owner=owner, title=title or _title_for(design, versions))
-        redesign(report, design, versions)
+        set_design(report, design, versions)
         record(owner, "report.start", report)
         return runs.start(report, fresh=fresh)
 
@@ -79,7 +79,7 @@ def _title_for(design: Design, versions: Sequence[CorpusVersion]) -> str:
     return f"{find_definition(design.experiment).title}: {names}"[:300]
 
 
-def redesign(report: Report, design: Design, versions: Sequence[CorpusVersion]) -> None:
+def set_design(report: Report, design: Design, versions: Sequence[CorpusVersion]) -> None:
     report.design, report.started_at = design.model_dump_json(), timezone.now()
     report.label = label_of(versions)
     report.save(update_fields=["design", "label"] if report.pk else None)
@@ -108,7 +108,9 @@ def with_other_corpora(
 
 def compare_models(corpus: Corpus, owner: User | None) -> Report:
     """The first report on a corpus: its own model against one that has read the other corpora too."""
-    return launch_once("comparison", with_other_corpora("comparison", [current_of(corpus)], owner), owner, {})
+    return launch_once(
+        "comparison", with_other_corpora("comparison", [current_version(corpus)], owner), owner, {}
+    )
 
 
 def rerun(design: Design, title: str) -> Report:
@@ -139,7 +141,7 @@ def find_design(signature_or_file: str) -> SignedDesign:
     )
 
 
-def current_of(corpus: Corpus) -> CorpusVersion:
+def current_version(corpus: Corpus) -> CorpusVersion:
     if version := corpus.current:
         return version
     raise UserError(f"{corpus} has no text at present.")

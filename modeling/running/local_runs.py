@@ -6,16 +6,16 @@ from typing import Any
 
 from corpora.arrays.text_files import read_text
 from corpora.versions.sources import find_version
-from modeling.experiments import runs
 from modeling.experiments.definition import experiment_names
 from modeling.experiments.designs import Design, Plan
 from modeling.experiments.experiment_files import ExperimentFile, parse_experiment_file
 from modeling.experiments.external import External
-from modeling.experiments.launching import launch, with_other_corpora
 from modeling.models import Measurement, Report
 from modeling.reports.content import Content
 from modeling.reports.downloads import write_folder
 from modeling.reports.publishing import content_of
+from modeling.running import runs
+from modeling.running.launching import launch, with_other_corpora
 from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError
 

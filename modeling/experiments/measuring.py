@@ -13,20 +13,20 @@ from django.utils import timezone
 
 from corpora.tagging.chunks import tag_now
 from corpora.tokens import TokenText
+from modeling import storage
 from modeling.evaluation.predictors import Predictor
 from modeling.evaluation.results import Evaluation
 from modeling.evaluation.simulator import evaluate
+from modeling.experiments import checkpoints
 from modeling.experiments.designs import refuse_revoked
 from modeling.experiments.external import External
 from modeling.experiments.plan import Cell
-from modeling.experiments.running import checkpoints
-from modeling.experiments.running.workspace import Workspace
+from modeling.experiments.workspace import Workspace
 from modeling.lm import leaks
 from modeling.lm.model import Model
 from modeling.lm.training import Training
 from modeling.lm.vocabulary import Vocabulary
 from modeling.models import Measurement
-from modeling.storage import artefacts
 from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.files import delete_file
 
@@ -131,7 +131,7 @@ def measured(cells: Sequence[Cell], since: datetime | None = None) -> dict[str, 
 
 
 def _save(cell: Cell, outcome: Outcome) -> None:
-    file = artefacts.store(outcome.evaluation.save)
+    file = storage.store(outcome.evaluation.save)
     fields = {"file": file, "facts": outcome.facts, "measured_at": timezone.now()}
     with transaction.atomic():
         replaced = list(Measurement.objects.filter(signature=cell.signature).values_list("file", flat=True))

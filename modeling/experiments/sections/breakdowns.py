@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from modeling.experiments.results import Results, Score
-from modeling.reports import charts, wording
-from modeling.reports.comparisons import TITLES
-from modeling.reports.sections import Section
+from modeling.experiments.sections import charts, wording
+from modeling.experiments.sections.comparisons import TITLES
+from modeling.experiments.sections.section import Section
 
-MOST_MODELS = 4
-MOST_TURNS = 12
+MAX_MODELS = 4
+MAX_TURNS = 12
 COSTLIEST = 15
-FEWEST_WORDS = 30  # A smaller group's figure is mostly noise.
+MIN_WORDS = 30  # A smaller group's figure is mostly noise.
 # By how their Penn Treebank tags begin, the first match winning.
 PARTS_OF_SPEECH = {
     "Names": ("NNP",),
@@ -36,7 +36,7 @@ Scores = Mapping[str, Score]
 def details(results: Results, by: str) -> Iterator[Section]:
     """Every breakdown that applies, for the first value of the label `by` and the best of the others."""
     (first, baseline), *others = results.by(by).items()
-    leaders = sorted(others, key=lambda item: -item[1].savings.value)[: MOST_MODELS - 1]
+    leaders = sorted(others, key=lambda item: -item[1].savings.value)[: MAX_MODELS - 1]
     scores = {str(first): baseline} | {str(name): score for name, score in others if (name, score) in leaders}
     best = max(scores, key=lambda name: scores[name].savings.value)
     version = scores[best].cells[0].test.version
@@ -66,7 +66,7 @@ def by_window(scores: Scores, best: str) -> Iterator[Section]:
 
 def by_turn(scores: Scores, best: str) -> Iterator[Section]:
     turns = scores[best].evaluation.turns
-    groups = {turn: turns == turn for turn in range(1, MOST_TURNS + 1)}
+    groups = {turn: turns == turn for turn in range(1, MAX_TURNS + 1)}
     rows = _grouped("Turn", scores, best, groups)
     if len(rows) > 1:
         low, *_, high = sorted(rows, key=lambda row: row[best])
@@ -75,7 +75,7 @@ def by_turn(scores: Scores, best: str) -> Iterator[Section]:
             f"({low[best]:.1f}%)."
         )
         points = [{"x": row["Turn"], "y": row[name], "series": name} for name in scores for row in rows]
-        note = f"Only the first {MOST_TURNS} turns are shown." if turns.max() > MOST_TURNS else ""
+        note = f"Only the first {MAX_TURNS} turns are shown." if turns.max() > MAX_TURNS else ""
         yield Section("By turn", finding, rows, charts.lines(points, "Turn", TITLES["savings"]), note)
 
 
@@ -179,7 +179,7 @@ def _grouped(title: str, scores: Scores, best: str, groups: Mapping[Any, np.ndar
             **{name: s.evaluation.where(mask).savings() for name, s in scores.items()},
         }
         for group, mask in groups.items()
-        if (size := int((mask & scores[best].evaluation.counted).sum())) >= FEWEST_WORDS
+        if (size := int((mask & scores[best].evaluation.counted).sum())) >= MIN_WORDS
     ]
 
 

@@ -7,14 +7,14 @@ from contextlib import ExitStack, contextmanager
 from django.db.models import Sum
 
 from corpora.arrays.threads import core_count
-from modeling.experiments.running import held_plan
 from modeling.lm.neural.extra import has_network
 from modeling.models import Report
+from modeling.running import plan_cache
 from turnloom_core.foundation.lifeline import child_environment
 from turnloom_core.foundation.local_site import TURNLOOM
 from turnloom_core.jobs.queue import hand_back_jobs_of
 
-MOST_PROCESSES = 4  # Each may hold a gigabyte of texts and models.
+MAX_PROCESSES = 4  # Each may hold a gigabyte of texts and models.
 WEIGHT_WORTH_A_PROCESS = 10_000_000  # About five seconds, or twice what it takes to start one.
 
 
@@ -36,6 +36,6 @@ def processes_for(report: Report) -> int:
     """As many as can each have whole groups of jobs, or one for a network, which uses every core."""
     groups = [weight for _, weight in report.steps.values_list("job__group").annotate(Sum("weight"))]
     shares = int(sum(groups) / max([*groups, WEIGHT_WORTH_A_PROCESS]))
-    if shares < 2 or any(has_network(cell.recipe) for cell in held_plan.plan_of(report).cells):
+    if shares < 2 or any(has_network(cell.recipe) for cell in plan_cache.plan_of(report).cells):
         return 1
-    return min(shares, core_count(), MOST_PROCESSES)
+    return min(shares, core_count(), MAX_PROCESSES)

@@ -15,12 +15,12 @@ from corpora.models import Corpus, CorpusVersion, Erasure
 from corpora.storage.versions import open_version
 from corpora.versions.creating import current_versions
 from modeling import access
-from modeling.experiments import runs
 from modeling.experiments.definition import find_definition
 from modeling.experiments.designs import MAX_CORPORA, other_corpora
 from modeling.lm.withheld import checked_words
-from modeling.models import Build, Follow, Predictor
-from modeling.retraining.builds import delete_files
+from modeling.models import ModelGroup, ModelVersion, StoredModel
+from modeling.retraining.model_versions import delete_files
+from modeling.running import runs
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.console import OnProgress
@@ -32,7 +32,7 @@ from turnloom_core.jobs.running import run_now
 
 DEFAULT_RECIPES = ("mixed-domain", "document-topic")
 DEFAULT_NEW_DOCUMENTS = 50
-MOST_RECIPES = 6
+MAX_RECIPES = 6
 
 
 def follow_corpus(
@@ -43,15 +43,15 @@ def follow_corpus(
     *,
     new_documents: int | None = DEFAULT_NEW_DOCUMENTS,
     every_hours: int | None = None,
-) -> Follow:
+) -> ModelGroup:
     """Train a model for each recipe as soon as the corpus has text, and again as the corpus grows.
 
     `recipes` are built-in names, or settings by title. `others` are the corpora that the models also learn
     from: by default, every real one that the owner may see. Asking again for the same models returns them.
     """
     by_title = recipes if isinstance(recipes, dict) else {name: name for name in recipes}
-    if not 1 <= len(by_title) <= MOST_RECIPES:
-        raise UserError(f"Choose from 1 to {MOST_RECIPES} recipes.")
+    if not 1 <= len(by_title) <= MAX_RECIPES:
+        raise UserError(f"Choose from 1 to {MAX_RECIPES} recipes.")
     definition = find_definition("recipes")
     # Check the recipes now, because the first training may be days away.
     definition.require_extras(definition.read_options({"models": by_title}, None))
@@ -59,111 +59,109 @@ def follow_corpus(
         others = [source.corpus for source in other_corpora(corpus, owner)]
     with transaction.atomic():
         corpus.lock()
-        if same := _same_follow(corpus, owner, by_title, others):
+        if same := _same_group(corpus, owner, by_title, others):
             if (same.new_documents, same.every_hours) != (new_documents, every_hours):
                 raise UserError(
                     f"{corpus} has these models already. Change their schedule on their own page."
                 )
             return same
-        follow = Follow.objects.create(
+        group = ModelGroup.objects.create(
             corpus=corpus, owner=owner, new_documents=new_documents, every_hours=every_hours
         )
-        _set_others(follow, others)
+        _set_others(group, others)
         for title, recipe in by_title.items():
-            follow.predictors.create(name=_free_name(f"{corpus.name} {title}"), title=title, recipe=recipe)
-        record(owner, "follow.start", follow)
-        train_if_due(follow)
-    return follow
+            group.models.create(name=_free_name(f"{corpus.name} {title}"), title=title, recipe=recipe)
+        record(owner, "follow.start", group)
+        train_if_due(group)
+    return group
 
 
-def _same_follow(
+def _same_group(
     corpus: Corpus, owner: User | None, recipes: dict[str, Any], others: Sequence[Corpus]
-) -> Follow | None:
-    for follow in corpus.follows.filter(owner=owner):
-        own = dict(follow.predictors.values_list("title", "recipe"))
-        if own == recipes and {corpus, *follow.others.all()} == {corpus, *others}:
-            return follow
+) -> ModelGroup | None:
+    for group in corpus.groups.filter(owner=owner):
+        own = dict(group.models.values_list("title", "recipe"))
+        if own == recipes and {corpus, *group.others.all()} == {corpus, *others}:
+            return group
     return None
 
 
 @transaction.atomic
-def learn_from(follow: Follow, others: Sequence[Corpus]) -> None:
+def set_other_corpora(group: ModelGroup, others: Sequence[Corpus]) -> None:
     """Change the other corpora, and train again if that changes the text.
 
     The versions that learnt from a corpus that is left out stop at once.
     """
-    before = sources_of(follow)
-    _set_others(follow, others)
-    if sources_of(follow) != before:
-        request_training(follow)
+    before = sources_of(group)
+    _set_others(group, others)
+    if sources_of(group) != before:
+        request_training(group)
 
 
-def _set_others(follow: Follow, others: Sequence[Corpus]) -> None:
+def _set_others(group: ModelGroup, others: Sequence[Corpus]) -> None:
     if len(others) >= MAX_CORPORA:
         raise UserError(f"A model can learn from at most {MAX_CORPORA} corpora.")
-    follow.others.set(other for other in others if other != follow.corpus)
+    group.others.set(other for other in others if other != group.corpus)
 
 
 @transaction.atomic
-def set_withheld_words(follow: Follow, entries: Iterable[str], actor: User | None) -> list[str]:
+def set_withheld_words(group: ModelGroup, entries: Iterable[str], actor: User | None) -> list[str]:
     """Replaces the owner's additions to the obscenities that the models do not offer."""
     words = checked_words(entries)
-    follow.withheld_words = "\n".join(words)
-    follow.save(update_fields=["withheld_words"])
-    record(actor, "follow.withhold", follow, words=len(words))
+    group.withheld_words = "\n".join(words)
+    group.save(update_fields=["withheld_words"])
+    record(actor, "follow.withhold", group, words=len(words))
     return words
 
 
-def sources_of(follow: Follow) -> list[CorpusVersion]:
+def sources_of(group: ModelGroup) -> list[CorpusVersion]:
     """What its models would be trained on now, the followed corpus first; nothing if that has no text."""
-    visible = Corpus.objects.visible_to(follow.owner)
-    wanted = visible.filter(pk=follow.corpus_id) | visible.filter(pk__in=follow.others.values("pk"))
-    versions = sorted(
-        current_versions(wanted), key=lambda v: (v.corpus_id != follow.corpus_id, v.corpus.name)
-    )
-    return versions if versions and versions[0].corpus_id == follow.corpus_id else []
+    visible = Corpus.objects.visible_to(group.owner)
+    wanted = visible.filter(pk=group.corpus_id) | visible.filter(pk__in=group.others.values("pk"))
+    versions = sorted(current_versions(wanted), key=lambda v: (v.corpus_id != group.corpus_id, v.corpus.name))
+    return versions if versions and versions[0].corpus_id == group.corpus_id else []
 
 
-def train_if_due(follow: Follow) -> None:
-    if is_due(follow):
-        request_training(follow)
+def train_if_due(group: ModelGroup) -> None:
+    if is_due(group):
+        request_training(group)
 
 
-def is_due(follow: Follow) -> bool:
-    sources, tried = sources_of(follow), list(follow.tried.all())
+def is_due(group: ModelGroup) -> bool:
+    sources, tried = sources_of(group), list(group.tried.all())
     erasures = Erasure.objects.filter(corpus__in=[source.corpus_id for source in sources])
     # Until an erasure has made its successor, the current version may be a much older one.
     if not sources or erasures.filter(finished_at=None).exists():
         return False
-    if follow.tried_at is None:
+    if group.tried_at is None:
         return True
-    served = Build.objects.served().filter(predictor__follow=follow)
+    served = ModelVersion.objects.served().filter(model__group=group)
     # After a rollback or a model held back, the served one is older than what was last tried.
-    if served.filter(versions__revoked_at__gte=follow.tried_at).exists():
+    if served.filter(versions__revoked_at__gte=group.tried_at).exists():
         return True
     stopped = access.obstacles(served, None)
     if set(sources) == set(tried):
         # A successful training replaces a stopped model, but a failed one would only fail again.
         return (
-            bool(stopped) and not Job.objects.filter(pk=follow.job_id or 0).exclude(state=State.DONE).exists()
+            bool(stopped) and not Job.objects.filter(pk=group.job_id or 0).exclude(state=State.DONE).exists()
         )
-    erased = erasures.filter(finished_at__gte=follow.tried_at).exists()
+    erased = erasures.filter(finished_at__gte=group.tried_at).exists()
     if erased or stopped or any(source.revoked_at for source in tried) or not served:
         return True
-    if any(holds_removed_text(build, sources) for build in served):
+    if any(holds_removed_text(version, sources) for version in served):
         return True
-    before = sum(source.documents for source in tried if source.corpus_id == follow.corpus_id)
-    if follow.new_documents and sources[0].documents - before >= follow.new_documents:
+    before = sum(source.documents for source in tried if source.corpus_id == group.corpus_id)
+    if group.new_documents and sources[0].documents - before >= group.new_documents:
         return True
-    waited = timezone.now() - follow.tried_at
-    return bool(follow.every_hours and waited >= timedelta(hours=follow.every_hours))
+    waited = timezone.now() - group.tried_at
+    return bool(group.every_hours and waited >= timedelta(hours=group.every_hours))
 
 
-def holds_removed_text(build: Build, sources: Iterable[CorpusVersion]) -> bool:
+def holds_removed_text(version: ModelVersion, sources: Iterable[CorpusVersion]) -> bool:
     """Whether a study has since masked, corrected or rejected a dialogue that this model was made from."""
     current = {source.corpus_id: source for source in sources if source.facts.is_from_study}
     return any(
-        _lost_documents(old, current[old.corpus_id]) for old in build.versions.filter(corpus__in=current)
+        _lost_documents(old, current[old.corpus_id]) for old in version.versions.filter(corpus__in=current)
     )
 
 
@@ -174,49 +172,49 @@ def _lost_documents(old: CorpusVersion, new: CorpusVersion) -> bool:
 
 
 @transaction.atomic
-def request_training(follow: Follow) -> Job:
+def request_training(group: ModelGroup) -> Job:
     """However often this is called, one job waits, and it trains on whatever is newest when it starts."""
-    Follow.objects.select_for_update().get(pk=follow.pk)
-    note_attempt(follow, sources_of(follow))
-    follow.job = queue.enqueue(
+    ModelGroup.objects.select_for_update().get(pk=group.pk)
+    record_attempt(group, sources_of(group))
+    group.job = queue.enqueue(
         kinds()["models.retrain"],
-        title=f"Train models for {follow.corpus}",
-        owner=follow.owner,
-        key=f"models.retrain.{follow.pk}",
+        title=f"Train models for {group.corpus}",
+        owner=group.owner,
+        key=f"models.retrain.{group.pk}",
         again=True,
-        follow_id=follow.pk,
+        group_id=group.pk,
     )
-    follow.save(update_fields=["job"])
-    return follow.job
+    group.save(update_fields=["job"])
+    return group.job
 
 
-def note_attempt(follow: Follow, sources: Sequence[CorpusVersion]) -> None:
-    follow.tried.set(sources)
-    follow.tried_at = timezone.now()
-    follow.save(update_fields=["tried_at"])
+def record_attempt(group: ModelGroup, sources: Sequence[CorpusVersion]) -> None:
+    group.tried.set(sources)
+    group.tried_at = timezone.now()
+    group.save(update_fields=["tried_at"])
 
 
-def finish(follow: Follow, on_progress: OnProgress | None = None) -> Follow:
-    """Do the follow's training and its dashboard in this process, for a command."""
-    if follow.job:
-        run_now(follow.job, on_progress)
-    follow.refresh_from_db()
-    if follow.report:
-        runs.finish(follow.report, on_progress)
-    return follow
+def finish(group: ModelGroup, on_progress: OnProgress | None = None) -> ModelGroup:
+    """Runs the group's training and its dashboard in this process, for a command."""
+    if group.job:
+        run_now(group.job, on_progress)
+    group.refresh_from_db()
+    if group.report:
+        runs.finish(group.report, on_progress)
+    return group
 
 
-def unfollow(follow: Follow, actor: User | None) -> None:
+def delete_group(group: ModelGroup, actor: User | None) -> None:
     """Deletes its models. Its dashboard stays, as a report like any other."""
-    for job in Job.objects.unfinished().filter(key=f"models.retrain.{follow.pk}"):
+    for job in Job.objects.unfinished().filter(key=f"models.retrain.{group.pk}"):
         queue.cancel(job)
     with transaction.atomic():
-        delete_files(Build.objects.filter(predictor__follow=follow))
-        record(actor, "follow.delete", follow)
-        follow.delete()
+        delete_files(ModelVersion.objects.filter(model__group=group))
+        record(actor, "follow.delete", group)
+        group.delete()
 
 
 def _free_name(words: str) -> str:
     stem = slugify(words)[:100] or "model"
-    taken = set(Predictor.objects.filter(name__startswith=stem).values_list("name", flat=True))
+    taken = set(StoredModel.objects.filter(name__startswith=stem).values_list("name", flat=True))
     return next(name for n in count(1) if (name := stem if n == 1 else f"{stem}-{n}") not in taken)

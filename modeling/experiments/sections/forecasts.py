@@ -8,11 +8,11 @@ import numpy as np
 
 from modeling.evaluation.results import savings_from
 from modeling.evaluation.statistics import Estimate, estimate
-from modeling.experiments.results import Missing, Results
-from modeling.reports import charts, wording
-from modeling.reports.comparisons import TITLES
-from modeling.reports.extrapolation import FEWEST_SIZES, Curve
-from modeling.reports.sections import Section
+from modeling.experiments.results import MissingScore, Results
+from modeling.experiments.sections import charts, wording
+from modeling.experiments.sections.comparisons import TITLES
+from modeling.experiments.sections.extrapolation import MIN_SIZES, Curve
+from modeling.experiments.sections.section import Section
 
 # Beyond this many times the present size, a forecast would be a guess.
 FURTHEST = 4
@@ -20,7 +20,7 @@ SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€", "": "$"}
 
 
 @dataclass(frozen=True)
-class Scale:
+class CostScale:
     """Converts training documents to collected dialogues and their cost, since dev and test cost too."""
 
     collected: int
@@ -29,7 +29,7 @@ class Scale:
     symbol: str
 
     @classmethod
-    def of(cls, results: Results) -> "Scale":
+    def of(cls, results: Results) -> "CostScale":
         version = results.setup.target.version
         facts = version.facts
         price = results.setup.options.cost_per_dialogue or float(facts.cost or 0) / version.documents
@@ -58,7 +58,7 @@ def checks(results: Results) -> Iterator[Section]:
     for training in results.values("training"):
         whole = _curve(results.where(training=training))
         half = whole.up_to(whole.sizes[-1] / 2 + 1)
-        if len(half.sizes) >= FEWEST_SIZES:
+        if len(half.sizes) >= MIN_SIZES:
             (gain,) = half.gains(whole.sizes[-1:], results.setup.options.seed)
             start, measured = float(half.savings[-1]), float(whole.savings[-1])
             forecast = _raised(gain, start)
@@ -84,7 +84,7 @@ def checks(results: Results) -> Iterator[Section]:
 
 
 def unknown_words(results: Results) -> Iterator[Section]:
-    scale, rows, points = Scale.of(results), dict[int, dict[str, Any]](), []
+    scale, rows, points = CostScale.of(results), dict[int, dict[str, Any]](), []
     for training in results.values("training"):
         line = results.where(training=training)
         for size in line.values("documents"):
@@ -101,7 +101,7 @@ def unknown_words(results: Results) -> Iterator[Section]:
 
 
 def _learning_curve(results: Results, training: str) -> Section:
-    curve, scale, options = _curve(results), Scale.of(results), results.setup.options
+    curve, scale, options = _curve(results), CostScale.of(results), results.setup.options
     more = options.budget / scale.price if scale.price else scale.collected
     asked = scale.trained * min(1 + more / scale.collected, FURTHEST)
     ahead = np.union1d(scale.trained * np.array([1.5, 2, 3, FURTHEST]), [asked])
@@ -144,7 +144,7 @@ def _learning_curve(results: Results, training: str) -> Section:
     return Section(title, finding, rows, chart, note)
 
 
-def _what_it_buys(scale: Scale, budget: float, size: float, gain: Estimate, now: float) -> str:
+def _what_it_buys(scale: CostScale, budget: float, size: float, gain: Estimate, now: float) -> str:
     more = scale.dialogues(size) - scale.collected
     change = f"would {'add about' if gain.value >= 0 else 'take about'} {wording.points(gain.value)}"
     change += f" {'to' if gain.value >= 0 else 'from'} today's {now:.1f}%"
@@ -160,8 +160,8 @@ def _what_it_buys(scale: Scale, budget: float, size: float, gain: Estimate, now:
 
 def _curve(results: Results) -> Curve:
     sizes, samples = results.values("documents"), range(1, results.setup.options.samples + 1)
-    if len(sizes) < FEWEST_SIZES or sizes[-1] != results.setup.target.version.splits["train"]:
-        raise Missing("the sizes of a learning curve")
+    if len(sizes) < MIN_SIZES or sizes[-1] != results.setup.target.version.splits["train"]:
+        raise MissingScore("the sizes of a learning curve")
     # Every sample of the largest size is the whole text, which is measured once.
     totals = [
         [

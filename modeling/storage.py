@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from django.db import transaction
 
-from modeling.models import Build, Measurement, Replay
+from modeling.models import Measurement, ModelVersion, Replay
 from turnloom_core.foundation.files import delete_file, scratch_folder, store_file, stored_names
 
 ROOT = "modeling"
@@ -36,7 +36,7 @@ def sweep() -> None:
     made_before = time.time() - GRACE_SECONDS
     old = {name for name in stored_names(ROOT) if int(PurePosixPath(name).name.split("-")[0]) < made_before}
     for names in (
-        Build.objects.values_list("file"),
+        ModelVersion.objects.values_list("file"),
         Measurement.objects.values_list("file"),
         Replay.objects.values_list("text_file", "keystrokes_file"),
     ):

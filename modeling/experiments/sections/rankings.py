@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from modeling.evaluation.statistics import Comparison, Estimate
-from modeling.experiments.results import Missing, Score
-from modeling.reports import wording
+from modeling.experiments.results import MissingScore, Score
+from modeling.experiments.sections import wording
 
 Measure = Literal["savings", "perplexity"]
 
@@ -35,5 +35,5 @@ def estimate_of(score: Score, measure: Measure) -> Estimate | None:
 def difference(score: Score, other: Score, measure: Measure) -> Comparison:
     found = score.gain_over(other) if measure == "savings" else score.perplexity_change(other)
     if found is None:
-        raise Missing(measure)
+        raise MissingScore(measure)
     return found

@@ -1,0 +1,1 @@
+"""The commands that train, measure and export models, and run experiments."""

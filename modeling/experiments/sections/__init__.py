@@ -1,0 +1,1 @@
+"""Turns an experiment's counts into findings, tables and charts."""

@@ -1,1 +1,0 @@
-"""What modeling keeps in storage, and when it is deleted."""
