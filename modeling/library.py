@@ -162,7 +162,7 @@ def with_sources(model: Model, sources: Sequence[Source], earlier: Model | None 
     labels = sorted({*origin.get("labels", []), *(source.label for source in sources)} - {""})
     words = origin.get("words", 0) + sum(source.text.word_count for source in sources)
     counted = {"words": words} if earlier is None or "words" in origin else {}
-    model = model.labelled(model.dictionary, {**origin, "sources": names, "labels": labels, **counted})
+    model = model.with_metadata(model.dictionary, {**origin, "sources": names, "labels": labels, **counted})
     return leaks.with_hashes(model, [source.text for source in sources], earlier)
 
 

@@ -41,7 +41,7 @@ def export(
 ) -> None:
     """Write MODEL as an ARPA file (KenLM, PocketSphinx) or a Presage database (OptiKey, ACAT)."""
     from modeling.lm.ngram.formats.withholding import without_words
-    from modeling.lm.withheld import withheld_by
+    from modeling.lm.withheld import withheld_words_of
 
     check_output(output, [model_name])
     found, allowed = (
@@ -49,7 +49,7 @@ def export(
         form == "arpa" if allow_obscenities is None else allow_obscenities,
     )
     whole = found.as_ngram()
-    ngrams = without_words(whole, withheld_by(found, allowed, [*withhold, *listed]))
+    ngrams = without_words(whole, withheld_words_of(found, allowed, [*withhold, *listed]))
     if form == "arpa":
         from modeling.lm.ngram.formats.arpa_writer import write_arpa
 
@@ -70,7 +70,7 @@ def export(
 def show(model_name: str, as_json: bool) -> None:
     """Say what MODEL is and what it was trained on."""
     found = load_model(model_name)
-    own = {"vocabulary": len(found.vocabulary.spelt_words), **found.describe(), "notes": found.notes}
+    own = {"vocabulary": len(found.vocabulary.real_words), **found.describe(), "notes": found.notes}
     facts = (found.origin or {}) | own
     facts.pop("private_words", None)
     console.show(facts if as_json else dict(_one_a_line("", facts)), as_json)

@@ -49,12 +49,12 @@ def predict(
 
 
 def _documents(model: Model, text: str, history: list[tuple[bool, str]]) -> list[dict[str, Any]]:
-    from modeling.lm.adaptive.topics.documents import leaned_on
+    from modeling.lm.adaptive.topics.documents import influential_documents
     from modeling.lm.typed_text import typed_context
 
     origin = model.origin or {}
     names = dict(enumerate(origin.get("sources") or origin.get("train", [])))
     return [
         {"source": names.get(found.source), "name": found.name, "share": found.share}
-        for found in leaned_on(model, typed_context(model, text, history)[0])
+        for found in influential_documents(model, typed_context(model, text, history)[0])
     ]

@@ -47,4 +47,4 @@ def train(recipe_name: str, names: tuple[str, ...], output: Path, as_json: bool,
         console.say(note)
     facts = {"model": str(output), "recipe": recipe_name, "words": (model.origin or {})["words"]}
     details = model.describe() if as_json or not model.parts() else {}  # `model show` has room for parts.
-    console.show({**facts, "vocabulary": len(model.vocabulary.spelt_words), **details}, as_json)
+    console.show({**facts, "vocabulary": len(model.vocabulary.real_words), **details}, as_json)

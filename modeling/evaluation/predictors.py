@@ -43,7 +43,7 @@ class Predictor(Protocol):
 
 def cost_of_word(word: str, is_last: bool, offers: Callable[[str, set[str]], list[str]], repeat: bool) -> int:
     """Keystrokes for one word. `offers(prefix, passed)` is the list, less any words to pass over."""
-    from modeling.evaluation.typists.keystrokes import WRONG_CASE  # Its module imports Numba.
+    from modeling.evaluation.keystrokes.costs import WRONG_CASE  # Its module imports Numba.
 
     cost, choosing, passed = len(word) + 1, 1 + is_last, set[str]()
     typed = 0

@@ -7,14 +7,14 @@ import numpy as np
 
 from corpora.arrays.threads import parallel_imap, parallel_map, slices
 from corpora.tokens import TokenText, as_text
+from modeling.evaluation.keystrokes.costs import CostTable
+from modeling.evaluation.keystrokes.from_rows import count_from_rows
+from modeling.evaluation.keystrokes.from_trie import block_maxima, count_from_trie
+from modeling.evaluation.keystrokes.lexicon import build_lexicon
 from modeling.evaluation.predictors import Predictor, cost_of_word, evaluate_predictor
 from modeling.evaluation.results import Evaluation
 from modeling.evaluation.settings import Settings
 from modeling.evaluation.signature import Signature
-from modeling.evaluation.typists.keystrokes import Sheet
-from modeling.evaluation.typists.lexicon import build_lexicon
-from modeling.evaluation.typists.ngrams import find_peaks, type_with_ngrams
-from modeling.evaluation.typists.rows import type_with_rows
 from modeling.lm.contexts import Context, Stream
 from modeling.lm.leaks import overlap
 from modeling.lm.model import Model
@@ -50,7 +50,7 @@ def evaluate(
     typed[stream.is_word] = typed_words
     simulation = partial(_Simulation, model, stream, typed, settings)
     if isinstance(model, NgramModel) and settings.repeat:
-        return simulation([]).type_with_ngrams(model)
+        return simulation([]).count_from_trie(model)
     return simulation([model.prepared(context) for context in stream.contexts()]).type_documents(progress)
 
 
@@ -82,14 +82,14 @@ class _Simulation:
         entries[~typed | self.lexicon.is_core[entries]] = -1
         windows = np.array([*settings.windows, ENDLESS])
         costs = np.repeat(self.characters[:, None], len(windows), axis=1)
-        self.sheet = Sheet(stream.ids, entries, windows, costs, int(lengths.max()))
+        self.table = CostTable(stream.ids, entries, windows, costs, int(lengths.max()))
         self.hidden = np.flatnonzero(self.lexicon.hidden)
 
-    def type_with_ngrams(self, model: NgramModel) -> Evaluation:
+    def count_from_trie(self, model: NgramModel) -> Evaluation:
         """The same counts as `type_documents` gives, from the trie alone."""
-        typist = partial(type_with_ngrams, self.sheet, self.lexicon, model.trie, find_peaks(model.probs))
-        counted = np.flatnonzero(self.sheet.entries >= 0)
-        parallel_map(typist, [counted[part] for part in slices(len(counted), 1 << 12)])
+        count = partial(count_from_trie, self.table, self.lexicon, model.trie, block_maxima(model.probs))
+        counted = np.flatnonzero(self.table.entries >= 0)
+        parallel_map(count, [counted[part] for part in slices(len(counted), 1 << 12)])
         return self._result(model.probabilities_of_ids(self.stream.ids))
 
     def type_documents(self, progress: Progress) -> Evaluation:
@@ -104,14 +104,14 @@ class _Simulation:
 
     def _type_document(self, document: int, probabilities: np.ndarray) -> None:
         context, (first, end) = self.contexts[document], self.stream.document_starts[document : document + 2]
-        needed = self.typed[first:end] if self.model.normalised else self.sheet.entries[first:end] >= 0
+        needed = self.typed[first:end] if self.model.normalised else self.table.entries[first:end] >= 0
         if not needed.any():
             return
         new_entries = self.spellings.ids(context.new_words)
         for positions, rows in self.model.blocks(context, np.flatnonzero(needed)):
             places = positions + first
             probabilities[places] = rows[np.arange(len(rows)), context.ids[positions]]
-            type_with_rows(self.sheet, self.lexicon, self.hidden, new_entries, places, rows)
+            count_from_rows(self.table, self.lexicon, self.hidden, new_entries, places, rows)
             if not self.settings.repeat:
                 for place, row in zip(places.tolist(), rows, strict=True):
                     self._type_without_repeats(context, place, row)
@@ -128,7 +128,7 @@ class _Simulation:
 
     def _type_without_repeats(self, context: Context, place: int, row: np.ndarray) -> None:
         """Each list now depends on those before it, so they are really made, as in live prediction."""
-        if self.sheet.entries[place] < 0:
+        if self.table.entries[place] < 0:
             return
 
         def offers(prefix: str, passed: set[str]) -> list[str]:
@@ -136,8 +136,8 @@ class _Simulation:
             found = suggest(self.model, context, row, prefix, self.settings.window, hidden)
             return [suggestion.word for suggestion in found]
 
-        word, is_last = self.spellings.words[self.sheet.entries[place]], self.sheet.ids[place + 1] == END
-        self.sheet.costs[place, 0] = cost_of_word(word, bool(is_last), offers, repeat=False)
+        word, is_last = self.spellings.words[self.table.entries[place]], self.table.ids[place + 1] == END
+        self.table.costs[place, 0] = cost_of_word(word, bool(is_last), offers, repeat=False)
 
     def _result(self, probabilities: np.ndarray) -> Evaluation:
         stream, words = self.stream, np.flatnonzero(self.stream.is_word)
@@ -146,7 +146,7 @@ class _Simulation:
         # A probability of zero would make the perplexity infinite. ARPA files use the same floor.
         logs = np.where(scored, np.log10(np.maximum(probabilities, 1e-99)), np.nan)
         is_last = ~stream.is_word[words + 1]
-        costs = self.sheet.costs.astype(np.min_scalar_type(self.sheet.longest_word + 1))[words]
+        costs = self.table.costs.astype(np.min_scalar_type(self.table.longest_word + 1))[words]
         notes = [] if normalised else ["The model's scores do not sum to one, so it has no perplexity."]
         return Evaluation.of(
             stream.text,
@@ -159,7 +159,7 @@ class _Simulation:
             characters=self.characters[words],
             is_last=is_last,
             typed=self.typed[words],
-            counted=self.sheet.entries[words] >= 0,
+            counted=self.table.entries[words] >= 0,
             seen=stream.ids[words] != UNKNOWN,
             log_probabilities=logs[words],
             end_log_probabilities=np.where(is_last, logs[words + 1], np.nan),

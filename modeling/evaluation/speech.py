@@ -111,7 +111,7 @@ def _decoder(model: NgramModel, search: dict[str, Any]) -> tuple[Any, int]:
     if model.order > LONGEST_ORDER:
         raise UserError(f"PocketSphinx reads models up to order {LONGEST_ORDER}. Train one with --order 3.")
     sounds = _pronunciations(pocketsphinx.Config()["dict"])
-    spoken = [word for word in model.vocabulary.spelt_words if word.lower() in sounds]
+    spoken = [word for word in model.vocabulary.real_words if word.lower() in sounds]
     if not spoken:
         raise UserError("The recogniser's US English dictionary has none of the model's words.")
     entries = [
@@ -120,12 +120,12 @@ def _decoder(model: NgramModel, search: dict[str, Any]) -> tuple[Any, int]:
         for number, phones in enumerate(sounds[word.lower()], start=1)
     ]
     with tempfile.TemporaryDirectory() as folder:
-        save_model(model.labelled(None, None), f"{folder}/model.arpa")
+        save_model(model.with_metadata(None, None), f"{folder}/model.arpa")
         Path(folder, "words.dict").write_text("".join(entries), "utf-8")
         decoder = pocketsphinx.Decoder(
             lm=f"{folder}/model.arpa", dict=f"{folder}/words.dict", loglevel="FATAL", **search
         )
-    return decoder, len(model.vocabulary.spelt_words) - len(spoken)
+    return decoder, len(model.vocabulary.real_words) - len(spoken)
 
 
 @cache

@@ -51,7 +51,7 @@ class Context:
     def words(self) -> list[str]:
         return [self.spell(word) for word in self.ids.tolist()]
 
-    def over(self, vocabulary: Vocabulary) -> "Context":
+    def with_vocabulary(self, vocabulary: Vocabulary) -> "Context":
         """The same document for a model with another vocabulary."""
         if vocabulary is self.vocabulary:
             return self

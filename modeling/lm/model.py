@@ -141,7 +141,7 @@ class Model(ABC):
                 "Put a cache that comes before or after the list outermost in the recipe."
             )
 
-    def labelled(self, dictionary: Vocabulary | None, origin: dict[str, Any] | None) -> Self:
+    def with_metadata(self, dictionary: Vocabulary | None, origin: dict[str, Any] | None) -> Self:
         """A copy, sharing every array, with this dictionary and origin."""
         model = copy(self)
         vars(model).update(dictionary=dictionary, origin=origin)

@@ -18,7 +18,7 @@ from corpora.tokens import fold
 from modeling.lm.contexts import Context
 from modeling.lm.model import Model
 from modeling.lm.typed_text import as_written, typed_context
-from modeling.lm.withheld import withheld_by
+from modeling.lm.withheld import withheld_words_of
 
 ROWS_KEPT = 32  # For each model: one for each person who is in the middle of a word.
 # Rows are keyed by a hash, so that nothing typed is kept.
@@ -63,7 +63,7 @@ def suggestions(
     For a model that only ranks, that is the word's share of all the scores.
     """
     context, prefix = typed_context(model, text, history)
-    scores, withheld = next_scores(model, context), withheld_by(model, allow_obscenities, withhold)
+    scores, withheld = next_scores(model, context), withheld_words_of(model, allow_obscenities, withhold)
     found = suggest(model, context, scores, prefix, count, withheld=withheld)
     if model.normalised:
         return found

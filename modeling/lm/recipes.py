@@ -82,7 +82,7 @@ class Recipe(BaseModel):
 
     @abstractmethod
     def train(self, training: Training) -> Model:
-        """Callers use `training.train(recipe)`, which adds the dictionary and remembers the result."""
+        """Callers use `training.train(recipe)`, which adds the dictionary and caches the result."""
 
     @property
     def kind(self) -> str:

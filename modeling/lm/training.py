@@ -67,9 +67,9 @@ class Training:
         tokeniser = origin["tokeniser"] = (self.dev if self.dev and dev else self.sources[0]).tokeniser.name
         dictionary = _dictionary(words) if (words := recipe.dictionary_words) else None
         key = ("model", recipe.fingerprint, texts, dev, self.vocabulary, self.seed, tokeniser)
-        return self.remember(key, lambda: recipe.train(self).labelled(dictionary, origin))
+        return self.cached(key, lambda: recipe.train(self).with_metadata(dictionary, origin))
 
-    def remember(self, key: Any, make: Callable[[], T]) -> T:
+    def cached(self, key: Any, make: Callable[[], T]) -> T:
         found = self.cache.get(key)
         if found is None:
             found = self.cache[key] = make()

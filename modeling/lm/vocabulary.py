@@ -43,7 +43,7 @@ class Vocabulary:
         return cls.with_placeholders(chain.from_iterable(vocabulary.words for vocabulary in vocabularies))
 
     @property
-    def spelt_words(self) -> list[str]:
+    def real_words(self) -> list[str]:
         """The words without the markers."""
         return self.words[FIRST_WORD:]
 

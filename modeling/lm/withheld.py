@@ -18,7 +18,7 @@ from turnloom_core.foundation.errors import UserError
 
 LISTS = Path(__file__).with_name("obscenities")  # A file for each language code.
 DEFAULT_LANGUAGE = "en"
-MOST_ADDED_WORDS = 2000
+MAX_ADDED_WORDS = 2000
 LONGEST_ENTRY = 100
 MIN_WILDCARD_LETTERS = 3
 MAX_SPELLINGS = 256
@@ -90,7 +90,9 @@ class Withheld:
         return word in self.listed or fold(str(word)) in self.private
 
 
-def withheld_by(model: Model, allow_obscenities: bool = False, withhold: Iterable[str] = ()) -> Withheld:
+def withheld_words_of(
+    model: Model, allow_obscenities: bool = False, withhold: Iterable[str] = ()
+) -> Withheld:
     """The words that the model does not offer: its language's obscenities and its owner's additions.
 
     `allow_obscenities` lifts both, but not `withhold` or a stored model's personal details.
@@ -105,11 +107,11 @@ def withheld_by(model: Model, allow_obscenities: bool = False, withhold: Iterabl
     return Withheld(listed, origin.get("private_words", ()))
 
 
-def checked_words(entries: Iterable[str]) -> list[str]:
+def validate_words(entries: Iterable[str]) -> list[str]:
     """A person's additions, one word each, without repeats. Spaces and commas separate them."""
     words = list(dict.fromkeys(word for entry in entries for word in entry.replace(",", " ").split()))
-    if len(words) > MOST_ADDED_WORDS:
-        raise UserError(f"At most {MOST_ADDED_WORDS:,} words can be added.")
+    if len(words) > MAX_ADDED_WORDS:
+        raise UserError(f"At most {MAX_ADDED_WORDS:,} words can be added.")
     for word in words:
         letters = len("".join(_pieces(word)))
         if not letters or not word.isprintable() or len(word) > LONGEST_ENTRY:
@@ -121,7 +123,7 @@ def checked_words(entries: Iterable[str]) -> list[str]:
 
 @lru_cache(maxsize=64)
 def _listed(language: str | None, words: tuple[str, ...]) -> _Blocklist:
-    return _Blocklist(language, checked_words(words))
+    return _Blocklist(language, validate_words(words))
 
 
 @cache

@@ -17,7 +17,7 @@ from corpora.versions.creating import current_versions
 from modeling import access
 from modeling.experiments.definition import find_definition
 from modeling.experiments.designs import MAX_CORPORA, other_corpora
-from modeling.lm.withheld import checked_words
+from modeling.lm.withheld import validate_words
 from modeling.models import ModelGroup, ModelVersion, StoredModel
 from modeling.retraining.model_versions import delete_files
 from modeling.running import runs
@@ -107,7 +107,7 @@ def _set_others(group: ModelGroup, others: Sequence[Corpus]) -> None:
 @transaction.atomic
 def set_withheld_words(group: ModelGroup, entries: Iterable[str], actor: User | None) -> list[str]:
     """Replaces the owner's additions to the obscenities that the models do not offer."""
-    words = checked_words(entries)
+    words = validate_words(entries)
     group.withheld_words = "\n".join(words)
     group.save(update_fields=["withheld_words"])
     record(actor, "follow.withhold", group, words=len(words))

@@ -12,7 +12,7 @@ from corpora.storage.splits import hash64
 from corpora.storage.versions import open_version
 from modeling.lm.files import load_model
 from modeling.lm.model import Model
-from modeling.lm.withheld import withheld_by
+from modeling.lm.withheld import withheld_words_of
 from modeling.models import ModelVersion
 from modeling.personal_details import unmasked_words
 from turnloom_core.accounts.models import User
@@ -58,18 +58,20 @@ def words_for(version: ModelVersion, request: PredictionRequest) -> dict[str, An
     from modeling.lm.prediction import offers
 
     model, own_words = cached_model(version), version.model.group.withheld_words
-    withheld = withheld_by(model, request.allow_obscenities, () if request.allow_obscenities else own_words)
+    withheld = withheld_words_of(
+        model, request.allow_obscenities, () if request.allow_obscenities else own_words
+    )
     words, prefix = offers(model, request.text, request.turns, request.count, withheld)
     return {"words": words, "prefix": prefix}
 
 
 def documents_behind(version: ModelVersion, request: PredictionRequest, user: User) -> list[dict[str, Any]]:
     """The documents that a topic model weights most. One is named and quoted only if `user` may read it."""
-    from modeling.lm.adaptive.topics.documents import leaned_on
+    from modeling.lm.adaptive.topics.documents import influential_documents
     from modeling.lm.typed_text import typed_context
 
     model = cached_model(version)
-    influences = leaned_on(model, typed_context(model, request.text, request.turns)[0], count=4)
+    influences = influential_documents(model, typed_context(model, request.text, request.turns)[0], count=4)
     versions = version.versions.select_related("corpus").in_bulk() if influences else {}
     readable = set(Corpus.objects.visible_to(user).filter(versions__in=list(versions)))
     found = []
@@ -97,7 +99,7 @@ def load_stored(version: ModelVersion) -> Model:
         origin["tokeniser"] = open_version(version.target).tokeniser.name
     if words := unmasked_words(version):
         origin["private_words"] = words
-    return model.labelled(model.dictionary, origin)
+    return model.with_metadata(model.dictionary, origin)
 
 
 @cached(LRUCache(MODELS_KEPT_OPEN), key=attrgetter("file"), lock=Lock())

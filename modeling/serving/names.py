@@ -24,7 +24,7 @@ def open_model(reference: str) -> Model:
         say(f"{version} was trained on {version.label} text.")
     model = load_stored(version)
     if words := version.model.group.withheld_words.split():
-        return model.labelled(model.dictionary, {**(model.origin or {}), "withheld_words": words})
+        return model.with_metadata(model.dictionary, {**(model.origin or {}), "withheld_words": words})
     return model
 
 

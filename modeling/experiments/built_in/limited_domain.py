@@ -111,7 +111,7 @@ def _why_no_speech() -> str:
 def type_and_decode(runner: CellRunner, words: int) -> Outcome:
     text, seed = runner.test, runner.cell.seed
     key = ("recordings", text.fingerprint, words, seed)
-    recordings = runner.training.remember(key, lambda: speech.synthesise(_to_be_spoken(text, words, seed)))
+    recordings = runner.training.cached(key, lambda: speech.synthesise(_to_be_spoken(text, words, seed)))
     decoding = speech.decode(runner.model.as_ngram(), recordings, runner.progress, quick=True)
     return runner.outcome(runner.model, errors=decoding.errors, lengths=decoding.lengths)
 

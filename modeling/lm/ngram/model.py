@@ -133,7 +133,7 @@ class NgramModel(Model):
 
         return build_table(self.vocabulary)
 
-    def over(self, vocabulary: Vocabulary) -> "NgramModel":
+    def with_vocabulary(self, vocabulary: Vocabulary) -> "NgramModel":
         """The same model numbered by a vocabulary that holds its own. The added words have probability 0."""
         if vocabulary == self.vocabulary:
             return replace(self, vocabulary=vocabulary)

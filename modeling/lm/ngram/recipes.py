@@ -68,4 +68,4 @@ def by_frequency(texts: Sequence[TokenText]) -> list[str]:
     totals: Counter[str] = Counter()
     for text in texts:
         totals.update(dict(zip(text.vocabulary, text.frequencies().tolist(), strict=True)))
-    return sorted(Vocabulary.of(totals).spelt_words, key=totals.__getitem__, reverse=True)
+    return sorted(Vocabulary.of(totals).real_words, key=totals.__getitem__, reverse=True)

@@ -67,7 +67,7 @@ class Hearing(Model):
         """An utterance of the partner's. It is misheard the same way whenever it is read."""
         words = context.ids[start : stop - 1 if self.hears == "dialogue" else start]
         random = np.random.default_rng([self.seed, start, zlib.crc32(words.tobytes())])
-        words = misheard(words, self.error_rate, len(self.vocabulary), random)
+        words = add_recognition_errors(words, self.error_rate, len(self.vocabulary), random)
         return np.append(words, np.int32(END)) if len(words) else words
 
 
@@ -95,7 +95,9 @@ class _HearingCursor:
         )
 
 
-def misheard(words: np.ndarray, rate: float, vocabulary_size: int, random: np.random.Generator) -> np.ndarray:
+def add_recognition_errors(
+    words: np.ndarray, rate: float, vocabulary_size: int, random: np.random.Generator
+) -> np.ndarray:
     """Each word has an error with the probability `rate`. Wrong words are drawn evenly from the vocabulary.
 
     The draws do not depend on the rate, so a higher rate adds to the errors of a lower one.

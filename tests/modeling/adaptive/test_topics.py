@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from corpora.tokens import TokenText
-from modeling.lm.adaptive.topics.documents import leaned_on, with_documents
+from modeling.lm.adaptive.topics.documents import influential_documents, with_documents
 from modeling.lm.adaptive.topics.relevance import DECAY, NO_LABELS, Relevance
 from modeling.lm.files import load_model, save_model
 from tests.modeling.adaptive.samples import SUBJECTS, context_of, scores_after, scores_at, train, written
@@ -74,11 +74,11 @@ def test_similarity_is_a_fading_sum_of_tf_idf_products():
 @pytest.mark.parametrize("recipe", [*TOPIC_RECIPES, "adaptive"])
 def test_a_model_names_what_it_draws_on(recipe):
     model = train(recipe, TEXT)
-    found = leaned_on(model, context_of(model, AT_SEA), count=3)
+    found = influential_documents(model, context_of(model, AT_SEA), count=3)
     topics = dict(zip(TEXT.document_ids, TEXT.topics, strict=True))
     assert {topics.get(each.name, each.name) for each in found} == {"harbour"}
     assert 0 < sum(each.share for each in found) <= 1 + 1e-6
-    assert leaned_on(model, context_of(model, "we")) == []
+    assert influential_documents(model, context_of(model, "we")) == []
 
 
 @pytest.mark.parametrize("recipe", ["document-topic", {"kind": "mixed-domain", "each": "document-topic"}])
@@ -87,7 +87,7 @@ def test_a_pooled_model_says_which_source_holds_a_document(recipe):
         written(seed, 6, subjects=[subject]) for seed, subject in enumerate(["garden", "kitchen", "harbour"])
     ]
     model = train(recipe, *sources)
-    assert leaned_on(model, context_of(model, "boat anchor mast"))[0].source == 2
+    assert influential_documents(model, context_of(model, "boat anchor mast"))[0].source == 2
 
 
 @pytest.mark.parametrize("recipe", ["document-topic", "adaptive"])
@@ -99,7 +99,7 @@ def test_an_added_document_is_drawn_on_and_its_words_are_offered(recipe, tmp_pat
     )
     save_model(with_documents(model, diary), tmp_path / "model")
     extended, typed = load_model(tmp_path / "model"), "they paint that cello\nwe want the"
-    (first, *_) = leaned_on(extended, context_of(extended, typed))
+    (first, *_) = influential_documents(extended, context_of(extended, typed))
     assert (first.source, first.name) == (2, "diary")
     assert "bassoon" not in scores_after(model, typed)
     assert scores_after(extended, typed)["bassoon"] > 2 * scores_after(extended, "we want the")["bassoon"]

@@ -19,7 +19,10 @@ parts = st.lists(st.tuples(texts, ngram_settings, st.sampled_from([1, 3, 50])), 
 def test_a_mixture_is_typed_as_the_slow_obvious_simulator_types_it(parts, test, dictionary, options):
     models = [trained(text, **recipe) for text, recipe, _ in parts]
     mixture = Mixture.of(models, np.array([weight for *_, weight in parts], float))
-    model, text = mixture.labelled(Vocabulary.of(dictionary), None), TokenText.parse(f"{test}\n{parts[0][0]}")
+    model, text = (
+        mixture.with_metadata(Vocabulary.of(dictionary), None),
+        TokenText.parse(f"{test}\n{parts[0][0]}"),
+    )
     result = evaluate(model, text, options)
     assert result.keystrokes()[result.counted].tolist() == typed_slowly(model, text, options.window, options)
 

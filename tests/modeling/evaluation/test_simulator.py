@@ -45,7 +45,7 @@ def shown(model, context, row, prefix, window, hidden):
     offered = [word for word, score in scores.items() if score > 0 or word in model.vocabulary]
     offered.sort(key=lambda word: (-scores[word], fold(word), word))
     offered += [
-        word for word in (model.dictionary.spelt_words if model.dictionary else []) if word not in offered
+        word for word in (model.dictionary.real_words if model.dictionary else []) if word not in offered
     ]
     return [word for word in offered if fold(word).startswith(fold(prefix)) and not hidden(word)][:window]
 

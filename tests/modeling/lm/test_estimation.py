@@ -125,9 +125,9 @@ def test_kneser_ney_equals_lmplz(tmp_path, order, cutoffs, lines):
 
 
 def test_a_vocabulary_can_be_fixed_or_cut_to_the_commonest_words():
-    assert trained(CHAT, top_words=3).vocabulary.spelt_words == ["are", "how", "i"]
+    assert trained(CHAT, top_words=3).vocabulary.real_words == ["are", "how", "i"]
     fixed = trained(CHAT, vocabulary=["you", "zebra", "are"])
-    assert fixed.vocabulary.spelt_words == ["are", "you", "zebra"]
+    assert fixed.vocabulary.real_words == ["are", "you", "zebra"]
     assert fixed.probabilities(TokenText.parse("zebra"))[0] > 0
 
 
@@ -135,7 +135,7 @@ def test_a_vocabulary_can_be_fixed_or_cut_to_the_commonest_words():
 def test_a_model_renumbered_for_a_larger_vocabulary_scores_the_same(train, other, recipe):
     model = trained(train, **{**recipe, "top_words": None})
     larger = Vocabulary.of([*train.split(), *other.split()])
-    rows = all_rows(model.over(larger), train)
+    rows = all_rows(model.with_vocabulary(larger), train)
     np.testing.assert_array_equal(rows[:, larger.ids(model.vocabulary.words)], all_rows(model, train))
     np.testing.assert_allclose(rows.sum(axis=1), 1, atol=1e-5)
 

@@ -68,7 +68,7 @@ def test_an_open_model_outlives_the_replacing_of_its_file(saved):
 def test_a_link_or_a_pipe_is_written_through_rather_than_replaced(saved, tmp_path):
     (tmp_path / "link").symlink_to(saved)
     save_model(trained("tea"), tmp_path / "link")
-    assert load_model(saved).vocabulary.spelt_words == ["tea"]
+    assert load_model(saved).vocabulary.real_words == ["tea"]
     os.mkfifo(tmp_path / "pipe")
     with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
         save_model(trained("tea"), tmp_path / "pipe")

@@ -57,7 +57,7 @@ def test_the_dictionary_fills_empty_places_alphabetically(model):
 
 def test_markers_are_never_offered(model):
     assert sorted(predict(model, "", count=1000)) == sorted(
-        {*model.vocabulary.spelt_words, "yonder", "yacht", "zebra"}
+        {*model.vocabulary.real_words, "yonder", "yacht", "zebra"}
     )
 
 

@@ -127,7 +127,7 @@ def test_a_plain_files_own_tokens_stay_whole():
 def test_long_odd_text_is_split_quickly(piece):
     model, start = trained(CHAT), time.process_time()
     for tokeniser in ("punctuation/turn", "punctuation/written", "punctuation/spoken", "spaces/given"):
-        typed_context(model.labelled(None, {"tokeniser": tokeniser}), piece * 20_000 + "bc")
+        typed_context(model.with_metadata(None, {"tokeniser": tokeniser}), piece * 20_000 + "bc")
     assert time.process_time() - start < 5  # Quadratic time would take minutes.
 
 

@@ -12,7 +12,7 @@ from modeling.evaluation.simulator import evaluate
 from modeling.lm import TokenText, load_model, predict, save_model, train
 from modeling.lm.ngram.formats.withholding import without_words
 from modeling.lm.typed_text import typed_context
-from modeling.lm.withheld import checked_words, withheld_by
+from modeling.lm.withheld import validate_words, withheld_words_of
 from tests.modeling.lm.samples import all_rows, babble, needs, trained
 from tests.modeling.lm.test_presage import counts_in
 from turnloom_core.foundation.errors import UserError
@@ -45,7 +45,7 @@ def file(tmp_path):
     ids=["inflections", "slurs", "compounds", "stretched", "hashtags", "disguised"],
 )
 def test_obscenities_are_withheld_however_they_are_spelt(model, words):
-    assert [word for word in words.split() if word not in withheld_by(model)] == []
+    assert [word for word in words.split() if word not in withheld_words_of(model)] == []
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_obscenities_are_withheld_however_they_are_spelt(model, words):
     ],
 )
 def test_innocent_words_and_those_that_a_child_needs_are_offered(model, words):
-    assert [word for word in words.split() if word in withheld_by(model)] == []
+    assert [word for word in words.split() if word in withheld_words_of(model)] == []
 
 
 def test_the_next_best_words_take_the_places_of_obscenities(model):
@@ -101,7 +101,7 @@ def test_added_words_are_withheld_and_only_those(model):
 
 
 def test_the_switch_lifts_the_owners_words_but_never_personal_details(model):
-    stored = model.labelled(None, {"withheld_words": ["fudge"], "private_words": frozenset({"future"})})
+    stored = model.with_metadata(None, {"withheld_words": ["fudge"], "private_words": frozenset({"future"})})
     assert predict(stored, "what the fu") == ["fun"]
     assert predict(stored, "what the fu", allow_obscenities=True) == ["fuck", "fudge", "fun"]
 
@@ -109,7 +109,7 @@ def test_the_switch_lifts_the_owners_words_but_never_personal_details(model):
 @pytest.mark.parametrize("entry", ["*", "a*", "?!", "x" * 101, "nul\0"])
 def test_an_entry_that_is_no_word_or_matches_too_much_is_refused(entry):
     with pytest.raises(UserError):
-        checked_words([entry])
+        validate_words([entry])
 
 
 @pytest.mark.parametrize("repeat", [True, False])
@@ -171,7 +171,7 @@ def test_an_export_keeps_the_other_words_in_proportion(recipe):
 def test_real_tweets_offer_none_and_lose_little(real_data):
     tweets = real_data / "plain" / "tweets.train.txt"
     model, uses = train({"kind": "kneser-ney", "order": 3}, tweets), Counter(tweets.read_text().split())
-    withheld = withheld_by(model)
+    withheld = withheld_words_of(model)
 
     for typed, word in [("my ni", "nigga"), ("what the ", "fuck"), ("what the ", "hell"), ("holy s", "shit")]:
         assert word in predict(model, typed, allow_obscenities=True)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from corpora.tokens import TokenText
-from modeling.lm.partner.hearing import misheard
+from modeling.lm.partner.hearing import add_recognition_errors
 from modeling.lm.prediction import predict
 from tests.modeling.adaptive.samples import context_of, scores_after, train
 from tests.modeling.partner.dialogues import AnyModel, dialogues, reply_perplexity
@@ -85,7 +85,7 @@ def test_only_the_partner_is_misheard():
 def test_errors_are_80_percent_substitutions_and_10_each_insertions_and_deletions(rate):
     count, vocabulary_size = 200_000, 1000
     words = np.arange(vocabulary_size, vocabulary_size + count, dtype=np.int32)
-    heard = misheard(words, rate, vocabulary_size, np.random.default_rng(0))
+    heard = add_recognition_errors(words, rate, vocabulary_size, np.random.default_rng(0))
     right, wrong = heard[heard >= vocabulary_size], heard[heard < vocabulary_size]
     assert (np.diff(right) > 0).all() and wrong.min() == 3
     assert 1 - len(right) / count == pytest.approx(0.9 * rate, rel=0.02)  # Substituted or deleted.
@@ -115,6 +115,6 @@ def test_a_part_that_tunes_nothing_holds_no_text_out():
 
 def test_a_part_learns_from_just_the_sources_that_it_names():
     model = train({"kind": "on-sources", "sources": [2], "model": "kneser-ney"}, dialogues(1), POOL)
-    assert model.vocabulary.spelt_words == POOL.vocabulary
+    assert model.vocabulary.real_words == POOL.vocabulary
     with pytest.raises(UserError, match="names source 2, but was given only 1"):
         train({"kind": "on-sources", "sources": [2], "model": "kneser-ney"}, POOL)

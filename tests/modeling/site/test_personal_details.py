@@ -105,7 +105,7 @@ def test_an_earlier_model_withholds_its_details_until_it_has_retrained_itself(
 def test_a_model_file_that_names_no_tokeniser_takes_its_corpus_tokeniser(old_group):
     old = ModelVersion.objects.get()
     model = load_model(local_path(old.file))
-    save_model(model.labelled(model.dictionary, {}), local_path(old.file))
+    save_model(model.with_metadata(model.dictionary, {}), local_path(old.file))
 
     assert tokeniser_of(load_stored(old)).name == VersionFiles(old.target).tokeniser.name
     assert tokeniser_of(load_model(local_path(old.file))).name != VersionFiles(old.target).tokeniser.name

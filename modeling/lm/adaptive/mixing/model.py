@@ -44,7 +44,7 @@ class Mixture(Model):
         widened = [widen(model, vocabulary) for model in models]
         return cls(vocabulary, widened, table, (table.sum(axis=1) / table.sum()).tolist())
 
-    def over(self, vocabulary: Vocabulary) -> "Mixture":
+    def with_vocabulary(self, vocabulary: Vocabulary) -> "Mixture":
         return replace(
             self, vocabulary=vocabulary, models=[widen(model, vocabulary) for model in self.models]
         )

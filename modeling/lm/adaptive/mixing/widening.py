@@ -13,10 +13,12 @@ from modeling.lm.vocabulary import UNKNOWN, Vocabulary
 
 
 def widen(model: Model, vocabulary: Vocabulary) -> Model:
-    """A model that has `over` renumbers its own arrays, which costs nothing at each position."""
+    """A model that has `with_vocabulary` renumbers its own arrays, and needs no wrapper."""
     if model.vocabulary == vocabulary:
         return model
-    return model.over(vocabulary) if hasattr(model, "over") else Widened(vocabulary, model)
+    return (
+        model.with_vocabulary(vocabulary) if hasattr(model, "with_vocabulary") else Widened(vocabulary, model)
+    )
 
 
 def columns_of(context: Context, words: Sequence[str]) -> np.ndarray:
@@ -37,14 +39,14 @@ class Widened(Model):
     def places(self) -> np.ndarray:
         return self.vocabulary.ids(self.model.vocabulary.words)
 
-    def over(self, vocabulary: Vocabulary) -> Model:
+    def with_vocabulary(self, vocabulary: Vocabulary) -> Model:
         return Widened(vocabulary, self.model)
 
     def describe(self) -> dict[str, Any]:
         return self.model.describe()
 
     def start(self, context: Context, wanted: np.ndarray) -> Cursor:
-        inner = self.model.prepared(context.over(self.model.vocabulary))
+        inner = self.model.prepared(context.with_vocabulary(self.model.vocabulary))
         columns = np.append(self.places, columns_of(context, inner.new_words))
         return _WidenedCursor(self.model.start(inner, wanted), columns)
 

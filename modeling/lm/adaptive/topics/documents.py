@@ -33,21 +33,21 @@ def with_documents(model: Model, text: TokenText) -> Model:
         raise UserError("The text to add has no words.")
     vocabulary = Vocabulary.union([model.vocabulary, Vocabulary.of(text.vocabulary)])
     places = vocabulary.ids(model.vocabulary.words)
-    signals = [signal.over(places, len(vocabulary)) for signal in model.signals]
+    signals = [signal.renumbered(places, len(vocabulary)) for signal in model.signals]
     origin = model.origin or {}
     sources = origin.get("train", [])
     # A person's own documents belong with the target domain's, which come first.
     place, topics = next((place, each) for place, each in enumerate(signals) if isinstance(each, Topics))
     signals[place] = topics.with_documents(Stream(text, vocabulary), len(sources))
     extended = Rescored(vocabulary, widen(model.base, vocabulary), signals, model.weights)
-    return extended.labelled(model.dictionary, {**origin, "train": [*sources, text.fingerprint]})
+    return extended.with_metadata(model.dictionary, {**origin, "train": [*sources, text.fingerprint]})
 
 
-def leaned_on(model: Model, context: Context, count: int = 5) -> list[Influence]:
+def influential_documents(model: Model, context: Context, count: int = 5) -> list[Influence]:
     """The documents or topics with most weight at the end of the context. Empty if the model has none."""
     found = []
     for part, index, names, weight in _topic_sets(model):
-        relevance = Relevance(index, context.over(part.vocabulary))
+        relevance = Relevance(index, context.with_vocabulary(part.vocabulary))
         relevance.advance(len(context.ids))
         shares = weight * relevance.weights / relevance.weights.sum()
         found += [

@@ -38,7 +38,7 @@ class SubwordLexicon:
     ) -> Self:
         paths = [
             (tokens[0], (*tokens, NO_TOKEN)[1], word, _weight(tokens, options[0]))
-            for word, options in enumerate(prompts.spellings(vocabulary.spelt_words), start=FIRST_WORD)
+            for word, options in enumerate(prompts.spellings(vocabulary.real_words), start=FIRST_WORD)
             for tokens in options
         ]
         table = np.array(sorted(paths)).reshape(-1, 4)

@@ -68,7 +68,7 @@ class TransformerRecipe(Recipe):
             return None
         contexts = (each for each in Stream(text, Vocabulary.of(text.vocabulary)).contexts() if len(each.ids))
         key = ("adapters", folder, self.fine_tuning, text.fingerprint, training.seed)
-        return training.remember(
+        return training.cached(
             key,
             lambda: pack(
                 fine_tune(open_folder(folder)[1], prompts, contexts, self.fine_tuning, training, key)

@@ -42,7 +42,7 @@ class RecurrentRecipe(Recipe, NetworkSettings):
         # Wrappers train their parts without the held-out text and again with it. One network serves both.
         texts = trial.pooled, trial.dev or trial.pooled
         key = ("network", settings, *(text.fingerprint for text in texts), tuple(known.words), training.seed)
-        trained = training.remember(key, lambda: _train_network(settings, known, *texts, training, key))
+        trained = training.cached(key, lambda: _train_network(settings, known, *texts, training, key))
         vocabulary = training.vocabulary or Vocabulary.of(training.pooled.vocabulary)
         outputs = known.ids(vocabulary.words)
         shares = _shares(outputs, Stream(training.pooled, vocabulary).ids)

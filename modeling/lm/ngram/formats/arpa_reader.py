@@ -59,7 +59,7 @@ def read_arpa(path: str | Path) -> NgramModel:
     if END not in words:
         raise UserError(f"{path} has no 1-gram </s>, so its sentences cannot end.")
     origin = {"recipe": {"kind": "arpa", "sha256": hashlib.sha256(arpa.data).hexdigest()[:16]}}
-    return assemble(vocabulary, unigrams, levels[1:]).labelled(None, origin)
+    return assemble(vocabulary, unigrams, levels[1:]).with_metadata(None, origin)
 
 
 class _ArpaFile:

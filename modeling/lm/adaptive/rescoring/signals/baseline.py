@@ -33,7 +33,7 @@ class Baseline(Signal):
         ceiling = np.exp(self.log_shares[0, START])
         return lambda positions, base, scores: _add(base, weights[0], constant, len(known), ceiling, scores)
 
-    def over(self, places: np.ndarray, size: int) -> Self:
+    def renumbered(self, places: np.ndarray, size: int) -> Self:
         return replace(self, log_shares=spread(self.log_shares, places, size))
 
 

@@ -43,7 +43,7 @@ class Recency(Signal):
     def scorer(self, context: Context, wanted: np.ndarray, weights: np.ndarray) -> Scorer:
         return _RecencyScorer(context, self.shares, weights).add
 
-    def over(self, places: np.ndarray, size: int) -> Self:
+    def renumbered(self, places: np.ndarray, size: int) -> Self:
         return replace(self, shares=spread(self.shares, places, size))
 
 

@@ -47,7 +47,7 @@ class Signal(ABC):
         """Begin a document. The scorer adds the sum of the features, each times its weight."""
 
     @abstractmethod
-    def over(self, places: np.ndarray, size: int) -> Self:
+    def renumbered(self, places: np.ndarray, size: int) -> Self:
         """The same signal for a larger vocabulary, in which word `i` has become `places[i]`."""
 
     @property

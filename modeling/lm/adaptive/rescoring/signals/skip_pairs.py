@@ -33,7 +33,7 @@ class SkipPairs(Signal):
         ids = context.known_ids()
         return lambda positions, base, scores: _add(ids, positions, weights, *self.table, scores)
 
-    def over(self, places: np.ndarray, size: int) -> Self:
+    def renumbered(self, places: np.ndarray, size: int) -> Self:
         rows, words, values = entries(self.table)
         earlier, distances = np.divmod(rows, len(DISTANCES))
         rows = places[earlier] * len(DISTANCES) + distances

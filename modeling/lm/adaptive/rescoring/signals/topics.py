@@ -61,7 +61,7 @@ class Topics(Signal):
 
         return add
 
-    def over(self, places: np.ndarray, size: int) -> Self:
+    def renumbered(self, places: np.ndarray, size: int) -> Self:
         starts, words, counts = self.counts
         return replace(self, counts=(starts, places[words], counts), vocabulary_size=size)
 

@@ -48,7 +48,7 @@ class WordClasses(Signal):
     def scorer(self, context: Context, wanted: np.ndarray, weights: np.ndarray) -> Scorer:
         return _ClassScorer(self, context, wanted, weights.reshape(len(self.models), -1)).add
 
-    def over(self, places: np.ndarray, size: int) -> Self:
+    def renumbered(self, places: np.ndarray, size: int) -> Self:
         return replace(self, kinds=spread(self.kinds, places, size))
 
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from modeling.evaluation.typists.lexicon import Lexicon
+from modeling.evaluation.keystrokes.lexicon import Lexicon
 from modeling.lm.vocabulary import END
 
 WRONG_CASE = 1  # The extra keystroke that corrects the case of a chosen word.
 
 
-class Sheet(NamedTuple):
+class CostTable(NamedTuple):
     """What is to be typed, and what it costs, by position in the stream."""
 
     ids: np.ndarray  # In the model's vocabulary.
@@ -30,8 +30,8 @@ def outranks(rival: float, score: float, rival_sorts_first: bool) -> bool:
 
 # Inlined, because Numba cannot cache a kernel that is passed another.
 @njit(cache=True, nogil=True, inline="always")
-def type_words(
-    sheet: Sheet, lexicon: Lexicon, positions: np.ndarray, count_ahead: Callable[..., bool], scores: tuple
+def count_keystrokes(
+    table: CostTable, lexicon: Lexicon, positions: np.ndarray, count_ahead: Callable[..., bool], scores: tuple
 ) -> None:
     """Lower the costs at each position to those of choosing the word, in any case, where that is cheaper.
 
@@ -39,7 +39,7 @@ def type_words(
     `positions[index]`. If so, it sets `ahead[k]` to the number of words before it in the list after k
     letters, or to `limit` or more.
     """
-    ids, entries, windows, costs, longest_word = sheet
+    ids, entries, windows, costs, longest_word = table
     ahead = np.empty(longest_word, np.int64)
     for index, position in enumerate(positions):
         wanted = entries[position]
@@ -55,11 +55,11 @@ def type_words(
                 or dictionary_only
             ):
                 choosing = 1 + (ids[position + 1] == END) + WRONG_CASE * (entry != wanted)
-                _charge(costs[position], windows, ahead[: end - first], choosing)
+                _lower_costs(costs[position], windows, ahead[: end - first], choosing)
 
 
 @njit(cache=True, nogil=True)
-def _charge(costs: np.ndarray, windows: np.ndarray, ahead: np.ndarray, choosing: int) -> None:
+def _lower_costs(costs: np.ndarray, windows: np.ndarray, ahead: np.ndarray, choosing: int) -> None:
     typed = 0
     for index in range(len(windows) - 1, -1, -1):
         while typed < len(ahead) and ahead[typed] >= windows[index]:

@@ -10,35 +10,35 @@ with a larger vocabulary. From rows alone, simulation is just under 1,000 times 
 import numpy as np
 from numba import njit
 
-from modeling.evaluation.typists.keystrokes import Sheet, outranks, type_words
-from modeling.evaluation.typists.lexicon import Lexicon
+from modeling.evaluation.keystrokes.costs import CostTable, count_keystrokes, outranks
+from modeling.evaluation.keystrokes.lexicon import Lexicon
 from modeling.lm.ngram.kernels.queries import ABSENT, find_child, find_contexts, lower_bound, probability
 from modeling.lm.ngram.model import Trie
 
 BLOCK = 32  # Nodes. A power of two.
 
 
-def find_peaks(probs: np.ndarray) -> np.ndarray:
+def block_maxima(probs: np.ndarray) -> np.ndarray:
     """The highest probability in each block of nodes."""
     return np.maximum.reduceat(probs, np.arange(0, len(probs), BLOCK))
 
 
 @njit(cache=True, nogil=True)
-def type_with_ngrams(
-    sheet: Sheet, lexicon: Lexicon, trie: Trie, peaks: np.ndarray, positions: np.ndarray
+def count_from_trie(
+    table: CostTable, lexicon: Lexicon, trie: Trie, maxima: np.ndarray, positions: np.ndarray
 ) -> None:
     nodes, scales = np.empty(trie.order, np.int64), np.empty(trie.order, np.float32)
     # For each context: the next node to visit on the left and on the right, its first node, and its end.
     edges = np.empty((trie.order, 4), np.int64)
-    scores = trie, peaks, (sheet.ids, positions, lexicon.columns, lexicon.hidden), (nodes, scales, edges)
-    type_words(sheet, lexicon, positions, _count_ahead, scores)
+    scores = trie, maxima, (table.ids, positions, lexicon.columns, lexicon.hidden), (nodes, scales, edges)
+    count_keystrokes(table, lexicon, positions, _count_ahead, scores)
 
 
 @njit(cache=True, nogil=True)
 def _count_ahead(
     scores: tuple, index: int, entry: int, ranges: np.ndarray, limit: int, ahead: np.ndarray
 ) -> bool:
-    trie, peaks, (ids, positions, columns, hidden), (nodes, scales, edges) = scores
+    trie, maxima, (ids, positions, columns, hidden), (nodes, scales, edges) = scores
     words, probs, children, target = trie.words, trie.probs, trie.children, columns[entry]
     if target < 0:
         return False
@@ -58,7 +58,7 @@ def _count_ahead(
             for side in range(2):
                 node, is_left = edges[level, side], side == 0
                 while found < limit and first <= node < end and low <= words[node] < high:
-                    if not outranks(peaks[node // BLOCK] * scale, score, is_left):
+                    if not outranks(maxima[node // BLOCK] * scale, score, is_left):
                         node = node & -BLOCK if is_left else node | (BLOCK - 1)  # The block's far end.
                     elif outranks(probs[node] * scale, score, is_left) and not hidden[words[node]]:
                         found += _is_longest_match(words, children, nodes, level, words[node])

@@ -3,13 +3,13 @@
 import numpy as np
 from numba import njit
 
-from modeling.evaluation.typists.keystrokes import Sheet, outranks, type_words
-from modeling.evaluation.typists.lexicon import Lexicon
+from modeling.evaluation.keystrokes.costs import CostTable, count_keystrokes, outranks
+from modeling.evaluation.keystrokes.lexicon import Lexicon
 
 
 @njit(cache=True, nogil=True)
-def type_with_rows(
-    sheet: Sheet,
+def count_from_rows(
+    table: CostTable,
     lexicon: Lexicon,
     hidden: np.ndarray,
     new_entries: np.ndarray,
@@ -20,14 +20,14 @@ def type_with_rows(
     for index in range(len(rows)):
         for column in hidden:
             rows[index, column] = -np.inf
-    type_words(sheet, lexicon, positions, _count_ahead, (lexicon, rows, new_entries))
+    count_keystrokes(table, lexicon, positions, _count_ahead, (lexicon, rows, new_entries))
 
 
 @njit(cache=True, nogil=True)
 def _count_ahead(
     scores: tuple, index: int, entry: int, ranges: np.ndarray, limit: int, ahead: np.ndarray
 ) -> bool:
-    """See `type_words`. New words are also counted ahead of a word that only the dictionary has."""
+    """See `count_keystrokes`. New words are also counted ahead of a word that only the dictionary has."""
     lexicon, rows, new_entries = scores
     row, column, known = rows[index], lexicon.columns[entry], len(lexicon.hidden)
     if column < 0:
