@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from corpora.tokeniser import locate_words
+
 SPLITS = ("train", "dev", "test")
 # What a placeholder can stand for. "private" is a reviewer's. Stored masks number these, so add at the end.
 DETAIL_KINDS = (
@@ -59,8 +61,6 @@ class Utterance(NamedTuple):
 
     def spans(self) -> list[tuple[int, int]]:
         """The start and end in `text` of each word."""
-        from corpora.words import locate_words  # Compiling its patterns would slow every command.
-
         return locate_words(self.text, self.words)
 
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 
-from corpora.words import split_words
+from corpora.tokeniser import split_words
 from turnloom_core.foundation.errors import UserError
 
 CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")

@@ -9,7 +9,7 @@ import regex
 
 from corpora.documents import PLACEHOLDER, Document
 from corpora.personal_details import mask_details, mask_document
-from corpora.words import split_words
+from corpora.tokeniser import split_words
 
 _LONG_NUMBER = re.compile(r"\d(?:\W{0,3}\d){6,}")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from corpora.documents import PLACEHOLDER, Document, Markup, Turn, Utterance, WordTag, placeholder
 from corpora.personal_details.finding import Detail, find_details, masked_text, merged
-from corpora.words import word_spans
+from corpora.tokeniser import word_spans
 
 _NUMBERS = ("phone", "card", "id-number")
 

@@ -15,8 +15,8 @@ from corpora.documents import PLACEHOLDER
 from corpora.search.index import IndexShard, PositionalIndex, build_index
 from corpora.search.matching import Condition, find
 from corpora.storage.tag_layers import TagLayer
+from corpora.tokeniser import RAW_TEXT
 from corpora.tokens import TokenText, fold
-from corpora.words import normalise
 from turnloom_core.foundation.errors import UserError
 
 FORMAT = ArrayFormat("search index", b"TLOOMIDX", version=1)
@@ -91,7 +91,7 @@ class Concordance:
 
 
 def _parse(query: str) -> list[re.Match[str]]:
-    pieces = fold(normalise(query.encode(errors="replace").decode())).split()
+    pieces = fold(RAW_TEXT.normalise(query.encode(errors="replace").decode())).split()
     if not 0 < len(pieces) <= MAX_TERMS or len(query) > MAX_CHARACTERS:
         raise UserError(f"Search for 1 to {MAX_TERMS} words, of {MAX_CHARACTERS} characters at most.")
     terms = []

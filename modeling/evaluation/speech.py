@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corpora.arrays.text_files import read_text
-from corpora.words import split_words
+from corpora.tokeniser import split_words
 from modeling.evaluation.statistics import Totals
 from modeling.lm.files import save_model
 from modeling.lm.ngram.model import NgramModel

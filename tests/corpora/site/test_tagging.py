@@ -20,8 +20,8 @@ from corpora.storage.versions import load_text, open_version
 from corpora.tagging import install
 from corpora.tagging.chunks import tag_now
 from corpora.tagging.status import tagging_status
+from corpora.tokeniser import split_words
 from corpora.versions.sources import resolve
-from corpora.words import split_words
 from tests.corpora.site.conftest import dialogue, dialogues
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.jobs.running import run_next
