@@ -28,7 +28,6 @@ from urllib.parse import urlencode, urlsplit
 
 import click
 
-import turnloom  # noqa: F401 (names the settings)
 from turnloom_core.foundation.local_site import local_site
 from turnloom_core.foundation.startup import open_site
 

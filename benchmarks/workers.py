@@ -19,8 +19,8 @@ from typing import Any
 
 from benchmarks.domains import CORPORA
 from benchmarks.scratch_site import SERVICES, scratch_site
-from turnloom_core.foundation.lifeline import child_environment
 from turnloom_core.foundation.local_site import TURNLOOM
+from turnloom_core.foundation.parent_process import child_environment
 
 
 def run_domains(versions: list[Any], **options: Any) -> Any:

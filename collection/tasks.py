@@ -2,10 +2,13 @@ from django.db.models import Exists, OuterRef, Q
 
 from collection.models import Assignment, Study
 from collection.studies import publishing
-from collection.withdrawal import empty_write_ahead_log  # noqa: F401 (workers find jobs here)
+from collection.studies.publishing import publish_job
+from collection.withdrawal import empty_write_ahead_log
 from collection.workflow import assignments, open_link
 from turnloom_core.jobs.registry import periodic
 from turnloom_core.jobs.running import Run
+
+__all__ = ["empty_write_ahead_log", "publish_job"]
 
 
 @periodic(seconds=15)

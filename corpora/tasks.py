@@ -12,6 +12,19 @@ from corpora.versions.pruning import clear_versions, prune
 from turnloom_core.jobs.registry import periodic
 from turnloom_core.jobs.running import Run
 
+__all__ = [
+    "analyse",
+    "build_release",
+    "clean_corpus",
+    "clear_versions",
+    "filter_uploads",
+    "finish_erasures",
+    "import_upload",
+    "preview_upload",
+    "tag_chunk",
+    "tag_version",
+]
+
 
 @periodic(seconds=900)
 def tidy_storage(run: Run) -> None:
@@ -19,18 +32,3 @@ def tidy_storage(run: Run) -> None:
     discard_abandoned()
     prune()
     folders.sweep()
-
-
-JOBS = [
-    analyse,
-    build_release,
-    clean_corpus,
-    clear_versions,
-    finish_erasures,
-    import_upload,
-    preview_upload,
-    filter_uploads,
-    tag_chunk,
-    tag_version,
-    tidy_storage,
-]

@@ -16,7 +16,7 @@ from modeling.reports import publishing, replays
 from modeling.retraining import model_versions
 from modeling.running import plan_cache
 from modeling.serving import live
-from turnloom_core.foundation.repeating import repeat
+from turnloom_core.foundation.background import repeat
 
 CELLS_KEPT_FOR = timedelta(days=30)
 SECONDS_BETWEEN_CLEANUPS = 10

@@ -10,7 +10,7 @@ from ninja import NinjaAPI
 from ninja.parser import Parser
 
 from turnloom_core.accounts.access import public
-from turnloom_core.foundation.middleware import REFUSALS, reason_for
+from turnloom_core.foundation.middleware import REFUSALS, refusal_message
 
 
 class StorableJSON(Parser):
@@ -40,7 +40,7 @@ for app in ("modeling", "collection", "collection.review", "corpora", "turnloom_
 
 
 def refuse(request: HttpRequest, error: Any) -> HttpResponse:
-    return api.create_response(request, {"detail": reason_for(error)}, status=422)
+    return api.create_response(request, {"detail": refusal_message(error)}, status=422)
 
 
 for refusal in REFUSALS:

@@ -7,7 +7,7 @@ from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 from django.conf import settings
 
-from turnloom_core.foundation.lifeline import end_with_parent
+from turnloom_core.foundation.parent_process import exit_with_parent
 from turnloom_core.foundation.startup import open_site
 
 
@@ -42,7 +42,7 @@ def keep_django_logging(**_: object) -> None:
 )
 def worker(queue: str) -> None:
     """Run one Celery worker. `serve` starts its own; add more on any host that shares the database."""
-    if end_with_parent():
+    if exit_with_parent():
         # Celery's long warning about running as root names an option that we lack. `serve` gives its own.
         warnings.simplefilter("ignore", SecurityWarning)
     open_site()

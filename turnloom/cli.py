@@ -59,9 +59,9 @@ class Turnloom(click.Group):
         except (UserError, OSError) as error:
             raise click.ClickException(str(error)) from error
         except Exception as error:
-            from turnloom_core.foundation.outages import outage_behind
+            from turnloom_core.foundation.outages import describe_outage
 
-            if outage := outage_behind(error):
+            if outage := describe_outage(error):
                 raise click.ClickException(outage) from error
             raise
 

@@ -2,7 +2,7 @@ from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse
 
 from turnloom_core.accounts.access import public
-from turnloom_core.jobs.queue import workers_keep_up
+from turnloom_core.jobs.queue import workers_are_healthy
 
 
 @public
@@ -13,7 +13,7 @@ def alive(request: HttpRequest) -> HttpResponse:
 @public
 def ready(request: HttpRequest) -> HttpResponse:
     try:
-        problem = "" if workers_keep_up() else "no worker is taking quick jobs"
+        problem = "" if workers_are_healthy() else "no worker is taking quick jobs"
     except DatabaseError:
         problem = "the database does not answer"
     return HttpResponse(f"{problem or 'ok'}\n", status=503 if problem else 200, content_type="text/plain")

@@ -20,7 +20,7 @@ STUDIES_LOOKED_AT = 50
 
 
 @dataclass(frozen=True)
-class Next:
+class NextAction:
     heading: str
     why: str
     button: str
@@ -40,7 +40,7 @@ def home(request: HttpRequest) -> HttpResponse:
     reports = list(finished.defer("content").order_by("-published_at")[:SHOWN])
     context = {
         "alerts": alerts_for_studies(Study.objects.visible_to(user)),
-        "next": _study_in_need(studies) or _go_further(user, studies, corpora, reports),
+        "next": _next_for_studies(studies) or _next_for_corpora(user, studies, corpora, reports),
         "studies": [(study, study.count(Dialogue.State.ACCEPTED)) for study in studies[:SHOWN]],
         "corpora": corpora,
         "reports": reports,
@@ -49,11 +49,11 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(request, "turnloom/home.html", context)
 
 
-def _study_in_need(studies: list[Study]) -> Next | None:
+def _next_for_studies(studies: list[Study]) -> NextAction | None:
     for study in studies:
         page = study.get_absolute_url()
         if study.paused_by == Study.Pause.ROUND:
-            return Next(
+            return NextAction(
                 f"“{study}” has finished a round",
                 "Look it over, then start the next.",
                 "Open the study",
@@ -62,30 +62,32 @@ def _study_in_need(studies: list[Study]) -> Next | None:
         if waiting := study.count(Dialogue.State.FINISHED):
             heading = f"Review {waiting:,} dialogue{pluralize(waiting)} of “{study}”"
             why = "Only accepted dialogues enter the corpus."
-            return Next(heading, why, "Review", reverse("review:overview", args=[study.pk]))
+            return NextAction(heading, why, "Review", reverse("review:overview", args=[study.pk]))
         if study.state == Study.State.DRAFT:
-            return Next(
+            return NextAction(
                 f"“{study}” is still a draft", "Check its forecast and preview it.", "Open the draft", page
             )
     return None
 
 
-def _go_further(user: User, studies: list[Study], corpora: list[Corpus], reports: list[Report]) -> Next:
+def _next_for_corpora(
+    user: User, studies: list[Study], corpora: list[Corpus], reports: list[Report]
+) -> NextAction:
     if not corpora and studies:
         study, page = studies[0], studies[0].get_absolute_url()
         if study.status != Study.State.OPEN and study.count(Dialogue.State.ACCEPTED):
             why = "Its accepted dialogues are ready to train on."
-            return Next(f"Make a corpus of “{study}”", why, "Open the study", page)
+            return NextAction(f"Make a corpus of “{study}”", why, "Open the study", page)
         why = "Hand out its link. Accepted dialogues become a corpus."
-        return Next(f"Bring people to “{study}”", why, "Open the study", page)
+        return NextAction(f"Bring people to “{study}”", why, "Open the study", page)
     if not corpora:
         why = "People write dialogues one turn each, from a link that you hand out."
-        return Next("Create your first study", why, "New study", reverse("collection:study_new"))
+        return NextAction("Create your first study", why, "New study", reverse("collection:study_new"))
     if not reports:
         why = "See how many keystrokes a model of it saves."
-        return Next(f"Train on “{corpora[0]}”", why, "Open the corpus", corpora[0].get_absolute_url())
+        return NextAction(f"Train on “{corpora[0]}”", why, "Open the corpus", corpora[0].get_absolute_url())
     if not ModelGroup.objects.visible_to(user).exists():
         why = "Models are retrained as a corpus grows, and served to keyboards."
-        return Next("Keep models up to date", why, "Follow a corpus", reverse("modeling:group_new"))
+        return NextAction("Keep models up to date", why, "Follow a corpus", reverse("modeling:group_new"))
     why = "Type with two of them side by side."
-    return Next("Try your models", why, "Open the playground", reverse("modeling:playground"))
+    return NextAction("Try your models", why, "Open the playground", reverse("modeling:playground"))

@@ -6,7 +6,7 @@ import traceback
 from typing import Any
 
 
-class Impersonal(logging.Formatter):
+class RedactingFormatter(logging.Formatter):
     """A path can hold a participant's personal link, and an error's message can quote anyone's text or id."""
 
     def format(self, record: logging.LogRecord) -> str:
@@ -20,7 +20,7 @@ class Impersonal(logging.Formatter):
         return super().format(record)
 
     def formatException(self, ei: Any) -> str:
-        return "\nwhile handling\n".join(map(_located, _chain(ei[1])))
+        return "\nwhile handling\n".join(map(_type_and_traceback, _chain(ei[1])))
 
 
 def _chain(error: BaseException | None) -> list[BaseException]:
@@ -31,7 +31,7 @@ def _chain(error: BaseException | None) -> list[BaseException]:
     return errors
 
 
-def _located(error: BaseException) -> str:
+def _type_and_traceback(error: BaseException) -> str:
     kind = f"{type(error).__module__}.{type(error).__qualname__}".removeprefix("builtins.")
     reason = f": {errno.errorcode.get(error.errno or 0, '')}" if isinstance(error, OSError) else ""
     return f"{kind}{reason}\n{''.join(traceback.format_tb(error.__traceback__))}".rstrip()

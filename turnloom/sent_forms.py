@@ -33,7 +33,7 @@ LONGEST_WAIT = timedelta(seconds=30)
 DOUBLE_CLICK = timedelta(seconds=10)
 
 
-class ActOnce:
+class IdempotentFormMiddleware:
     """Middleware. It lies outside the session and message middleware, to see the cookies that they set."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:

@@ -18,9 +18,9 @@ from django.db import connection
 
 from turnloom_core.foundation.console import say
 from turnloom_core.foundation.errors import UserError
-from turnloom_core.foundation.files import keep_host_tidy
-from turnloom_core.foundation.lifeline import SECONDS_TO_STOP, child_environment, end_with_parent
+from turnloom_core.foundation.files import start_local_file_cleanup
 from turnloom_core.foundation.local_site import PYTHON, TURNLOOM
+from turnloom_core.foundation.parent_process import SECONDS_TO_STOP, child_environment, exit_with_parent
 from turnloom_core.foundation.startup import open_site
 
 port_option = click.option(
@@ -48,15 +48,15 @@ class Child:
             start_new_session=True,
         )
 
-    def clear_up(self, *, crashed: bool) -> None:
-        from turnloom_core.jobs.queue import hand_back_jobs_of
+    def clean_up(self, *, crashed: bool) -> None:
+        from turnloom_core.jobs.queue import requeue_jobs_of
 
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
         # If the database is down, the jobs are still requeued later, when their leases end.
         with suppress(DatabaseError):
-            hand_back_jobs_of(self.process.pid, crashed=crashed)
+            requeue_jobs_of(self.process.pid, crashed=crashed)
         connection.close()
 
 
@@ -69,7 +69,7 @@ class Child:
 def serve(host: str, port: int, web_processes: int, workers: int, no_workers: bool) -> None:
     """Run the site and its workers until Ctrl-C."""
     # Nobody reads what a rehearsal's server prints.
-    welcome = (lambda url: None) if end_with_parent() else _greet_operator
+    welcome = (lambda url: None) if exit_with_parent() else _print_first_admin_link
     open_site()
     with listen(host, port) as listener:
         run_site(listener, welcome, web_processes, 0 if no_workers else workers)
@@ -111,7 +111,7 @@ def run_site(
         click.echo(f"Turnloom is at {url}")
         welcome(url)
         if not workers:
-            keep_host_tidy()
+            start_local_file_cleanup()
         while not stopping.wait(0.5):
             _restart_dead(children)
     finally:
@@ -130,7 +130,7 @@ def _web_server(listener: socket.socket, processes: int) -> Child:
     return Child("web server", command, (listener.fileno(),))
 
 
-def _greet_operator(url: str) -> None:
+def _print_first_admin_link(url: str) -> None:
     from turnloom_core.accounts.people import first_admin_link
 
     if os.geteuid() == 0:
@@ -143,7 +143,7 @@ def _restart_dead(children: list[Child]) -> None:
     for child in children:
         if child.process.poll() is not None:
             say(f"The {child.name} ended with status {child.process.returncode}; starting another.")
-            child.clear_up(crashed=True)
+            child.clean_up(crashed=True)
             child.start()
 
 
@@ -154,4 +154,4 @@ def _stop(children: list[Child]) -> None:
     for child in children:
         with suppress(subprocess.TimeoutExpired):
             child.process.wait(max(deadline - time.monotonic(), 0))
-        child.clear_up(crashed=False)
+        child.clean_up(crashed=False)

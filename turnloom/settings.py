@@ -58,18 +58,18 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "turnloom.sent_forms.ActOnce",
+    "turnloom.sent_forms.IdempotentFormMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "turnloom_core.foundation.middleware.Guards",
+    "turnloom_core.foundation.middleware.ErrorPageMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 
 ROOT_URLCONF = "turnloom.urls"
-NINJA_PAGINATION_CLASS = "turnloom_core.foundation.paging.Paging"
+NINJA_PAGINATION_CLASS = "turnloom_core.foundation.paging.BoundedPagination"
 NINJA_PAGINATION_MAX_LIMIT = 1000
 
 CSRF_FAILURE_VIEW = "turnloom_core.foundation.forms.unsent.csrf_failure"
@@ -172,7 +172,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {
         "plain": {
-            "class": "turnloom.logs.Impersonal",
+            "class": "turnloom.logs.RedactingFormatter",
             "format": "%(asctime)s %(levelname)s %(name)s %(message)s",
         }
     },

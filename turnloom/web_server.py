@@ -1,6 +1,6 @@
 """Gunicorn's configuration."""
 
-from turnloom_core.foundation.lifeline import SECONDS_TO_STOP, end_with_parent
+from turnloom_core.foundation.parent_process import SECONDS_TO_STOP, exit_with_parent
 
 wsgi_app = "turnloom.wsgi"
 preload_app = True
@@ -14,7 +14,7 @@ control_socket_disable = True
 
 
 def when_ready(server: object) -> None:
-    end_with_parent()
+    exit_with_parent()
 
 
 def post_worker_init(worker: object) -> None:

@@ -7,8 +7,8 @@ import time
 from collection.simulation.fakes.faults import Fault
 from collection.simulation.fakes.server import FakePlatform
 from turnloom_core.foundation.errors import UserError
-from turnloom_core.foundation.lifeline import child_environment, end_with_parent
 from turnloom_core.foundation.local_site import PYTHON
+from turnloom_core.foundation.parent_process import child_environment, exit_with_parent
 from turnloom_core.foundation.startup import open_site
 
 
@@ -16,7 +16,7 @@ def kill_worker_during_payment(
     study_id: int, fake: FakePlatform, fault: Fault = Fault.TIME_OUT_AFTER
 ) -> None:
     """The study must have a bonus that is ready to be sent."""
-    from turnloom_core.jobs.queue import hand_back_jobs_of
+    from turnloom_core.jobs.queue import requeue_jobs_of
 
     fake.faults.hanging.clear()
     fake.faults.plan(fake.pays_bonus, fault)
@@ -27,12 +27,12 @@ def kill_worker_during_payment(
                     raise UserError("The simulation's worker ended before it sent a payment.")
         finally:
             worker.kill()
-    hand_back_jobs_of(worker.pid, crashed=True)
+    requeue_jobs_of(worker.pid, crashed=True)
     fake.faults.injected["worker killed in mid-payment"] += 1
 
 
 if __name__ == "__main__":
-    end_with_parent()
+    exit_with_parent()
     open_site()
     from collection.models import Study
     from collection.simulation.connecting import sync_now

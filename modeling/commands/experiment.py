@@ -8,7 +8,7 @@ import click
 
 from turnloom_core.foundation import console
 from turnloom_core.foundation.errors import UserError
-from turnloom_core.foundation.lifeline import end_with_parent
+from turnloom_core.foundation.parent_process import exit_with_parent
 from turnloom_core.foundation.startup import open_site
 
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ def follow(corpus: str, recipes: tuple[str, ...], others: tuple[str, ...], as_js
 @click.argument("report", type=int)
 def take_jobs(report: int) -> None:
     """What `run` starts on each spare core."""
-    end_with_parent()
+    exit_with_parent()
     open_site()
     from modeling.models import ReportStep
     from modeling.running import runs

@@ -22,7 +22,7 @@ from modeling.reports.publishing import content_for
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
-from turnloom_core.foundation.sheets import csv_lines
+from turnloom_core.foundation.safe_csv import csv_lines
 from turnloom_core.foundation.templatetags.display import figure
 
 STYLESHEETS = ("turnloom/site.css", "modeling/modeling.css")

@@ -155,7 +155,7 @@ def finish(report: Report, on_progress: OnProgress | None = None, *, all_cores: 
                     on_progress(now.percent, 100, f"{now.done} of {now.total} models" if now.total else "")
                 job = take_job(report.steps.all())
                 if job is None:
-                    queue.requeue_lapsed()
+                    queue.requeue_expired()
                     time.sleep(0.1)
                 elif all_cores and report.steps.filter(job=job, kind=ReportStep.Kind.PLAN).exists():
                     stack.enter_context(spare_cores.working_on(report))

@@ -10,9 +10,9 @@ from corpora.arrays.threads import core_count
 from modeling.lm.neural.extra import has_network
 from modeling.models import Report
 from modeling.running import plan_cache
-from turnloom_core.foundation.lifeline import child_environment
 from turnloom_core.foundation.local_site import TURNLOOM
-from turnloom_core.jobs.queue import hand_back_jobs_of
+from turnloom_core.foundation.parent_process import child_environment
+from turnloom_core.jobs.queue import requeue_jobs_of
 
 MAX_PROCESSES = 4  # Each may hold a gigabyte of texts and models.
 WEIGHT_WORTH_A_PROCESS = 10_000_000  # About five seconds, or twice what it takes to start one.
@@ -26,7 +26,7 @@ def working_on(report: Report) -> Iterator[None]:
         for _ in range(processes_for(report) - 1):
             # In a session of its own, so that Ctrl-C reaches only the command.
             child = subprocess.Popen(command, env=child_environment(), start_new_session=True)
-            stack.callback(hand_back_jobs_of, child.pid, crashed=False)
+            stack.callback(requeue_jobs_of, child.pid, crashed=False)
             stack.enter_context(child)
             stack.callback(child.kill)
         yield

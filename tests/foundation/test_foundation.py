@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from turnloom_core.foundation import files
 from turnloom_core.foundation.charts import Chart
 from turnloom_core.foundation.home import home
-from turnloom_core.foundation.sheets import csv_lines
+from turnloom_core.foundation.safe_csv import csv_lines
 from turnloom_core.foundation.web import client_address
 
 

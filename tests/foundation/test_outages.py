@@ -9,10 +9,10 @@ from django.utils import timezone
 
 from corpora.arrays.files import atomic_write
 from corpora.storage import folders
+from tests.jobs.kinds import job
 from turnloom_core.foundation import files, outages
 from turnloom_core.jobs import queue
 from turnloom_core.jobs.models import Job
-from turnloom_core.jobs.registry import job
 from turnloom_core.jobs.running import run_next
 
 
@@ -42,14 +42,14 @@ def error_from(*statements):
 
 
 def test_a_faulty_query_is_no_outage(db):
-    assert outages.outage_behind(error_from("SELECT nothing FROM nowhere")) is None
+    assert outages.describe_outage(error_from("SELECT nothing FROM nowhere")) is None
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="SQLite's own limit")
 def test_a_database_that_cannot_grow_is_a_full_disk(transactional_db):
     error = error_from("PRAGMA max_page_count = 1", "CREATE TABLE big AS SELECT zeroblob(50000000)")
     connection.close()
-    assert outages.outage_behind(error) == outages.DISK_FULL
+    assert outages.describe_outage(error) == outages.DISK_FULL
 
 
 def test_pages_and_the_api_ask_for_patience_in_an_outage(researcher, client_for, api_for):

@@ -8,8 +8,8 @@ if __name__ == "__main__":
     from turnloom_core.foundation.startup import open_site
 
     open_site()
+    from tests.jobs.kinds import job
     from turnloom_core.accounts.audit import record
-    from turnloom_core.jobs.registry import job
 
     @job("test.stall_once")
     def stall_once(run):

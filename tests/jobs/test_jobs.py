@@ -1,16 +1,19 @@
+import re
 import threading
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.db import connection
 from django.utils import timezone
 
+from tests.jobs.kinds import job
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import AuditEntry
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.jobs import queue
 from turnloom_core.jobs.models import Job, State
-from turnloom_core.jobs.registry import job, periodic
+from turnloom_core.jobs.registry import kinds, periodic
 from turnloom_core.jobs.running import Run, run_next, run_now
 
 pytestmark = pytest.mark.django_db
@@ -59,7 +62,7 @@ def notes():
 
 def lapse_leases():
     Job.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
-    queue.requeue_lapsed()
+    queue.requeue_expired()
 
 
 def test_a_command_runs_its_job_with_no_worker():
@@ -162,8 +165,10 @@ def test_a_cancelled_job_stops_at_its_next_progress_report():
 
 
 def test_periodic_work_keeps_one_row_and_waits_its_turn(monkeypatch, run_jobs):
-    monkeypatch.setattr("turnloom_core.jobs.registry._KINDS", {})
-    periodic(seconds=60)(lambda run: record(None, "noted", "tick"))
+    tick = periodic(seconds=60)(lambda run: record(None, "noted", "tick"))
+    for module in ("queue", "running"):
+        monkeypatch.setattr(f"turnloom_core.jobs.{module}.kinds", lambda: {tick.name: tick})
+    Job.objects.create(name="renamed.by.an.upgrade", key="renamed.by.an.upgrade", queue="quick")
     for _ in range(2):
         queue.start_periodic()
         run_jobs()
@@ -171,6 +176,17 @@ def test_periodic_work_keeps_one_row_and_waits_its_turn(monkeypatch, run_jobs):
     Job.objects.update(run_after=timezone.now())
     run_jobs()
     assert (notes(), Job.objects.count()) == (["tick", "tick"], 1)
+
+
+def test_workers_know_every_job_that_the_source_declares():
+    root = Path(__file__).parents[2]
+    sources = [
+        path
+        for name in ("collection", "corpora", "modeling", "turnloom_core")
+        for path in (root / name).rglob("*.py")
+    ]
+    declared = {name for path in sources for name in re.findall(r'@job\("(.+?)"', path.read_text())}
+    assert "corpora.erase" in declared and declared <= kinds().keys()
 
 
 @pytest.mark.concurrency

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from corpora.arrays.files import atomic_write
 from turnloom.backup import rows
-from turnloom.backup.places import files_at, places_named_in, search_indexes
+from turnloom.backup.stored_paths import files_at, paths_named_in, search_indexes
 from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.files import opened_file, scratch_folder, stored_names
@@ -63,18 +63,18 @@ def write_backup(path: Path, on_progress: OnProgress) -> None:
 
 def _add_files_and_take_snapshot(zipped: zipfile.ZipFile, snapshot: Path, on_progress: OnProgress) -> None:
     """Copy files before and during the snapshot. If one that it names is already deleted, take another."""
-    whole = _add_files(zipped, places_named_in(DEFAULT_DB_ALIAS), on_progress)
+    whole = _add_files(zipped, paths_named_in(DEFAULT_DB_ALIAS), on_progress)
     for _ in range(TRIES):
         on_progress(0, 0, "the database")
         with ThreadPoolExecutor(1) as pool:
             taking = pool.submit(_take_snapshot, snapshot)
             # A large database takes longer than some of the files that it names will last.
             while wait([taking], SECONDS_BETWEEN_LOOKS).not_done:
-                if new := places_named_in(DEFAULT_DB_ALIAS) - whole:
+                if new := paths_named_in(DEFAULT_DB_ALIAS) - whole:
                     whole |= _add_files(zipped, new, on_progress)
             taking.result()
         with rows.opened_snapshot(snapshot):
-            lacking = places_named_in(rows.SNAPSHOT) - whole
+            lacking = paths_named_in(rows.SNAPSHOT) - whole
         whole |= _add_files(zipped, lacking, on_progress)
         if lacking <= whole:
             return
@@ -87,10 +87,10 @@ def _take_snapshot(path: Path) -> None:
         rows.write_snapshot(path)
 
 
-def _add_files(zipped: zipfile.ZipFile, places: set[str], on_progress: OnProgress) -> set[str]:
-    """Returns the places that are surely whole: a file is deleted only once no row names it."""
+def _add_files(zipped: zipfile.ZipFile, paths: set[str], on_progress: OnProgress) -> set[str]:
+    """Returns the paths that are surely whole: a file is deleted only once no row names it."""
     added = {name.removeprefix(FILES) for name in zipped.namelist()}
-    names = sorted(files_at(places, stored_names("")) - added - search_indexes())
+    names = sorted(files_at(paths, stored_names("")) - added - search_indexes())
     for done, name in enumerate(names):
         on_progress(done, len(names), "files")
         with (
@@ -99,7 +99,7 @@ def _add_files(zipped: zipfile.ZipFile, places: set[str], on_progress: OnProgres
             zipped.open(FILES + name, "w", force_zip64=True) as member,
         ):
             shutil.copyfileobj(content, member)
-    return places & places_named_in(DEFAULT_DB_ALIAS)
+    return paths & paths_named_in(DEFAULT_DB_ALIAS)
 
 
 @contextmanager

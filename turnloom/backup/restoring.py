@@ -16,7 +16,7 @@ from corpora.models import Corpus, CorpusVersion, Download, Erasure
 from turnloom.backup import rows
 from turnloom.backup.access import keeping_todays_access
 from turnloom.backup.archive import DATABASE, FILES, Backup, opened_backup
-from turnloom.backup.places import files_at, places_named_in
+from turnloom.backup.stored_paths import files_at, paths_named_in
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.keys import PSEUDONYMS, SIGNING
 from turnloom_core.accounts.models import ApiToken, AuditEntry, Invitation, ResetLink, SiteKey, User
@@ -26,7 +26,7 @@ from turnloom_core.jobs.models import UNFINISHED, Job, State
 
 WITHDRAWAL = "participant.withdraw"
 # Turning these back would let in again whoever has been shut out since, and hide what has been done.
-NEVER_TURNED_BACK = (User, Invitation, ResetLink, ApiToken, AuditEntry)
+NOT_RESTORED = (User, Invitation, ResetLink, ApiToken, AuditEntry)
 
 
 def site_is_empty() -> bool:
@@ -54,7 +54,7 @@ def restore(path: Path, on_progress: OnProgress) -> dict[str, int | bool]:
 
 
 def _add_missing_files(backup: Backup, on_progress: OnProgress) -> None:
-    missing = files_at(places_named_in(DEFAULT_DB_ALIAS), backup.file_names).difference(stored_names(""))
+    missing = files_at(paths_named_in(DEFAULT_DB_ALIAS), backup.file_names).difference(stored_names(""))
     with scratch_folder() as folder:
         for done, name in enumerate(missing):
             on_progress(done, len(missing), "files")
@@ -62,7 +62,7 @@ def _add_missing_files(backup: Backup, on_progress: OnProgress) -> None:
 
 
 def _delete_unnamed(names: set[str]) -> None:
-    for name in names - files_at(places_named_in(DEFAULT_DB_ALIAS), names):
+    for name in names - files_at(paths_named_in(DEFAULT_DB_ALIAS), names):
         delete_file(name)
 
 
@@ -77,7 +77,7 @@ def _replace_site(backup: Backup, title: str, on_progress: OnProgress) -> int:
     if _is_from_this_sites_past():
         downloads = list(Download.objects.all())
         with keeping_todays_access():
-            rows.load_snapshot(kept=NEVER_TURNED_BACK)
+            rows.load_snapshot(kept=NOT_RESTORED)
         _remember_downloads(downloads)
     else:
         rows.load_snapshot(kept=())

@@ -47,7 +47,7 @@ def invite(role: str, by: User | None, note: str = "") -> str:
 
 def first_admin_link() -> str | None:
     """A fresh invitation, while there is no admin who can log in."""
-    if _working_admins().exists():
+    if _admins_who_can_log_in().exists():
         return None
     # Earlier links stay good, since each of several web hosts prints its own.
     return invite(Role.ADMIN, None, FIRST_ADMIN)
@@ -81,7 +81,7 @@ def accept_invitation(invitation: Invitation, user: User) -> None:
 
 @transaction.atomic
 def change_access(user: User, *, role: str, is_active: bool, by: User, shown: Shown = NOTHING_SHOWN) -> None:
-    admins = list(_working_admins().select_for_update(no_key=True))
+    admins = list(_admins_who_can_log_in().select_for_update(no_key=True))
     user = User.objects.locked(user)
     shown.check(role=user.role, is_active=user.is_active)
     stays_admin = role == Role.ADMIN and is_active
@@ -127,6 +127,6 @@ def _require_admin(maker: User | None) -> None:
         raise UserError("Only an admin can make a link.")
 
 
-def _working_admins() -> QuerySet[User]:
+def _admins_who_can_log_in() -> QuerySet[User]:
     admins = User.objects.filter(role=Role.ADMIN, is_active=True)
     return admins.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)

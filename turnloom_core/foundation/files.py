@@ -14,14 +14,14 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from django.http import FileResponse
 from filelock import FileLock
 
+from turnloom_core.foundation.background import repeat
 from turnloom_core.foundation.home import home
-from turnloom_core.foundation.repeating import repeat
 
 if TYPE_CHECKING:
     from turnloom_core.foundation.s3 import Bucket
 
 _IN_USE = "in-use.lock"
-_SECONDS_BETWEEN_TIDYING = 300
+_SECONDS_BETWEEN_CLEANUPS = 300
 
 
 @contextmanager
@@ -93,10 +93,10 @@ def delete_folder(folder: str) -> None:
         delete_file(name)
 
 
-def keep_host_tidy() -> None:
+def start_local_file_cleanup() -> None:
     """Erased text must not outlive its file in a copy, or in what a killed process left behind."""
-    repeat(drop_stale_copies, _SECONDS_BETWEEN_TIDYING)
-    repeat(drop_abandoned_scratch, _SECONDS_BETWEEN_TIDYING)
+    repeat(drop_stale_copies, _SECONDS_BETWEEN_CLEANUPS)
+    repeat(drop_abandoned_scratch, _SECONDS_BETWEEN_CLEANUPS)
 
 
 def drop_abandoned_scratch() -> None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from turnloom_core.foundation.errors import UserError
-from turnloom_core.foundation.lifeline import child_environment
+from turnloom_core.foundation.parent_process import child_environment
 
 # -P keeps a user's own folder called `corpora` or `jobs` from shadowing ours.
 PYTHON = [sys.executable, "-P"]

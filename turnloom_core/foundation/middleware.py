@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.forms.refusals import back_to_page
 from turnloom_core.foundation.forms.tokens import sent_token
-from turnloom_core.foundation.outages import outage_behind
+from turnloom_core.foundation.outages import describe_outage
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ _POLICY = (
 REFUSALS = (UserError, OverflowError, DataError)
 
 
-def reason_for(refusal: Exception) -> str:
+def refusal_message(refusal: Exception) -> str:
     return str(refusal) if isinstance(refusal, UserError) else "A value is too large to look up or to store."
 
 
@@ -34,7 +34,7 @@ def allow_framing(response: HttpResponseBase, origins: Iterable[str]) -> None:
     response.xframe_options_exempt = True  # type: ignore[attr-defined]
 
 
-class Guards:
+class ErrorPageMiddleware:
     """Sets the content security policy, and turns refusals and outages into a page."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
@@ -52,12 +52,12 @@ class Guards:
         if not isinstance(error, REFUSALS):
             return outage_page(request, error)
         if (token := sent_token(request)) and token.user_id:
-            return back_to_page(request, reason_for(error))
-        return render(request, "foundation/refusal.html", {"message": reason_for(error)}, status=422)
+            return back_to_page(request, refusal_message(error))
+        return render(request, "foundation/refusal.html", {"message": refusal_message(error)}, status=422)
 
 
 def outage_page(request: HttpRequest, error: Exception) -> HttpResponse | None:
-    if not (outage := outage_behind(error)):
+    if not (outage := describe_outage(error)):
         return None
     log.error("%s (%s)", outage, type(error).__name__)
     headers = {"Retry-After": "30", "Cache-Control": "no-store"}

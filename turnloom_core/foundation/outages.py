@@ -7,35 +7,35 @@ from django.db import InterfaceError, OperationalError
 from turnloom_core.foundation.errors import is_disk_full
 
 DISK_FULL = "The server's disk is full."
-DATABASE_AWAY = "The database is not answering."
-STORAGE_AWAY = "The file storage is not answering."
+DATABASE_DOWN = "The database is not answering."
+STORAGE_DOWN = "The file storage is not answering."
 
 # SQLite also calls a faulty query an operational error.
 _SQLITE_OUTAGES = {
     sqlite3.SQLITE_FULL: DISK_FULL,
-    sqlite3.SQLITE_IOERR: DATABASE_AWAY,
-    sqlite3.SQLITE_CANTOPEN: DATABASE_AWAY,
-    sqlite3.SQLITE_BUSY: DATABASE_AWAY,
+    sqlite3.SQLITE_IOERR: DATABASE_DOWN,
+    sqlite3.SQLITE_CANTOPEN: DATABASE_DOWN,
+    sqlite3.SQLITE_BUSY: DATABASE_DOWN,
 }
 _POSTGRESQL_LIMIT_EXCEEDED = "54"
 
 
-def outage_behind(error: BaseException) -> str | None:
+def describe_outage(error: BaseException) -> str | None:
     """What is out of order, as a sentence, or None for any other error."""
     if is_disk_full(error):
         return DISK_FULL
-    if _is_s3_away(error):
-        return STORAGE_AWAY
+    if _is_s3_down(error):
+        return STORAGE_DOWN
     if not isinstance(error, OperationalError | InterfaceError):
         return None
     if isinstance(error.__cause__, sqlite3.Error):
         # The low byte is the primary code.
         return _SQLITE_OUTAGES.get(getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF)
     code = getattr(error.__cause__, "pgcode", None) or ""
-    return None if code.startswith(_POSTGRESQL_LIMIT_EXCEEDED) else DATABASE_AWAY
+    return None if code.startswith(_POSTGRESQL_LIMIT_EXCEEDED) else DATABASE_DOWN
 
 
-def _is_s3_away(error: BaseException) -> bool:
+def _is_s3_down(error: BaseException) -> bool:
     if not type(error).__module__.startswith(("botocore", "s3transfer")):
         return False
     from botocore import exceptions

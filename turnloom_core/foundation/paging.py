@@ -2,7 +2,7 @@ from ninja import Field
 from ninja.pagination import LimitOffsetPagination
 
 
-class Paging(LimitOffsetPagination):
+class BoundedPagination(LimitOffsetPagination):
     """The API's lists. Ninja would pass on an offset too large for the database."""
 
     class Input(LimitOffsetPagination.Input):

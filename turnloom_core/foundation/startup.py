@@ -24,7 +24,7 @@ def open_site() -> None:
     _configure()
     django.setup()
     try:
-        with _alone():
+        with _migration_lock():
             migrate(DEFAULT_DB_ALIAS, "A newer Turnloom has changed this site's database. Upgrade this one.")
     except OperationalError as error:
         raise UserError(f"Cannot open the database: {error}") from error
@@ -48,7 +48,7 @@ def migrate(database: str, if_newer: str) -> None:
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
+def _migration_lock() -> Iterator[None]:
     """Processes that start together would all create the tables. On PostgreSQL they may share no disk."""
     if connection.vendor != "postgresql":
         with FileLock(home() / "migrate.lock"):

@@ -9,7 +9,7 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from turnloom_core.foundation.sheets import csv_lines
+from turnloom_core.foundation.safe_csv import csv_lines
 
 
 def page_of(request: HttpRequest, items: Any, size: int = 25, count: int | None = None) -> Page:

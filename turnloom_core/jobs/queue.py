@@ -104,11 +104,11 @@ def claim(candidates: QuerySet[Job]) -> Job | None:
     return None
 
 
-def requeue_lapsed() -> None:
+def requeue_expired() -> None:
     _requeue(Job.objects.filter(state=State.RUNNING, lease_until__lt=timezone.now()), crashed=True)
 
 
-def hand_back_jobs_of(pid: int, *, crashed: bool) -> None:
+def requeue_jobs_of(pid: int, *, crashed: bool) -> None:
     """Requeue the work of a process on this host that has ended, without waiting for its lease."""
     _requeue(Job.objects.filter(state=State.RUNNING, worker=_worker_name(pid)), crashed=crashed)
 
@@ -122,7 +122,7 @@ def start_periodic() -> None:
         enqueue(periodic[name], key=name)
 
 
-def workers_keep_up() -> bool:
+def workers_are_healthy() -> bool:
     return not due().filter(queue="quick", run_after__lt=timezone.now() - timedelta(minutes=2)).exists()
 
 

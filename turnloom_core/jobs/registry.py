@@ -1,12 +1,14 @@
-"""The kinds of job. An app declares its own in its `tasks.py`."""
+"""The kinds of job. Workers know those that an app's `tasks.py` defines or imports."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
+from importlib import import_module
 from typing import Any, Literal
 
-from django.utils.module_loading import autodiscover_modules
+from django.apps import apps
+from django.utils.module_loading import module_has_submodule
 
 # No worker serves "command": such a job runs a user's code, so only the command that queued it runs it.
 Queue = Literal["quick", "heavy", "command"]
@@ -22,9 +24,6 @@ class Kind:
     every: timedelta | None = None
 
 
-_KINDS: dict[str, Kind] = {}
-
-
 def job(name: str, *, queue: Queue = "heavy", priority: int = 0) -> Callable[[Work], Kind]:
     """Declare `def work(run: Run, **arguments)`, which must be safe to run twice.
 
@@ -32,25 +31,17 @@ def job(name: str, *, queue: Queue = "heavy", priority: int = 0) -> Callable[[Wo
     A UserError fails the job with that message; an outage is waited out; any other error is retried a few
     times. Higher priorities start first.
     """
-    return lambda work: _register(Kind(name, work, queue, priority))
+    return lambda work: Kind(name, work, queue, priority)
 
 
 def periodic(*, seconds: float, queue: Queue = "quick") -> Callable[[Work], Kind]:
     """Declare `def work(run: Run)`, run again `seconds` after it ends, by one worker at a time."""
     every = timedelta(seconds=seconds)
-    return lambda work: _register(Kind(f"{work.__module__}.{work.__name__}", work, queue, every=every))
-
-
-def kinds() -> dict[str, Kind]:
-    _import_tasks()
-    return _KINDS
+    return lambda work: Kind(f"{work.__module__}.{work.__name__}", work, queue, every=every)
 
 
 @cache
-def _import_tasks() -> None:
-    autodiscover_modules("tasks")
-
-
-def _register(kind: Kind) -> Kind:
-    _KINDS[kind.name] = kind
-    return kind
+def kinds() -> dict[str, Kind]:
+    apps_with_tasks = [app for app in apps.get_app_configs() if module_has_submodule(app.module, "tasks")]
+    modules = [import_module(f"{app.name}.tasks") for app in apps_with_tasks]
+    return {kind.name: kind for module in modules for kind in vars(module).values() if isinstance(kind, Kind)}

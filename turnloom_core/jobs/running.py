@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError
-from turnloom_core.foundation.outages import outage_behind
+from turnloom_core.foundation.outages import describe_outage
 from turnloom_core.jobs import queue
 from turnloom_core.jobs.models import Job, State
 from turnloom_core.jobs.registry import kinds
@@ -84,7 +84,7 @@ class Run:
         return bool(self._own_row().update(**ended))
 
     def _fail(self, error: Exception, *, retry: bool) -> None:
-        outage = outage_behind(error)
+        outage = describe_outage(error)
         message = str(error) if isinstance(error, UserError) else f"{type(error).__name__}; the log has more."
         message = outage or message
         failures = self.job.failures + 1
@@ -137,7 +137,7 @@ def run_next(queue_name: str) -> bool:
     except UserError:
         pass  # It is on the job's page, and may quote a user's file.
     except Exception as error:
-        outage = outage_behind(error)
+        outage = describe_outage(error)
         log.error("Job %s (%s) failed. %s", job.pk, job.name, outage or "", exc_info=not outage)
     return True
 
@@ -146,7 +146,7 @@ def run_now(job: Job, on_progress: OnProgress | None = None) -> Job:
     """Run a job in this process, or wait for the worker that has it. Raises unless it succeeds."""
     try:
         while not job.is_finished:
-            queue.requeue_lapsed()
+            queue.requeue_expired()
             if claimed := queue.claim(Job.objects.filter(pk=job.pk, state=State.QUEUED)):
                 Run(claimed, on_progress).perform(retry=False)
             else:

@@ -9,6 +9,6 @@ from turnloom_core.jobs.running import Run
 
 
 @periodic(seconds=3600)
-def forget_old_upkeep(run: Run) -> None:
+def delete_old_maintenance_jobs(run: Run) -> None:
     Job.objects.filter(title="", finished_at__lt=timezone.now() - timedelta(days=30)).delete()
     call_command("clearsessions")

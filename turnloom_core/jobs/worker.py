@@ -9,8 +9,8 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import close_old_connections, connection
 
-from turnloom_core.foundation.files import keep_host_tidy
-from turnloom_core.foundation.repeating import repeat
+from turnloom_core.foundation.background import repeat
+from turnloom_core.foundation.files import start_local_file_cleanup
 from turnloom_core.jobs import queue
 from turnloom_core.jobs.running import run_next
 
@@ -46,9 +46,9 @@ def watch(queue_name: str) -> None:
             app.send_task(queue.WAKE_TASK, [queue_name], queue=queue_name, retry=False, expires=60)
 
     def sweep() -> None:
-        queue.requeue_lapsed()
+        queue.requeue_expired()
         queue.start_periodic()
 
     repeat(look, pause)
     repeat(sweep, SECONDS_BETWEEN_SWEEPS)
-    keep_host_tidy()
+    start_local_file_cleanup()

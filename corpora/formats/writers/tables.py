@@ -6,7 +6,7 @@ from tempfile import TemporaryFile
 
 from corpora.documents import Document
 from corpora.formats.writers.records import cleaned_text
-from turnloom_core.foundation.sheets import as_text, csv_lines
+from turnloom_core.foundation.safe_csv import as_text, csv_lines
 
 _CSV_HEADER = ("dialogue_id", "split", "topic", "markup", "turn", "speaker", "author", "text", "clean")
 

@@ -186,7 +186,7 @@ def test_a_cell_whose_worker_died_is_measured_by_another(researcher, kitchen, ru
     assert Report.objects.get().state == "running"
 
     Job.objects.filter(pk=lost.pk).update(lease_until=timezone.now())
-    queue.requeue_lapsed()
+    queue.requeue_expired()
     run_jobs()
     Run(lost).perform(retry=False)
 

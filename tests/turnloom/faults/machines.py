@@ -12,8 +12,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from tests.services import free_port, running_services
-from turnloom_core.foundation.lifeline import child_environment
 from turnloom_core.foundation.local_site import TURNLOOM, local_site
+from turnloom_core.foundation.parent_process import child_environment
 
 LEASE_SECONDS = 5
 # Enough to begin a file, and too little to finish it.

@@ -1,4 +1,4 @@
-"""Which stored files a database needs. A place is a file, or a folder that was written whole."""
+"""Which stored files a database needs. A path is a file, or a folder that was written whole."""
 
 from collections.abc import Iterable
 
@@ -7,20 +7,20 @@ from corpora.search.stored import INDEX_NAME, UNMASKED_INDEX_NAME
 from turnloom.backup.rows import all_models
 
 
-def places_named_in(database: str) -> set[str]:
+def paths_named_in(database: str) -> set[str]:
     """From every column called `file` or `folder`, or ending in `_file` or `_folder`."""
     chunks = TagChunk.objects.using(database).values_list("folder", "done")
     # The one kind of folder whose files change.
-    places = {f"{folder}/{'tags' if done else 'sentences'}" for folder, done in chunks}
+    paths = {f"{folder}/{'tags' if done else 'sentences'}" for folder, done in chunks}
     for model in set(all_models()) - {TagChunk}:
         for field in model._meta.concrete_fields:
             if field.name.rpartition("_")[2] in ("file", "folder"):
-                places.update(model._base_manager.using(database).values_list(field.name, flat=True))
-    return places - {""}
+                paths.update(model._base_manager.using(database).values_list(field.name, flat=True))
+    return paths - {""}
 
 
-def files_at(places: set[str], names: Iterable[str]) -> set[str]:
-    return {name for name in names if name in places or name.rpartition("/")[0] in places}
+def files_at(paths: set[str], names: Iterable[str]) -> set[str]:
+    return {name for name in names if name in paths or name.rpartition("/")[0] in paths}
 
 
 def search_indexes() -> set[str]:

@@ -16,7 +16,7 @@ def child_environment() -> dict[str, str]:
     return {**os.environ, "TURNLOOM_HOME": str(home()), _VARIABLE: str(os.getpid())}
 
 
-def end_with_parent() -> bool:
+def exit_with_parent() -> bool:
     """Does nothing, and returns False, unless the parent passed `child_environment()`."""
     parent = os.environ.pop(_VARIABLE, None)
 
