@@ -1,4 +1,4 @@
-"""ErrorPageMiddleware on a link that anyone may follow: a limit for each network address, and an access code."""
+"""Guards on a link that anyone may follow: a limit for each network address, and an access code."""
 
 from datetime import timedelta
 
