@@ -1,12 +1,14 @@
 """The REST API for corpora. Where a route takes a name, `name@2` means its second version."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.db.models import QuerySet
 from django.http import Http404
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
+from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+from ninja.pagination import paginate
+from pydantic import BeforeValidator
 
 from corpora.erasure.choosing import check_erasable
 from corpora.erasure.deleting import delete_corpus
@@ -17,6 +19,7 @@ from corpora.importing.adding import ImportRequest
 from corpora.models import Corpus, CorpusVersion, Release
 from corpora.releases.archives import file_name, request_release, start_download
 from corpora.releases.exports import ExportOptions
+from corpora.search.concordance import Concordance
 from corpora.search.stored import concordance
 from corpora.sharing import allow_shared_models
 from corpora.tagging.chunks import choose_pipeline, request_tags
@@ -63,9 +66,7 @@ class CorpusOut(VersionOut):
     provenance: dict[str, Any]
 
 
-class VersionsOut(Schema):
-    count: int
-    items: list[VersionOut]
+ListedVersion = Annotated[VersionOut, BeforeValidator(summaries.brief)]
 
 
 class LineOut(Schema):
@@ -73,11 +74,6 @@ class LineOut(Schema):
     before: str
     match: str
     after: str
-
-
-class LinesOut(Schema):
-    count: int
-    items: list[LineOut]
 
 
 class TaggingIn(Schema):
@@ -118,16 +114,11 @@ def _version(request: SignedInRequest, reference: str, *, to_change: bool = Fals
     raise Http404
 
 
-def _listing(versions: QuerySet[CorpusVersion], window: Pagination) -> dict[str, Any]:
-    return {"count": versions.count(), "items": [summaries.brief(version) for version in window.of(versions)]}
-
-
-@router.get("/corpora", response=VersionsOut)
-def list_corpora(request: SignedInRequest, window: Query[Pagination]) -> dict[str, Any]:
+@router.get("/corpora", response=list[ListedVersion])
+@paginate
+def list_corpora(request: SignedInRequest) -> QuerySet[CorpusVersion]:
     """The current version of each corpus that you may see."""
-    return _listing(
-        current_versions(Corpus.objects.visible_to(request.user)).order_by("corpus__name"), window
-    )
+    return current_versions(Corpus.objects.visible_to(request.user)).order_by("corpus__name")
 
 
 @router.post("/corpora", response={202: JobOut})
@@ -154,9 +145,10 @@ def remove_corpus(request: SignedInRequest, name: str) -> Status[None]:
     return Status(204, None)
 
 
-@router.get("/corpora/{name}/versions", response=VersionsOut)
-def list_versions(request: SignedInRequest, name: str, window: Query[Pagination]) -> dict[str, Any]:
-    return _listing(_corpus(request, name).versions.order_by("-number"), window)
+@router.get("/corpora/{name}/versions", response=list[ListedVersion])
+@paginate
+def list_versions(request: SignedInRequest, name: str) -> QuerySet[CorpusVersion]:
+    return _corpus(request, name).versions.order_by("-number")
 
 
 @router.get("/corpora/{name}/vocabulary", response=dict[str, Any])
@@ -165,11 +157,11 @@ def get_vocabulary(request: SignedInRequest, name: str) -> dict[str, Any]:
     return figures_of(_version(request, name))
 
 
-@router.get("/corpora/{name}/concordance", response=LinesOut)
-def search_corpus(request: SignedInRequest, name: str, q: str, window: Query[Pagination]) -> dict[str, Any]:
+@router.get("/corpora/{name}/concordance", response=list[LineOut])
+@paginate
+def search_corpus(request: SignedInRequest, name: str, q: str) -> Concordance:
     """`q` holds words, wild* cards, {lemmas} and [TAGS]."""
-    found = concordance(_version(request, name), q)
-    return {"count": len(found), "items": [line._asdict() for line in window.of(found)]}
+    return concordance(_version(request, name), q)
 
 
 @router.post("/corpora/{name}/tagging", response={202: CorpusOut})

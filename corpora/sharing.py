@@ -8,10 +8,7 @@ from turnloom_core.accounts.models import User
 
 
 @transaction.atomic
-def allow_shared_models(corpus: Corpus, allowed: bool, actor: User | None) -> bool:
-    """Returns whether that changed anything."""
+def allow_shared_models(corpus: Corpus, allowed: bool, actor: User | None) -> None:
     corpus.models_shared = allowed
-    changed = Corpus.objects.filter(pk=corpus.pk, models_shared=not allowed).update(models_shared=allowed)
-    if changed:
+    if Corpus.objects.filter(pk=corpus.pk, models_shared=not allowed).update(models_shared=allowed):
         record(actor, "corpus.allow_models" if allowed else "corpus.forbid_models", corpus)
-    return bool(changed)

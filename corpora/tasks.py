@@ -1,4 +1,5 @@
-"""This app's jobs. Most are written beside the work that they do."""
+"""This app's jobs. Most are written beside their work, and imported here so that workers know them."""
+# ruff: noqa: F401
 
 from corpora.erasure.erasing import finish_erasures, resume_erasures
 from corpora.erasure.uploads import filter_uploads
@@ -11,19 +12,6 @@ from corpora.tagging.chunks import tag_chunk, tag_version
 from corpora.versions.pruning import clear_versions, prune
 from turnloom_core.jobs.registry import periodic
 from turnloom_core.jobs.running import Run
-
-__all__ = [
-    "analyse",
-    "build_release",
-    "clean_corpus",
-    "clear_versions",
-    "filter_uploads",
-    "finish_erasures",
-    "import_upload",
-    "preview_upload",
-    "tag_chunk",
-    "tag_version",
-]
 
 
 @periodic(seconds=900)

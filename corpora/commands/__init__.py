@@ -5,13 +5,9 @@ import click
 from corpora.commands import changing, inspecting, releasing
 
 
-@click.group()
+@click.group(commands=[*changing.COMMANDS, *inspecting.COMMANDS, *releasing.COMMANDS])
 def corpus() -> None:
     """Import, inspect and export corpora.
 
     Where a command takes NAME, NAME@2 means the corpus's second version.
     """
-
-
-for command in (*changing.COMMANDS, *inspecting.COMMANDS, *releasing.COMMANDS):
-    corpus.add_command(command)

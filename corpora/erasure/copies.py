@@ -63,11 +63,7 @@ def copies_in(files: TolerantReader, marks: ErasureMarks) -> set[int]:
     texts = files.assignment.fingerprints
     known = np.fromiter(filter(marks.knows, np.unique(texts).tolist()), np.uint64)
     suspects = np.flatnonzero(np.isin(texts, known)).tolist()
-    return (
-        {number for number, place in with_neighbours_in(files, suspects) if marks.is_copy(place)}
-        if suspects
-        else set()
-    )
+    return {number for number, place in with_neighbours_in(files, suspects) if marks.is_copy(place)}
 
 
 def derived_in(files: TolerantReader, marks: ErasureMarks, ids: Collection[str]) -> set[int]:

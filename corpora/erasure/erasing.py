@@ -87,11 +87,10 @@ def erase_author(
     `documents` are the dialogues that they wrote in. Call `revoke_affected_versions` after the commit.
     """
     marks = ErasureMarks()
-    for document in map(
-        Cleaner().clean, [] if _is_simulated_withdrawal(Erasure.Kind.WITHDRAWAL, corpus) else documents
-    ):
-        marks.add_document(InContext(None, document, None))
-        _mark_turns(marks, document, author)
+    if not _is_simulated_withdrawal(Erasure.Kind.WITHDRAWAL, corpus):
+        for document in map(Cleaner().clean, documents):
+            marks.add_document(InContext(None, document, None))
+            _mark_turns(marks, document, author)
     ids = sorted({document.id for document in documents})
     fields = {"document_ids": ids, "marks": sorted(marks.values), "reason": reason}
     return record_erasure(

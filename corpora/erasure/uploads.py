@@ -1,7 +1,6 @@
 """Takes erased text out of uploads that wait to be imported."""
 
 from contextlib import suppress
-from dataclasses import fields
 
 from django.db.models import QuerySet
 
@@ -39,15 +38,15 @@ def filter_uploads(run: Run) -> None:
 
 def _filter_upload(upload: Upload) -> None:
     """Files of any format cannot be edited, so the other documents are kept as JSON Lines."""
-    how = {field.name: upload.request.get(field.name) or None for field in fields(ReadOptions)}
+    options = ReadOptions.model_validate(upload.request)
     erased_filter = ErasedTextFilter(Corpus(name=upload.request["name"]))
     with scratch_folder() as unpacked, scratch_folder() as scratch:
-        reader = DocumentReader(paths := upload.paths(), ReadOptions(**how), unpacked)
+        reader = DocumentReader(paths := upload.paths(), options, unpacked)
         with (scratch / f"{paths[0].stem}.jsonl").open("wb") as file:
             file.writelines(write_jsonl(erased_filter.kept(reader)))
         if not (erased_filter.left_out or erased_filter.shortened):
             return
-        request = upload.request | dict.fromkeys(how, "")
+        request = upload.request | ReadOptions().model_dump()
         with folders.stored(scratch) as folder:
             unchanged = waiting_uploads().filter(pk=upload.pk, folder=upload.folder)
             replaced = unchanged.update(folder=folder, request=request, preview=None, job=None, filtered=True)

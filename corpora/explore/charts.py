@@ -19,7 +19,7 @@ def charts_of(figures: dict[str, Any], tag_counts: dict[str, dict[str, int]]) ->
         _bars("Parts of speech", "Part of speech", "Words", _commonest(tag_counts.get("upos", {}))),
         _bars("Entities", "Kind", "Words", _commonest(tag_counts.get("entity", {}))),
     ]
-    return [chart for chart in charts if chart and chart.rows]
+    return [chart for chart in charts if chart.rows]
 
 
 def _lengths(figures: dict[str, Any]) -> list[Chart]:
@@ -43,15 +43,13 @@ def _frequency_by_rank(figures: dict[str, Any]) -> Chart:
     return Chart("Word frequency by rank", rows, {"mark": "line", "height": 300, "encoding": encoding})
 
 
-def _oov_curve(figures: dict[str, Any]) -> Chart | None:
+def _oov_curve(figures: dict[str, Any]) -> Chart:
     names = {
         "general": "General list",
         "with_sample": f"General list and {figures['sample_words']:,} words of this corpus",
         "own": "The rest of this corpus",
     }
-    if not figures["oov_curve"]:
-        return None
-    shown = {key: name for key, name in names.items() if key in figures["oov_curve"][0]}
+    shown = {key: name for key, name in names.items() if any(key in point for point in figures["oov_curve"])}
     rows = [
         {"Vocabulary size": point["size"]} | {name: 100 * point[key] for key, name in shown.items()}
         for point in figures["oov_curve"]

@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import TextIO
 
+from pydantic import BaseModel
+
 from corpora.documents import Document
 from corpora.encodings import encoding_of
 from corpora.formats.limits import MAX_DOCUMENT_CHARACTERS
@@ -18,16 +20,15 @@ _UNDECODED = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\0-\x08\x0e-\x14\x16-\x19\x1c-\x1f]")
 
 
-@dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(BaseModel, frozen=True):
     """Each is recognised unless given. A column is a name, or a position counted from 1."""
 
-    format: str | None = None
-    text_column: str | None = None
-    speaker_column: str | None = None
-    dialogue_column: str | None = None
-    topic_column: str | None = None
-    encoding: str | None = None
+    format: str = ""
+    text_column: str = ""
+    speaker_column: str = ""
+    dialogue_column: str = ""
+    topic_column: str = ""
+    encoding: str = ""
 
 
 class InputFile:

@@ -18,6 +18,7 @@ from corpora.formats.labels import Labels, is_label_file
 from corpora.formats.registry import format_named, recognise
 from corpora.formats.text import plain
 from corpora.formats.unpacking import UnpackedFile, Unpacker
+from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError
 
 _ABOUT_THE_CORPUS = re.compile(
@@ -37,9 +38,11 @@ def read(paths: Iterable[Path | str], options: ReadOptions | None = None) -> Ite
 class DocumentReader:
     """Iterate once for the documents. Bad input raises UserError, so keep nothing until the end."""
 
-    def __init__(self, paths: list[Path], options: ReadOptions, scratch: Path) -> None:
+    def __init__(
+        self, paths: list[Path], options: ReadOptions, scratch: Path, progress: OnProgress | None = None
+    ) -> None:
         _check_options(options)
-        self._options = options
+        self._options, self._progress = options, progress
         unpacker = Unpacker(scratch)
         found = (file for path in paths for file in unpacker.files(path))
         files = list({os.path.realpath(file.location): file for file in found}.values())
@@ -54,16 +57,10 @@ class DocumentReader:
         self.notes = [*self._labels.notes, *self._encoding_notes()]
         self.has_folder_topics = bool(self._labels.folder_topics)
         self.formats = dict(Counter(format.name for _, format in self._plan))
-        self.bytes_total = sum(file.path.stat().st_size for file, _ in self._plan)
         self._shared_folder = os.path.commonpath(
             list({file.name.rpartition("/")[0] for file, _ in self._plan})
         )
-        self._bytes_done = 0
         self._current = self._source(self._plan[0][0])
-
-    @property
-    def bytes_read(self) -> int:
-        return min(self.bytes_total, self._bytes_done + self._current.characters_read)
 
     @property
     def columns(self) -> list[str]:
@@ -71,7 +68,8 @@ class DocumentReader:
         return self._current.columns
 
     def __iter__(self) -> Iterator[Document]:
-        total = 0
+        total = bytes_done = 0
+        size = sum(file.path.stat().st_size for file, _ in self._plan)
         topics = LabelNormaliser()
         with closing(UniqueIds()) as ids:
             for file, format in self._plan:
@@ -79,6 +77,8 @@ class DocumentReader:
                 before = total
                 for name, document in self._named_documents(file, format):
                     total += 1
+                    if self._progress:
+                        self._progress(min(size, bytes_done + self._current.characters_read), size, "Reading")
                     topic, split = self._labels.of(document, name, file.name)
                     yield Document(
                         ids.claim(name), document.turns, topic and topics(topic), split, document.markup
@@ -86,8 +86,7 @@ class DocumentReader:
                 self.passed_over.extend(self._current.passed_over.items())
                 if total == before:
                     self.passed_over.append((file.name, "holds no text"))
-                self._bytes_done += file.path.stat().st_size
-                self._current.characters_read = 0
+                bytes_done += file.path.stat().st_size
         if not total:
             raise UserError(f"Nothing to import: {self._plan[0][0].name} holds no text.")
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import field_validator
 
 from corpora.cleaning import Cleaner
 from corpora.documents import Document
@@ -28,34 +28,28 @@ from turnloom_core.jobs.queue import enqueue
 from turnloom_core.jobs.registry import job
 from turnloom_core.jobs.running import Run
 
-Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 MAX_NAMES_IN_SOURCE = 5
 PRIORITY = 10  # Someone is watching the page.
 
 
-class ImportRequest(BaseModel):
+class ImportRequest(ReadOptions, frozen=True):
     """What a user chooses. Empty means recognised from the files, or as the corpus has it already."""
 
-    model_config = ConfigDict(frozen=True)
-
-    name: Text
+    name: str
     replace: bool = False
-    clean: Text = ""
-    format: Text = ""
-    text_column: Text = ""
-    speaker_column: Text = ""
-    dialogue_column: Text = ""
-    topic_column: Text = ""
-    encoding: Text = ""
-    source: Text = ""
-    licence: Text = ""
-    credit: Text = ""
-    url: Text = ""
+    clean: str = ""
+    source: str = ""
+    licence: str = ""
+    credit: str = ""
+    url: str = ""
     model_written: bool = False
 
-    def read_options(self) -> ReadOptions:
-        names = ("format", "text_column", "speaker_column", "dialogue_column", "topic_column", "encoding")
-        return ReadOptions(**{name: getattr(self, name) or None for name in names})
+    @field_validator("*")
+    @classmethod
+    def _storable(cls, value: object) -> object:
+        if "\0" in str(value):
+            raise ValueError("Text cannot hold a NUL character.")
+        return value
 
 
 @dataclass(frozen=True)
@@ -105,10 +99,10 @@ def import_files(
     erased_filter = ErasedTextFilter(corpus)
     # Archives are unpacked in the site's scratch folder, which is cleared if this process is killed.
     with scratch_folder() as scratch:
-        reader = DocumentReader([Path(path) for path in paths], request.read_options(), scratch)
+        reader = DocumentReader([Path(path) for path in paths], request, scratch, progress)
         provenance = _provenance(paths, request, reader, earlier)
         notes: list[str] = []
-        documents = erased_filter.kept(with_progress(reader, progress))
+        documents = erased_filter.kept(reader)
         if not keep_splits:
             documents = (replace(document, split=None) for document in documents)
         if earlier:
@@ -145,13 +139,6 @@ def request_cleaning(corpus: Corpus, profile: str, user: User) -> Job:
 def clean_corpus(run: Run, corpus_id: int, profile: str) -> dict[str, str]:
     version = clean_again(Corpus._base_manager.get(pk=corpus_id), profile, run.progress)
     return {"url": version.get_absolute_url()}
-
-
-def with_progress(reader: DocumentReader, progress: OnProgress | None) -> Iterator[Document]:
-    for document in reader:
-        if progress:
-            progress(reader.bytes_read, reader.bytes_total, "DocumentReader")
-        yield document
 
 
 def _current_after_erasures(corpus: Corpus) -> CorpusVersion | None:

@@ -12,14 +12,7 @@ from corpora.cleaning import Cleaner
 from corpora.documents import Document
 from corpora.erasure.marks import ErasedTextFilter
 from corpora.formats import FORMATS, DocumentReader
-from corpora.importing.adding import (
-    PRIORITY,
-    ImportRequest,
-    import_files,
-    profile_for,
-    target_of,
-    with_progress,
-)
+from corpora.importing.adding import PRIORITY, ImportRequest, import_files, profile_for, target_of
 from corpora.models import Upload
 from corpora.storage import folders
 from turnloom_core.accounts.models import User
@@ -124,10 +117,10 @@ def preview_upload(run: Run, upload_id: int) -> None:
     mine = Upload.objects.filter(pk=upload_id, job=run.job)
     first: list[Document] = []
     with scratch_folder() as scratch:
-        reader = DocumentReader(upload.paths(), request.read_options(), scratch)
+        reader = DocumentReader(upload.paths(), request, scratch, run.progress)
         documents = turns = 0
         try:
-            for document in erased_filter.kept(with_progress(reader, run.progress)):
+            for document in erased_filter.kept(reader):
                 cleaner.learn(document)
                 documents, turns = documents + 1, turns + len(document.turns)
                 first += [document][: PREVIEW_DOCUMENTS - len(first)]

@@ -41,7 +41,6 @@ _RECORD_TYPES = {"csv": "text/csv", "jsonl": "application/jsonlines", "parquet":
 def croissant(version: CorpusVersion, options: ExportOptions, files: list[DataFile]) -> dict[str, Any]:
     facts = released_facts(version, options)
     warning = f"This text is {facts.label}. " if facts.label else ""
-    media_type = WRITERS[options.format].content_type.partition(";")[0]
     metadata = {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
@@ -63,7 +62,7 @@ def croissant(version: CorpusVersion, options: ExportOptions, files: list[DataFi
                 "name": file.name,
                 "contentUrl": file.name,
                 "contentSize": f"{file.size} B",
-                "encodingFormat": _RECORD_TYPES.get(options.format, media_type),
+                "encodingFormat": _RECORD_TYPES.get(options.format, WRITERS[options.format].media_type),
                 "sha256": file.checksum,
             }
             for file in files

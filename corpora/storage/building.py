@@ -53,7 +53,7 @@ def build(
     profile: str,
     earlier: SplitAssignment | None,
     folder: Path,
-    progress: OnProgress,
+    progress: OnProgress | None,
 ) -> tuple[VersionTotals, SplitAssignment]:
     cleaner, splitter, spool = Cleaner(profile), Splitter(), folder / "spool"
     markups = []
@@ -66,11 +66,10 @@ def build(
     assignment = splitter.place(earlier)
 
     def cleaned() -> Iterator[Document]:
-        for done, (document, split) in enumerate(
-            zip(records.read_lines(spool), assignment.splits, strict=True)
-        ):
-            progress(done, len(assignment.splits), "Cleaning")
-            yield replace(cleaner.clean(document), split=SPLITS[split])
+        for number, document in enumerate(records.read_lines(spool)):
+            if progress:
+                progress(number, len(assignment.splits), "Cleaning")
+            yield replace(cleaner.clean(document), split=SPLITS[assignment.splits[number]])
 
     with (folder / "documents.jsonl").open("wb") as file:
         writer = _ShardWriter(file, profile)

@@ -6,10 +6,11 @@ import signal
 import sys
 import threading
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, islice
 
 import spacy
 from spacy.tokens import Doc
@@ -19,10 +20,14 @@ from threadpoolctl import threadpool_limits
 from corpora.arrays.threads import core_count, slices
 from corpora.documents import Utterance, WordTag
 from corpora.pipelines import DEFAULT_PIPELINE, pipeline_signature
+from corpora.storage.tag_layers import TagLayer
+from corpora.tokens import TokenText
+from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError
 
 BATCH_WORDS = 2000
 MIN_WORDS_PER_PROCESS = 5000
+UTTERANCES_AT_ONCE = 5000
 
 
 @cache
@@ -54,6 +59,27 @@ def tag_utterances(utterances: Sequence[Utterance], pipeline: str = DEFAULT_PIPE
             return list(chain.from_iterable(map(tag, batches)))
         with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _exit_with_parent) as pool:
             return list(chain.from_iterable(pool.map(tag, batches)))
+
+
+def with_tags(
+    text: TokenText, pipeline: str = DEFAULT_PIPELINE, progress: OnProgress | None = None
+) -> TokenText:
+    """The text with a fine-grained tag for each word. A text that has tags keeps them.
+
+    spaCy sees the bare words, so it errs more often than on a stored corpus, which keeps its punctuation.
+    """
+    if text.tags is not None:
+        return text
+
+    def tagged() -> Iterator[list[WordTag]]:
+        utterances = (Utterance(" ".join(words), words) for words in text.utterances())
+        for done in range(0, text.utterance_count, UTTERANCES_AT_ONCE):
+            if progress:
+                progress(done, text.utterance_count, "Tagging")
+            yield from tag_utterances(list(islice(utterances, UTTERANCES_AT_ONCE)), pipeline)
+
+    tag_names, tags = TagLayer.of(tagged()).fine_tags()
+    return replace(text, tags=tags, tag_names=tag_names)
 
 
 def _tag_batch(utterances: Sequence[Utterance], pipeline: str) -> list[list[WordTag]]:

@@ -74,9 +74,7 @@ def create_version(
     if provenance.is_from_study:
         documents = authors.collect(documents)
     with scratch_folder() as scratch:
-        totals, assignment = build(
-            documents, profile, _last_assignment(corpus), scratch, progress or _no_progress
-        )
+        totals, assignment = build(documents, profile, _last_assignment(corpus), scratch, progress)
         provenance = _labelled(corpus, provenance, [*derived_from, *_labelled_originals(corpus, assignment)])
         with folders.stored(scratch) as folder, transaction.atomic():
             _lock(corpus, sources)
@@ -136,10 +134,6 @@ def _changes(corpus: Corpus, sources: list[int]) -> tuple[int, int]:
 def _last_assignment(corpus: Corpus) -> SplitAssignment | None:
     last = CorpusVersion.objects.filter(corpus_id=corpus.pk).exclude(folder="").order_by("number").last()
     return TolerantReader(last).assignment if last else None
-
-
-def _no_progress(done: float, total: float, note: str) -> None:
-    pass
 
 
 def _commit(

@@ -40,7 +40,7 @@ def resolve(
         return _stored(source, default_split, tagged, progress)
     text = TokenText.read(path)
     if tagged:
-        from corpora.tagging.tokens import with_tags
+        from corpora.tagging.tagger import with_tags
 
         text = with_tags(text, progress=progress)
     return Source(path.name, text)

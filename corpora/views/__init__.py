@@ -37,18 +37,22 @@ def chosen_version(request: SignedInRequest, corpus: Corpus) -> CorpusVersion | 
     return version
 
 
-def with_text(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Gives the view the chosen version, or says why there is no text to show."""
+def version_page(template: str) -> Callable[[Callable], Callable[..., HttpResponse]]:
+    """Shows the chosen version, or says why it has no text. The view returns its context, or a redirect."""
 
-    @functools.wraps(view)
-    def page(request: SignedInRequest, pk: int, **kwargs: Any) -> HttpResponse:
-        corpus = visible_corpus(request, pk)
-        version = chosen_version(request, corpus)
-        if version is None or version.revoked_at:
-            return show(request, "no_text", corpus, version)
-        return view(request, version, **kwargs)
+    def decorate(view: Callable) -> Callable[..., HttpResponse]:
+        @functools.wraps(view)
+        def page(request: SignedInRequest, pk: int, **kwargs: Any) -> HttpResponse:
+            corpus = visible_corpus(request, pk)
+            version = chosen_version(request, corpus)
+            if version is None or version.revoked_at:
+                return show(request, "no_text", corpus, version)
+            result = view(request, version, **kwargs)
+            return show(request, template, corpus, version, **result) if isinstance(result, dict) else result
 
-    return page
+        return page
+
+    return decorate
 
 
 def show(

@@ -13,7 +13,7 @@ from corpora.storage.splits import hash64
 from corpora.storage.versions import VersionFiles
 from corpora.tagging.status import tagging_status
 from corpora.versions.creating import current_versions
-from corpora.views import deleted_corpora, show, visible_corpus, with_text
+from corpora.views import deleted_corpora, show, version_page, visible_corpus
 from turnloom_core.accounts.access import SignedInRequest, role_required
 from turnloom_core.accounts.models import Role
 from turnloom_core.foundation.web import page_of
@@ -36,37 +36,33 @@ def corpus_list(request: SignedInRequest) -> HttpResponse:
 
 
 @role_required(Role.RESEARCHER)
-@with_text
-def overview(request: SignedInRequest, version: CorpusVersion) -> HttpResponse:
+@version_page("corpus")
+def overview(request: SignedInRequest, version: CorpusVersion) -> dict[str, Any]:
     corpus, first = version.corpus, next(VersionFiles(version).documents([0]))
     sample = [(turn.speaker, " ".join(utterance.words)) for turn in first.turns for utterance in turn.clean]
     splits = [
         (s, version.splits[s], version.splits[s] / version.documents, version.split_words[s]) for s in SPLITS
     ]
     parents = Corpus.objects.visible_to(request.user).filter(versions__derivatives__corpus=corpus).distinct()
-    return show(
-        request,
-        "corpus",
-        corpus,
-        version,
-        splits=splits,
-        tagging=tagging_status(version),
-        pipelines=installed_pipelines(),
-        sample=sample[:SAMPLE_UTTERANCES],
-        parents=parents,
-    )
+    return {
+        "splits": splits,
+        "tagging": tagging_status(version),
+        "pipelines": installed_pipelines(),
+        "sample": sample[:SAMPLE_UTTERANCES],
+        "parents": parents,
+    }
 
 
 @role_required(Role.RESEARCHER)
-@with_text
-def documents(request: SignedInRequest, version: CorpusVersion) -> HttpResponse:
+@version_page("documents")
+def documents(request: SignedInRequest, version: CorpusVersion) -> dict[str, Any]:
     files, split, wanted = VersionFiles(version), request.GET.get("split"), request.GET.get("id", "").strip()
     numbers = files.numbers_in(split if split in SPLITS else None)
     if wanted:
         numbers = numbers[files.assignment.ids[numbers] == np.uint64(hash64(wanted))]
     page = page_of(request, numbers)
     rows = [_row(n + 1, each) for n, each in zip(page, files.documents(list(page)), strict=True)]
-    return show(request, "documents", version.corpus, version, page=page, rows=rows, splits=SPLITS)
+    return {"page": page, "rows": rows, "splits": SPLITS}
 
 
 def _row(number: int, document: Document) -> dict[str, Any]:
@@ -80,16 +76,15 @@ def _row(number: int, document: Document) -> dict[str, Any]:
 
 
 @role_required(Role.RESEARCHER)
-@with_text
-def document(request: SignedInRequest, version: CorpusVersion, number: int) -> HttpResponse:
+@version_page("document")
+def document(request: SignedInRequest, version: CorpusVersion, number: int) -> dict[str, Any]:
     if not 1 <= number <= version.documents:
         raise Http404
     files = VersionFiles(version)
     read = files.tagged_documents if request.GET.get("tags") else files.documents
     [found] = read(np.array([number - 1]))
     page = page_of(request, found.turns, TURNS_PER_PAGE)
-    shown = replace(found, turns=list(page))
-    return show(request, "document", version.corpus, version, document=shown, number=number, page=page)
+    return {"document": replace(found, turns=list(page)), "number": number, "page": page}
 
 
 @role_required(Role.RESEARCHER)

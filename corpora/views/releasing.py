@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
@@ -8,7 +10,7 @@ from corpora.formats.writers import WRITERS
 from corpora.models import CorpusVersion, Download, Release
 from corpora.releases.archives import file_name, is_outdated, request_release, start_download
 from corpora.releases.exports import ExportOptions
-from corpora.views import show, with_text
+from corpora.views import version_page
 from turnloom_core.accounts.access import SignedInRequest, role_required
 from turnloom_core.accounts.models import Role
 from turnloom_core.foundation import files
@@ -29,8 +31,8 @@ class ReleaseForm(forms.Form):
 
 
 @role_required(Role.ADMIN)
-@with_text
-def releases(request: SignedInRequest, version: CorpusVersion) -> HttpResponse:
+@version_page("releases")
+def releases(request: SignedInRequest, version: CorpusVersion) -> dict[str, Any] | HttpResponse:
     form = ReleaseForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         chosen = form.cleaned_data
@@ -46,15 +48,11 @@ def releases(request: SignedInRequest, version: CorpusVersion) -> HttpResponse:
         "user", "version__corpus"
     )
     made = version.releases.select_related("job").order_by("-pk")
-    return show(
-        request,
-        "releases",
-        version.corpus,
-        version,
-        form=form,
-        releases=[(release, is_outdated(release)) for release in made],
-        page=page_of(request, downloads.order_by("-pk")),
-    )
+    return {
+        "form": form,
+        "releases": [(release, is_outdated(release)) for release in made],
+        "page": page_of(request, downloads.order_by("-pk")),
+    }
 
 
 @role_required(Role.ADMIN)

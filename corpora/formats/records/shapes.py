@@ -27,7 +27,7 @@ def _as_text(value: Any) -> str:
     return cell_text(value)
 
 
-def _first(fields: dict[str, Any], names: Sequence[str], choice: str | None = None) -> str | None:
+def _first(fields: dict[str, Any], names: Sequence[str], choice: str = "") -> str | None:
     wanted = [plain_name(choice)] if choice else names
     return next((_as_text(fields[name]) for name in wanted if name in fields), None)
 

@@ -87,16 +87,14 @@ def _split_line(line: str, separator: str) -> Row:
 def _delimited_rows(source: InputFile, separator: str, header_line: str) -> Iterator[Row]:
     literal = separator not in ",;" and _quotes_are_literal(source, separator, header_line)
     reader = _reader(source, separator, header_line, literal)
-    while True:
-        start = source.line + 1
-        try:
-            row = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            cause = "a cell is too long" if "limit" in str(error) else "a quoted cell is not closed properly"
-            raise source.error(f'{cause}. Write a quote inside a quoted cell as "".', start) from None
-        yield [cell.strip() for cell in row]
+    start = source.line + 1
+    try:
+        for row in reader:
+            yield [cell.strip() for cell in row]
+            start = source.line + 1
+    except csv.Error as error:
+        cause = "a cell is too long" if "limit" in str(error) else "a quoted cell is not closed properly"
+        raise source.error(f'{cause}. Write a quote inside a quoted cell as "".', start) from None
 
 
 def _reader(source: InputFile, separator: str, header_line: str, literal: bool) -> Iterator[Row]:

@@ -50,7 +50,7 @@ def _replayed(sample: list[tuple[int, Row]], source: InputFile) -> Iterator[Row]
     source.line = reached
 
 
-def chosen_column(header: Row, choice: str | None, source: InputFile) -> int | None:
+def chosen_column(header: Row, choice: str, source: InputFile) -> int | None:
     if not choice:
         return None
     place = find_column(header, [plain_name(choice)])
@@ -80,7 +80,7 @@ def _text_columns(header: Row, source: InputFile) -> list[int]:
             raise _no_text_column(header, source)
         texts = [text]
     for place in texts:
-        if names.count(names[place]) > 1 and not (source.options.text_column or "").isdecimal():
+        if names.count(names[place]) > 1 and not source.options.text_column.isdecimal():
             raise source.error(f"two columns are called {header[place]!r}. Rename one.", 0)
     return texts
 
@@ -91,7 +91,7 @@ def _layout(header: Row, sample: list[Row], source: InputFile) -> _Layout:
     if len(cells) > 1 and not options.text_column and all(map(str.isdecimal, cells)):
         raise _no_text_column(header, source)  # "Line" and "utterance" often head a column of numbers.
 
-    def column(names: Sequence[str], choice: str | None = None) -> int | None:
+    def column(names: Sequence[str], choice: str = "") -> int | None:
         return chosen_column(header, choice, source) if choice else find_column(header, names, texts)
 
     speaker = column(columns.SPEAKER, options.speaker_column)

@@ -52,9 +52,9 @@ def read(source: InputFile) -> Iterator[Document]:
         yield from documents_from_rows(*_with_header(first, rows, choice), source)
 
 
-def _with_header(first: Row, rows: Iterator[Row], choice: str | None) -> Table:
+def _with_header(first: Row, rows: Iterator[Row], choice: str) -> Table:
     """A first row of unknown names is data if it is a lone cell, or if the text is picked by number."""
-    if choice and choice.isdecimal():
+    if choice.isdecimal():
         return [str(place + 1) for place in range(len(first))], chain([first], rows)
     if not choice and len(first) == 1:
         return ["text"], chain([first], rows)

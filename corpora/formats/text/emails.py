@@ -79,9 +79,8 @@ def _messages(source: InputFile, separator: re.Pattern[str] | None) -> Iterator[
         else:
             line = line.rstrip() if line.startswith("Content-") else line
             lines.append(line[1:] if separator and line.startswith(">From ") else line)
-            source.check_length(
-                (source.characters_read - start) // 10
-            )  # A large message is mostly attachments.
+            # A large message is mostly attachments.
+            source.check_length((source.characters_read - start) // 10)
     yield _document(lines, source)
 
 

@@ -13,7 +13,7 @@ from corpora.formats.writers.tables import write_csv, write_turk
 class Writer(NamedTuple):
     title: str
     suffix: str
-    content_type: str
+    media_type: str
     keeps: str
     write: Callable[[Iterable[Document]], Iterator[bytes]]
 
@@ -24,23 +24,23 @@ WRITERS = {
     "text": Writer(
         "Plain text",
         ".txt",
-        "text/plain; charset=utf-8",
+        "text/plain",
         "Cleaned text: an utterance a line, a blank line between documents.",
         write_text,
     ),
     "jsonl": Writer("JSON Lines", ".jsonl", "application/jsonl", _EVERYTHING, write_jsonl),
-    "csv": Writer("CSV", ".csv", "text/csv; charset=utf-8", f"{_EVERYTHING} A row is a turn.", write_csv),
+    "csv": Writer("CSV", ".csv", "text/csv", f"{_EVERYTHING} A row is a turn.", write_csv),
     "turk": Writer(
         "Turk dialogue TSV",
         ".tsv",
-        "text/tab-separated-values; charset=utf-8",
+        "text/tab-separated-values",
         "Raw text and splits. A row is a dialogue.",
         write_turk,
     ),
     "conllu": Writer(
         "CoNLL-U",
         ".conllu",
-        "text/plain; charset=utf-8",
+        "text/plain",
         "Cleaned words with lemmas, parts of speech and entities; speakers, topics and splits.",
         write_conllu,
     ),

@@ -6,21 +6,16 @@ from typing import Any
 
 class StreamBuffer(io.RawIOBase):
     def __init__(self) -> None:
-        self._chunks: list[bytes] = []
-        self._position = 0
+        self._written = bytearray()
 
     def writable(self) -> bool:
         return True
 
     def write(self, data: Any) -> int:
-        self._chunks.append(bytes(data))
-        self._position += len(self._chunks[-1])
-        return len(self._chunks[-1])
-
-    def tell(self) -> int:
-        return self._position
+        self._written += data
+        return len(data)
 
     def drain(self) -> bytes:
         """What has been written since the last call."""
-        chunks, self._chunks = self._chunks, []
-        return b"".join(chunks)
+        written, self._written = self._written, bytearray()
+        return bytes(written)

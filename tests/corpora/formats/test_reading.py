@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from corpora.encodings import decode
-from corpora.formats import limits, read
+from corpora.formats import DocumentReader, ReadOptions, limits, read
 from tests.corpora.formats.reading import SAMPLES, documents, texts, write
 from turnloom_core.foundation.errors import UserError
 
@@ -251,3 +251,10 @@ def test_a_record_with_its_text_under_another_key_is_not_dropped_unnoticed(tmp_p
 def test_an_id_in_full_width_digits_names_the_same_dialogue(tmp_path):
     path = write(tmp_path, {"a.csv": "dialogue,text\n\uff11,Tea?\n1,Please.\n".encode()})
     assert texts(documents(path)) == [["Tea?", "Please."]]
+
+
+def test_progress_counts_the_bytes_read_through_all_the_files(tmp_path):
+    folder = write(tmp_path / "in", {"a.txt": "Yes.\nNo.\n", "b.txt": "Maybe.\n"})
+    reports = []
+    list(DocumentReader([folder], ReadOptions(), tmp_path, lambda *report: reports.append(report)))
+    assert reports == [(5, 16, "Reading"), (9, 16, "Reading"), (16, 16, "Reading")]

@@ -199,7 +199,7 @@ def test_a_damaged_file_is_read_or_refused_by_name(name, tmp_path):
     for _ in range(40):
         path.write_bytes(damaged((SAMPLES / name).read_bytes(), chance))
         try:
-            raw = documents(path, format=chance.choice([None, EXPECTED[name][0], chance.choice([*FORMATS])]))
+            raw = documents(path, format=chance.choice(["", EXPECTED[name][0], chance.choice([*FORMATS])]))
         except UserError as error:
             assert path.name in str(error)
             continue
