@@ -99,8 +99,9 @@ def test_words_of_any_length_and_numbers_of_any_size_are_spelt_out(tmp_path):
         FOREIGN.replace("\t", "  ").strip().encode("cp1252"),
         FOREIGN.replace("s>", "S>").encode("utf-16"),
         gzip.compress(FOREIGN.encode()),
+        FOREIGN.replace("-99", "-inf").replace("café\n\n\\2", "café\t+0.0E+0\n\n\\2").encode(),
     ],
-    ids=["plain", "windows", "spaces", "capitals", "gzip"],
+    ids=["plain", "windows", "spaces", "capitals", "gzip", "numbers"],
 )
 def test_another_tools_file_scores_as_the_format_defines(tmp_path, data):
     assert read(tmp_path, data).score(list(SENTENCES)) == pytest.approx(list(SENTENCES.values()))
@@ -118,6 +119,10 @@ def test_another_tools_file_scores_as_the_format_defines(tmp_path, data):
         ("-0.1\tplease", "-0.1\tcoffee", "line 17: this 2-gram holds a word that is not among the 1-grams"),
         ("-0.1\tplease", "-0.1\t", "line 17: this 2-gram has too few words"),
         ("-0.4\n", "tea\n", "line 16: this 2-gram has too many words"),
+        ("-0.4\n", "-0.4 -0.4\n", "line 16: this 2-gram has too many words"),
+        ("-0.4\n", "inf\n", "line 16: this 2-gram has too many words, or a backoff weight that is not"),
+        ("-0.4\n-0.1", "nan\n\nx", "line 16: this 2-gram has too many words"),
+        ("-0.1\tplease </s>", "\n \n-0.1", "line 19: this 2-gram has too few words"),
         ("</s>", "stop", "no 1-gram </s>"),
     ],
 )

@@ -8,35 +8,19 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from numba import njit
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from corpora.arrays.files import open_binary
 from corpora.arrays.threads import parallel_map
 from corpora.encodings import decode
 from modeling.lm.ngram.assembly import NgramList, assemble
-from modeling.lm.ngram.kernels.word_table import (
-    MISSING,
-    NEWLINE,
-    WordTable,
-    build_table,
-    is_space,
-    look_up,
-    read_word,
-)
 from modeling.lm.ngram.model import NgramModel
 from modeling.lm.vocabulary import END, MARKERS, START, Vocabulary
 from turnloom_core.foundation.errors import UserError
 
-BYTES_AT_ONCE = 1 << 21
+BYTES_AT_ONCE = 1 << 23
 MAX_ORDER = 20
-FAULTS = {
-    -1: "does not start with a log probability",
-    -2: "has too few words",
-    -3: "holds a word that is not among the 1-grams",
-    -4: "has too many words, or a backoff weight that is not a number",
-    -5: "has a log probability above 0",
-}
-MINUS, PLUS, POINT, ZERO, LOWER_E, LOWER_I = b"-+.0ei"
 _DATA = re.compile(rb"^[ \t]*\\data\\\s*$", re.MULTILINE | re.IGNORECASE)
 _COUNT = re.compile(rb"ngram\s+(\d{1,3})\s*=\s*(\d{1,18})", re.IGNORECASE)
 _HEADING = re.compile(rb"\\(?:(\d{1,3})-grams:|end\\)[ \t]*\n", re.IGNORECASE)
@@ -46,8 +30,8 @@ def read_arpa(path: str | Path) -> NgramModel:
     arpa = _ArpaFile(path)
     sizes, sections = arpa.outline()
     vocabulary = arpa.vocabulary(sections[0])
-    table = build_table(vocabulary)
-    levels = [arpa.entries(table, order, section) for order, section in enumerate(sections, start=1)]
+    known = pa.array(vocabulary.words)
+    levels = [arpa.entries(known, order, section) for order, section in enumerate(sections, start=1)]
     for order, (size, level) in enumerate(zip(sizes, levels, strict=True), start=1):
         if size != len(level.probs):
             raise UserError(f"{path} announces {size:,} {order}-grams but lists {len(level.probs):,}.")
@@ -116,83 +100,44 @@ class _ArpaFile:
         rows = map(bytes.split, self.data[section].splitlines())
         return Vocabulary.with_placeholders(row[1].decode() for row in rows if len(row) > 1)
 
-    def entries(self, table: WordTable, order: int, section: slice) -> NgramList:
+    def entries(self, known: pa.Array, order: int, section: slice) -> NgramList:
         marks = range(section.start, section.stop, BYTES_AT_ONCE)
         cuts = [self.data.rfind(b"\n", 0, at) + 1 for at in (section.start, *marks, section.stop)]
-        parts = parallel_map(lambda span: self._parse(table, order, *span), list(pairwise(cuts)))
+        parts = parallel_map(lambda span: self._parse(known, order, *span), list(pairwise(cuts)))
         return NgramList(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _parse(self, table: WordTable, order: int, first: int, end: int) -> NgramList:
-        lines = self.data.count(b"\n", first, end)
-        ngrams, logs = np.empty((lines, order), np.int32), np.zeros((2, lines))
-        found, at = _parse_lines(table, np.frombuffer(self.data, np.uint8)[first:end], ngrams, logs)
-        if found < 0:
-            line = self.data.count(b"\n", 0, first + at) + 1
-            raise UserError(f"{self.path}, line {line}: this {order}-gram {FAULTS[found]}.")
-        probs, backoffs = (10 ** np.minimum(logs[:, :found], 30)).astype(np.float32)
-        return NgramList(ngrams[:found], probs, backoffs)
+    def _parse(self, known: pa.Array, order: int, first: int, end: int) -> NgramList:
+        text = pa.array([self.data[first:end]], pa.string())
+        lines = pc.ascii_trim_whitespace(pc.split_pattern(text, "\n").values)
+        filled = np.flatnonzero(pc.binary_length(lines))
+        rows = pc.ascii_split_whitespace(lines)
+        fields, offsets = rows.values, rows.offsets.to_numpy()
+        starts, sizes = offsets[filled], np.diff(offsets)[filled]
+        # A short line reads into the next, and is refused below.
+        places = np.minimum(starts[:, None] + np.arange(1, order + 1), len(fields) - 1)
+        ids = pc.index_in(fields.take(places.ravel()), known).fill_null(-1).to_numpy().reshape(-1, order)
+        probs, backoffs, weighted = _numbers(fields.take(starts)), np.zeros(len(starts)), sizes == order + 2
+        backoffs[weighted] = _numbers(fields.take(starts[weighted] + order + 1))
+        bad_ends = (sizes > order + 2) | ~(backoffs < np.inf)
+        faults = {
+            "does not start with a log probability": np.isnan(probs),
+            "has a log probability above 0": probs > 1e-3,
+            "has too few words": sizes <= order,
+            "holds a word that is not among the 1-grams": (ids < 0).any(axis=1),
+            "has too many words, or a backoff weight that is not a number": bad_ends,
+        }
+        if found := [(filled[wrong][0], fault) for fault, wrong in faults.items() if wrong.any()]:
+            line, fault = min(found, key=lambda each: each[0])
+            line += self.data.count(b"\n", 0, first) + 1
+            raise UserError(f"{self.path}, line {line}: this {order}-gram {fault}.")
+        return NgramList(ids, *(10 ** np.minimum([probs, backoffs], 30)).astype(np.float32))
 
 
-@njit(cache=True, nogil=True)
-def _parse_lines(table: WordTable, text: np.ndarray, ngrams: np.ndarray, logs: np.ndarray) -> tuple[int, int]:
-    """Returns the number of entries, or a key of FAULTS, and how far it has read."""
-    (slots, letters, starts), found, at = table, 0, 0
-    while at < len(text):
-        at = _skip_blanks(text, at)
-        if text[at] != NEWLINE:
-            logs[0, found], at = _read_number(text, at)
-            if not logs[0, found] <= 1e-3:
-                return -5 if logs[0, found] > 0 else -1, at
-            for place in range(ngrams.shape[1]):
-                at = _skip_blanks(text, at)
-                if text[at] == NEWLINE:
-                    return -2, at
-                start, (key, at) = at, read_word(text, at)
-                ngrams[found, place] = look_up(slots, letters, starts, text, start, at, key)
-                if ngrams[found, place] == MISSING:
-                    return -3, at
-            at = _skip_blanks(text, at)
-            if text[at] != NEWLINE:
-                logs[1, found], at = _read_number(text, at)
-                at = _skip_blanks(text, at)
-            if np.isnan(logs[1, found]) or text[at] != NEWLINE:
-                return -4, at
-            found += 1
-        at += 1
-    return found, at
+def _numbers(fields: pa.Array) -> np.ndarray:
+    """NaN for a field that is not a number."""
+    try:
+        return fields.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        import pandas  # Slower, but it can tell which fields are at fault.
 
-
-@njit(cache=True, nogil=True, inline="always")
-def _skip_blanks(text: np.ndarray, at: int) -> int:
-    while text[at] != NEWLINE and is_space(text[at]):
-        at += 1
-    return at
-
-
-@njit(cache=True, nogil=True)
-def _read_number(text: np.ndarray, at: int) -> tuple[float, int]:
-    """The number at `at`, or NaN, and where it ends."""
-    value, at = _read_decimal(text, at)
-    if text[at] | 32 == LOWER_I and text[at - 1] == MINUS:  # -inf
-        while not is_space(text[at]):
-            at += 1
-        return -np.inf, at
-    if text[at] | 32 == LOWER_E:
-        exponent, at = _read_decimal(text, at + 1)
-        value *= 10.0**exponent
-    return value if is_space(text[at]) else np.nan, at
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _read_decimal(text: np.ndarray, at: int) -> tuple[float, int]:
-    divisor = -1.0 if text[at] == MINUS else 1.0
-    at += text[at] == MINUS or text[at] == PLUS
-    value, digits, in_fraction = 0.0, 0, False
-    while ZERO <= text[at] < ZERO + 10 or (text[at] == POINT and not in_fraction):
-        if text[at] == POINT:
-            in_fraction = True
-        else:
-            value, digits = 10 * value + (text[at] - ZERO), digits + 1
-            divisor *= 10 if in_fraction else 1
-        at += 1
-    return value / divisor if digits else np.nan, at
+        return pandas.to_numeric(fields.to_pylist(), errors="coerce")
