@@ -56,12 +56,12 @@ def test_a_released_file_is_written_again_with_the_same_keys_and_arrays(folder, 
     np.testing.assert_equal(FORMAT.read(tmp_path / name), FORMAT.read(folder / name))
 
 
-def test_the_released_files_hold_every_kind(folder):
+def test_every_released_kind_is_in_the_files_and_still_has_a_schema(folder):
     entries = [entry for name in FILES for entry in FORMAT.read(folder / name)[0] if "model" in entry]
-    assert {entry["model"] for entry in entries} == set(MODELS)
-    assert {kind for entry in entries for kind, _ in entry["state"]["dict"].get("signals", [])} == set(
-        SIGNALS
-    )
+    kinds = {entry["model"] for entry in entries}
+    signals = {kind for entry in entries for kind, _ in entry["state"]["dict"].get("signals", [])}
+    assert (len(kinds), len(signals)) == (13, 5)  # All that 0.1.0 had. Later kinds are not in its files.
+    assert kinds <= MODELS.keys() and signals <= SIGNALS.keys()
 
 
 @pytest.mark.parametrize("schema", [*MODELS.values(), *SIGNALS.values(), PATHS], ids=lambda each: each.path)
