@@ -1,12 +1,12 @@
 """The one keystroke simulator and perplexity routine, for every model."""
 
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from corpora.arrays.threads import parallel_imap, parallel_map, slices
-from corpora.tokens import TokenText, as_text
+from corpora.tokens import TokenText, as_text, fold
 from modeling.evaluation.keystrokes.costs import CostTable
 from modeling.evaluation.keystrokes.from_rows import count_from_rows
 from modeling.evaluation.keystrokes.from_trie import block_maxima, count_from_trie
@@ -22,6 +22,7 @@ from modeling.lm.ngram.model import NgramModel
 from modeling.lm.prediction import suggest
 from modeling.lm.training import Progress, no_progress
 from modeling.lm.vocabulary import END, FIRST_WORD, UNKNOWN
+from modeling.lm.withheld import Withheld
 from turnloom_core.foundation.errors import UserError
 
 ENDLESS = np.iinfo(np.int64).max  # A window that holds every word.
@@ -84,6 +85,7 @@ class _Simulation:
         costs = np.repeat(self.characters[:, None], len(windows), axis=1)
         self.table = CostTable(stream.ids, entries, windows, costs, int(lengths.max()))
         self.hidden = np.flatnonzero(self.lexicon.hidden)
+        self.core_words = set(map(fold, settings.core_words))
 
     def count_from_trie(self, model: NgramModel) -> Evaluation:
         """The same counts as `type_documents` gives, from the trie alone."""
@@ -116,23 +118,13 @@ class _Simulation:
                 for place, row in zip(places.tolist(), rows, strict=True):
                     self._type_without_repeats(context, place, row)
 
-    @cached_property
-    def core_spellings(self) -> set[str]:
-        lists = [self.spellings, self.model.vocabulary, self.model.dictionary or self.spellings]
-        return {
-            known.words[at]
-            for known in lists
-            for word in self.settings.core_words
-            for at in known.spellings(word)
-        }
-
     def _type_without_repeats(self, context: Context, place: int, row: np.ndarray) -> None:
         """Each list now depends on those before it, so they are really made, as in live prediction."""
         if self.table.entries[place] < 0:
             return
 
         def offers(prefix: str, passed: set[str]) -> list[str]:
-            hidden = self.core_spellings | passed
+            hidden = Withheld(passed.__contains__, self.core_words)
             found = suggest(self.model, context, row, prefix, self.settings.window, hidden)
             return [suggestion.word for suggestion in found]
 

@@ -1,10 +1,10 @@
 """The one interface that every language model has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,17 +17,8 @@ from turnloom_core.foundation.errors import UserError
 BLOCK_BYTES = 1 << 19
 NO_PROBABILITY = 1e-100  # What KenLM gives an unknown word when a model has no <unk>.
 
-
-class Cursor(Protocol):
-    """A model's state in one document."""
-
-    def fill(self, positions: np.ndarray, out: np.ndarray) -> None:
-        """Overwrite `out[i]` with the score of every next token at `positions[i]`.
-
-        `positions` (int64) ascend, within a call and from one call to the next. `out` is float32, C-ordered
-        and `context.width` wide. A row depends only on the text before its position, and sums to one over
-        words, END and UNKNOWN unless the model only ranks. A new word is offered when its score is above 0.
-        """
+# `fill(positions, out)`, as `Model.start` returns it.
+RowFiller = Callable[[np.ndarray, np.ndarray], None]
 
 
 class Model(ABC):
@@ -43,8 +34,14 @@ class Model(ABC):
     training_hashes: np.ndarray | None = None  # Of long training utterances, sorted. See `leaks`.
 
     @abstractmethod
-    def start(self, context: Context, wanted: np.ndarray) -> Cursor:
-        """Begin a document. `wanted` holds all the positions that will be asked for, in order."""
+    def start(self, context: Context, wanted: np.ndarray) -> RowFiller:
+        """Begin a document. `wanted` holds all the positions that will be asked for, in order.
+
+        Returns `fill(positions, out)`, which overwrites `out[i]` with each token's score at `positions[i]`.
+        `positions` (int64) ascend, within a call and from one call to the next. `out` is float32, C-ordered
+        and `context.width` wide. A row depends only on the text before its position, and sums to one over
+        words, END and UNKNOWN unless the model only ranks. A new word is offered when its score is above 0.
+        """
 
     def parts(self) -> list["Model"]:
         """The models that this one wraps."""
@@ -89,14 +86,16 @@ class Model(ABC):
             "document. Train katz, kneser-ney or mixed-domain."
         )
 
-    def blocks(self, context: Context, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def blocks(
+        self, context: Context, wanted: np.ndarray, size: int = BLOCK_BYTES
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The wanted positions a few at a time, with their rows, which last until the next block."""
-        cursor = self.start(context, wanted)
-        height = max(1, min(len(wanted), BLOCK_BYTES // (4 * context.width)))
+        fill = self.start(context, wanted)
+        height = max(1, min(len(wanted), size // (4 * context.width)))
         rows = np.empty((height, context.width), np.float32)
         for first in range(0, len(wanted), height):
             positions = wanted[first : first + height]
-            cursor.fill(positions, rows[: len(positions)])
+            fill(positions, rows[: len(positions)])
             yield positions, rows[: len(positions)]
 
     def probabilities(self, text: TokenText) -> np.ndarray:

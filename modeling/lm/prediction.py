@@ -5,7 +5,7 @@ and is tested against it.
 """
 
 import hashlib
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from heapq import merge
 from threading import Lock
 from typing import NamedTuple
@@ -64,7 +64,7 @@ def suggestions(
     """
     context, prefix = typed_context(model, text, history)
     scores, withheld = next_scores(model, context), withheld_words_of(model, allow_obscenities, withhold)
-    found = suggest(model, context, scores, prefix, count, withheld=withheld)
+    found = suggest(model, context, scores, prefix, count, withheld)
     if model.normalised:
         return found
     total = float(scores.sum())
@@ -76,7 +76,7 @@ def offers(
 ) -> tuple[list[str], str]:
     """The words to offer, and the letters at the end of `text` that a chosen one replaces."""
     context, prefix = typed_context(model, text, history)
-    found = suggest(model, context, next_scores(model, context), prefix, count, withheld=withheld)
+    found = suggest(model, context, next_scores(model, context), prefix, count, withheld)
     return [suggestion.word for suggestion in found], as_written(text, prefix)
 
 
@@ -92,29 +92,24 @@ def next_scores(model: Model, context: Context) -> np.ndarray:
         row = rows.get(key)
     if row is None:
         position, row = np.array([len(context.ids)]), np.empty(context.width, np.float32)
-        model.start(context, position).fill(position, row[None])
+        fill = model.start(context, position)
+        fill(position, row[None])
         with _lock:
             rows[key] = row
     return row
 
 
 def suggest(
-    model: Model,
-    context: Context,
-    scores: np.ndarray,
-    prefix: str,
-    count: int,
-    hidden: Collection[str] = (),
-    withheld: Container[str] = (),
+    model: Model, context: Context, scores: np.ndarray, prefix: str, count: int, withheld: Container[str]
 ) -> list[Suggestion]:
     """The `count` best words that start with `prefix`; ties go alphabetically, the dictionary last.
 
-    The next best take the places of those that are `hidden` or `withheld`.
+    The next best take the places of those that are `withheld`.
     """
     found: dict[str, Suggestion] = {}
-    ranked = _ranked(model, context, scores, prefix, count + len(hidden))
+    ranked = _ranked(model, context, scores, prefix, count)
     while len(found) < count and (best := next(ranked, None)):
-        if best.word not in hidden and best.word not in withheld:
+        if best.word not in withheld:
             found.setdefault(best.word, best)
     return list(found.values())
 

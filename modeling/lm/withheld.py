@@ -1,7 +1,7 @@
 """Words that a model knows but never suggests. They can still be typed, and evaluation still counts them."""
 
 import tomllib
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import groupby, islice, product
@@ -63,31 +63,15 @@ class _Rule:
         )
 
 
-class _Blocklist:
-    """The obscenities of a language, if one is given, and some other words. It remembers its answers."""
-
-    def __init__(self, language: str | None, words: Iterable[str]) -> None:
-        self._rules = [_Rule(list(words)), *([_obscenities(language)] if language else [])]
-        # Keyed by a hash, so that nothing typed is kept.
-        self._cached_matches = cached(LRUCache(ANSWERS_KEPT), key=hash, lock=Lock())(self._matches)
-
-    def __contains__(self, word: object) -> bool:
-        return self._cached_matches(str(word))
-
-    def _matches(self, word: str) -> bool:
-        pieces = _pieces(word)
-        return any(rule.matches(pieces) for rule in self._rules)
-
-
 @dataclass(frozen=True)
 class Withheld:
     """`word in withheld` says whether a word is kept out of lists and exports."""
 
-    listed: Container[str]
-    private: Container[str]  # Case-folded.
+    is_listed: Callable[[str], bool]
+    folded_words: Container[str]  # Withheld in any case.
 
     def __contains__(self, word: object) -> bool:
-        return word in self.listed or fold(str(word)) in self.private
+        return self.is_listed(str(word)) or fold(str(word)) in self.folded_words
 
 
 def withheld_words_of(
@@ -98,13 +82,9 @@ def withheld_words_of(
     `allow_obscenities` lifts both, but not `withhold` or a stored model's personal details.
     """
     origin, asked = model.origin or {}, (withhold,) if isinstance(withhold, str) else tuple(withhold)
-    if allow_obscenities:
-        listed = _listed(None, asked)
-    else:
-        listed = _listed(
-            origin.get("language") or DEFAULT_LANGUAGE, (*origin.get("withheld_words", ()), *asked)
-        )
-    return Withheld(listed, origin.get("private_words", ()))
+    language = None if allow_obscenities else origin.get("language") or DEFAULT_LANGUAGE
+    added = () if allow_obscenities else origin.get("withheld_words", ())
+    return Withheld(_blocklist(language, (*added, *asked)), origin.get("private_words", ()))
 
 
 def validate_words(entries: Iterable[str]) -> list[str]:
@@ -122,8 +102,16 @@ def validate_words(entries: Iterable[str]) -> list[str]:
 
 
 @lru_cache(maxsize=64)
-def _listed(language: str | None, words: tuple[str, ...]) -> _Blocklist:
-    return _Blocklist(language, validate_words(words))
+def _blocklist(language: str | None, words: tuple[str, ...]) -> Callable[[str], bool]:
+    """Whether a word is one of these, or an obscenity of the language if one is given."""
+    rules = [_Rule(validate_words(words)), *([_obscenities(language)] if language else [])]
+
+    @cached(LRUCache(ANSWERS_KEPT), key=hash, lock=Lock())  # Keyed by a hash, so that nothing typed is kept.
+    def is_listed(word: str) -> bool:
+        pieces = _pieces(word)
+        return any(rule.matches(pieces) for rule in rules)
+
+    return is_listed
 
 
 @cache

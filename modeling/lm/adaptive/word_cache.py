@@ -10,7 +10,7 @@ from pydantic import Field
 
 from modeling.lm.adaptive.arithmetic import TINY
 from modeling.lm.contexts import Context
-from modeling.lm.model import Cursor, Model
+from modeling.lm.model import Model, RowFiller
 from modeling.lm.recipes import Part, Recipe
 from modeling.lm.training import Training
 from modeling.lm.vocabulary import END, FIRST_WORD, MARKERS, UNKNOWN, Vocabulary
@@ -48,8 +48,34 @@ class WordCache(Model):
     weight: float
     half_life: float | None
 
-    def start(self, context: Context, wanted: np.ndarray) -> Cursor:
-        return _CacheCursor(self, context, self.base.start(context, wanted))
+    def start(self, context: Context, wanted: np.ndarray) -> RowFiller:
+        fill_base = self.base.start(context, wanted)
+        # The cache consulted at each position: one for each previous word, or one for all.
+        keys = np.append(END, context.ids) * (self.counts == "bigrams")
+        caches = self._uses_by_key(context, keys)
+
+        def fill(positions: np.ndarray, out: np.ndarray) -> None:
+            fill_base(positions, out)
+            for position, row in zip(positions.tolist(), out, strict=True):
+                uses = caches.get(keys[position], np.empty(0, int))
+                if len(uses := uses[: np.searchsorted(uses, position)][-CAPACITY:]):
+                    words, slots = np.unique(context.ids[uses], return_inverse=True)
+                    fading = 0.5 ** ((position - 1 - uses) / (self.half_life or np.inf))
+                    counts = np.bincount(slots, np.maximum(fading, 1e-9))
+                    COMBINATIONS[self.combine](row, words, counts, self.weight)
+
+        return fill
+
+    def _uses_by_key(self, context: Context, keys: np.ndarray) -> dict[int, np.ndarray]:
+        """The positions of the words that enter each cache."""
+        kept = context.ids >= FIRST_WORD
+        if self.counts == "names":
+            pairs = pairwise([MARKERS[END], *context.words()])
+            kept &= np.array([_is_name(word, previous, context.vocabulary) for previous, word in pairs], bool)
+        uses = defaultdict(list)
+        for position in np.flatnonzero(kept).tolist():
+            uses[keys[position]].append(position)
+        return {key: np.array(positions) for key, positions in uses.items()}
 
     @property
     def normalised(self) -> bool:
@@ -65,36 +91,6 @@ def _is_name(word: str, previous: str, known: Vocabulary) -> bool:
     if word.split("'")[0] == "I" or (opens_sentence and word.lower() in known):
         return False
     return word[0].isupper() or word not in known
-
-
-class _CacheCursor:
-    def __init__(self, model: WordCache, context: Context, base: Cursor) -> None:
-        self.model, self.base = model, base
-        self.ids = context.ids
-        # The cache consulted at each position: one for each previous word, or one for all.
-        self.keys = np.append(END, self.ids) * (model.counts == "bigrams")
-        kept = self.ids >= FIRST_WORD
-        if model.counts == "names":
-            pairs = pairwise([MARKERS[END], *context.words()])
-            kept &= np.array([_is_name(word, previous, context.vocabulary) for previous, word in pairs], bool)
-        uses = defaultdict(list)
-        for position in np.flatnonzero(kept).tolist():
-            uses[self.keys[position]].append(position)
-        self.uses = {key: np.array(positions) for key, positions in uses.items()}
-
-    def fill(self, positions: np.ndarray, out: np.ndarray) -> None:
-        self.base.fill(positions, out)
-        for position, row in zip(positions.tolist(), out, strict=True):
-            words, counts = self._cached(position)
-            if len(words):
-                COMBINATIONS[self.model.combine](row, words, counts, self.model.weight)
-
-    def _cached(self, position: int) -> tuple[np.ndarray, np.ndarray]:
-        uses = self.uses.get(self.keys[position], np.empty(0, int))
-        uses = uses[: np.searchsorted(uses, position)][-CAPACITY:]
-        words, slots = np.unique(self.ids[uses], return_inverse=True)
-        fading = 0.5 ** ((position - 1 - uses) / (self.model.half_life or np.inf))
-        return words, np.bincount(slots, np.maximum(fading, 1e-9))
 
 
 def _before(row: np.ndarray, words: np.ndarray, counts: np.ndarray, weight: float) -> None:

@@ -1,16 +1,12 @@
-"""A cursor for models that work out their rows many at a time, whatever is asked for at once."""
+"""Fills rows for models that work out many at a time, whatever is asked for at once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 
-@dataclass
-class RowCursor:
-    rows: Iterator[np.ndarray]  # One for each wanted position, over the vocabulary.
-
-    def fill(self, positions: np.ndarray, out: np.ndarray) -> None:
-        for target, row in zip(out, self.rows, strict=False):
-            target[: len(row)] = row
-            target[len(row) :] = 0
+def copy_rows(rows: Iterator[np.ndarray], positions: np.ndarray, out: np.ndarray) -> None:
+    """`rows` has one for each wanted position, over the vocabulary."""
+    for target, row in zip(out, rows, strict=False):
+        target[: len(row)] = row
+        target[len(row) :] = 0

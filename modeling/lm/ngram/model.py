@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from corpora.arrays.ragged import starts_of
 from corpora.arrays.threads import parallel_map, slices
 from corpora.tokens import TokenText
 from modeling.lm.contexts import Context, Stream
-from modeling.lm.model import Cursor, Model
+from modeling.lm.model import Model, RowFiller
 from modeling.lm.ngram.estimation.counts import check_size
 from modeling.lm.vocabulary import UNKNOWN, Vocabulary
 
@@ -91,8 +91,10 @@ class NgramModel(Model):
         parents = np.bincount(openers, minlength=len(words)).cumsum()
         return [*(column.take(parents) for column in self.word_columns(slice(first, last + 1))), words]
 
-    def start(self, context: Context, wanted: np.ndarray) -> Cursor:
-        return _Cursor(self, context)
+    def start(self, context: Context, wanted: np.ndarray) -> RowFiller:
+        from modeling.lm.ngram.kernels import queries
+
+        return partial(queries.fill_rows, self.trie, context.ids)
 
     def history_buckets(self, ids: np.ndarray, positions: np.ndarray) -> np.ndarray:
         """At each position of a stream, the bucket of the longest history that this model can continue."""
@@ -167,14 +169,3 @@ class NgramModel(Model):
 
     def __repr__(self) -> str:
         return f"<NgramModel: {' / '.join(f'{size:,}' for size in self.sizes)} n-grams>"
-
-
-class _Cursor:
-    def __init__(self, model: NgramModel, context: Context) -> None:
-        self.trie = model.trie
-        self.ids = context.ids
-
-    def fill(self, positions: np.ndarray, out: np.ndarray) -> None:
-        from modeling.lm.ngram.kernels import queries
-
-        queries.fill_rows(self.trie, self.ids, positions, out)

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, ClassVar, Literal
 
@@ -9,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from modeling.lm.contexts import Context
-from modeling.lm.model import Cursor, Model
+from modeling.lm.model import Model, RowFiller
 from modeling.lm.recipes import Part, Recipe
 from modeling.lm.runs import runs
 from modeling.lm.training import Training
@@ -41,8 +42,21 @@ class Hearing(Model):
     error_rate: float
     seed: int
 
-    def start(self, context: Context, wanted: np.ndarray) -> Cursor:
-        return _HearingCursor(self, context, wanted)
+    def start(self, context: Context, wanted: np.ndarray) -> RowFiller:
+        views = context.turns if self.hears == "this-turn" else context.speakers
+
+        @lru_cache(1 if self.hears == "this-turn" else None)  # A speaker comes back, but a turn does not.
+        def open_view(view: int) -> tuple[RowFiller, np.ndarray, np.ndarray]:
+            own = wanted[views[wanted] == view]
+            heard, places = self.heard(context, own)
+            return self.base.start(heard, places), own, places
+
+        def fill(positions: np.ndarray, out: np.ndarray) -> None:
+            for view, span in runs(views[positions]):
+                fill_base, own, places = open_view(view)
+                fill_base(places[own.searchsorted(positions[span])], out[span])
+
+        return fill
 
     def describe(self) -> dict[str, Any]:
         return {"base": self.base.describe()}
@@ -69,30 +83,6 @@ class Hearing(Model):
         random = np.random.default_rng([self.seed, start, zlib.crc32(words.tobytes())])
         words = add_recognition_errors(words, self.error_rate, len(self.vocabulary), random)
         return np.append(words, np.int32(END)) if len(words) else words
-
-
-class _HearingCursor:
-    def __init__(self, model: Hearing, context: Context, wanted: np.ndarray) -> None:
-        self.model, self.context, self.wanted = model, context, wanted
-        self.views = context.turns if model.hears == "this-turn" else context.speakers
-        self.open: dict[int, tuple[Cursor, dict[int, int]]] = {}
-
-    def fill(self, positions: np.ndarray, out: np.ndarray) -> None:
-        for view, span in runs(self.views[positions]):
-            if view not in self.open:
-                self._open(view)
-            cursor, places = self.open[view]
-            cursor.fill(np.array([places[position] for position in positions[span].tolist()]), out[span])
-
-    def _open(self, view: int) -> None:
-        if self.model.hears == "this-turn":
-            self.open.clear()
-        wanted = self.wanted[self.views[self.wanted] == view]
-        heard, places = self.model.heard(self.context, wanted)
-        self.open[view] = (
-            self.model.base.start(heard, places),
-            dict(zip(wanted.tolist(), places.tolist(), strict=True)),
-        )
 
 
 def add_recognition_errors(

@@ -5,6 +5,7 @@ thousand, too few for a model of their own, so they only say how much likelier t
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +15,7 @@ from corpora.arrays.ragged import ranges, starts_of
 from corpora.tokens import TokenText
 from modeling.lm.contexts import Context, Stream
 from modeling.lm.held_out import sample_of, with_dev
-from modeling.lm.model import Cursor, Model
+from modeling.lm.model import Model, RowFiller
 from modeling.lm.recipes import Part, Recipe
 from modeling.lm.runs import runs
 from modeling.lm.training import Training
@@ -63,8 +64,21 @@ class KeywordModel(Model):
     control: bool
     strength: float
 
-    def start(self, context: Context, wanted: np.ndarray) -> Cursor:
-        return _KeywordCursor(self, context, self.base.start(context, wanted))
+    def start(self, context: Context, wanted: np.ndarray) -> RowFiller:
+        fill_base = self.base.start(context, wanted)
+
+        @lru_cache(1)
+        def factors_in(turn: int) -> np.ndarray:
+            keyword = self.keyword_at(context, int(context.turns.searchsorted(turn)))
+            return self.lifts(keyword, context.width) ** self.strength
+
+        def fill(positions: np.ndarray, out: np.ndarray) -> None:
+            fill_base(positions, out)
+            for turn, span in runs(context.turns[positions]):
+                out[span] *= factors_in(turn)
+            out /= out.sum(axis=1, keepdims=True)
+
+        return fill
 
     def describe(self) -> dict[str, Any]:
         return {"strength": round(self.strength, 2), "base": self.base.describe()}
@@ -100,21 +114,6 @@ class KeywordModel(Model):
         firsts = np.maximum(places - REACH, self.document_starts[documents - 1])
         ends = np.minimum(places + REACH + 1, self.document_starts[documents])
         return self.pool[np.unique(ranges(firsts, ends - firsts))]
-
-
-class _KeywordCursor:
-    def __init__(self, model: KeywordModel, context: Context, base: Cursor) -> None:
-        self.model, self.context, self.base = model, context, base
-        self.turn, self.factors = 0, np.empty(0, np.float32)
-
-    def fill(self, positions: np.ndarray, out: np.ndarray) -> None:
-        self.base.fill(positions, out)
-        for turn, span in runs(self.context.turns[positions]):
-            if turn != self.turn:
-                keyword = self.model.keyword_at(self.context, positions[span.start])
-                self.turn, self.factors = turn, self.model.lifts(keyword, out.shape[1]) ** self.model.strength
-            out[span] *= self.factors
-        out /= out.sum(axis=1, keepdims=True)
 
 
 def _best_strength(model: KeywordModel, dev: TokenText) -> float:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from modeling.lm.contexts import Context, Stream
-from modeling.lm.model import Cursor, Model
+from modeling.lm.model import Model, RowFiller
 from modeling.lm.ngram.estimation.counting import count_ids
 from modeling.lm.ngram.model import NgramModel
 from modeling.lm.ngram.recipes import KneserNey, Order
@@ -37,23 +37,19 @@ class TwoSided(Model):
     vocabulary: Vocabulary
     ngrams: NgramModel  # Over the vocabulary and BREAK.
 
-    def start(self, context: Context, wanted: np.ndarray) -> Cursor:
+    def start(self, context: Context, wanted: np.ndarray) -> RowFiller:
         size = len(self.vocabulary)
         ids = np.where(context.ids == END, np.int32(size), context.known_ids())
         joined = Context(self.ngrams.vocabulary, ids, context.speakers, context.turns, [])
-        return _TwoSidedCursor(self.ngrams.start(joined, wanted), size)
+        fill_joined = self.ngrams.start(joined, wanted)
+
+        def fill(positions: np.ndarray, out: np.ndarray) -> None:
+            rows = np.empty((len(positions), size + 1), np.float32)
+            fill_joined(positions, rows)
+            rows[:, END] += rows[:, size]
+            out[:, :size], out[:, size:] = rows[:, :size], 0
+
+        return fill
 
     def describe(self) -> dict[str, Any]:
         return self.ngrams.describe()
-
-
-@dataclass
-class _TwoSidedCursor:
-    cursor: Cursor
-    size: int
-
-    def fill(self, positions: np.ndarray, out: np.ndarray) -> None:
-        rows = np.empty((len(positions), self.size + 1), np.float32)
-        self.cursor.fill(positions, rows)
-        rows[:, END] += rows[:, self.size]
-        out[:, : self.size], out[:, self.size :] = rows[:, : self.size], 0

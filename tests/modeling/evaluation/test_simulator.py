@@ -28,15 +28,14 @@ class Learner(Model):
         self.vocabulary, self.dictionary = self.base.vocabulary, self.base.dictionary
 
     def start(self, context, wanted):
-        base, boost = self.base.start(context, wanted), self.boost
+        fill_base = self.base.start(context, wanted)
 
-        class Cursor:
-            def fill(self, positions, out):
-                base.fill(positions, out)
-                for position, row in zip(positions, out, strict=True):
-                    row[context.ids[:position]] = row[FIRST_WORD] * boost
+        def fill(positions, out):
+            fill_base(positions, out)
+            for position, row in zip(positions, out, strict=True):
+                row[context.ids[:position]] = row[FIRST_WORD] * self.boost
 
-        return Cursor()
+        return fill
 
 
 def shown(model, context, row, prefix, window, hidden):

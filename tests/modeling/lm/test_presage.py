@@ -64,9 +64,9 @@ def test_marginals_are_the_frequencies_in_text_drawn_from_the_model(recipe):
         np.empty((1, len(model.vocabulary)), np.float32),
         Context(model.vocabulary, ids, ids, ids, []),
     )
-    cursor = model.start(context, np.arange(len(ids)))
+    fill = model.start(context, np.arange(len(ids)))
     for position, draw in enumerate(chance.random(len(ids)) * 0.99999):
-        cursor.fill(np.array([position]), row)
+        fill(np.array([position]), row)
         ids[position] = row.cumsum().searchsorted(draw)
     drawn = Counter(pairwise([START, *ids.tolist()]))
     expected = [

@@ -11,7 +11,7 @@ from modeling.lm.adaptive.arithmetic import add_weighted
 from modeling.lm.adaptive.mixing.em import shares
 from modeling.lm.adaptive.mixing.widening import widen
 from modeling.lm.contexts import Context, Stream
-from modeling.lm.model import Cursor, Model
+from modeling.lm.model import Model, RowFiller
 from modeling.lm.ngram.model import NgramModel
 from modeling.lm.vocabulary import Vocabulary
 
@@ -54,10 +54,18 @@ class Mixture(Model):
         # A part that was retrained on all the text may reach buckets that have no weight. They use the last.
         return shares(self.weights, np.minimum(last, buckets_by_model(self.models, ids, positions, last > 0)))
 
-    def start(self, context: Context, wanted: np.ndarray) -> Cursor:
-        return _MixtureCursor(
-            [model.start(context, wanted) for model in self.models], self.shares(context.ids, wanted)
-        )
+    def start(self, context: Context, wanted: np.ndarray) -> RowFiller:
+        parts = [model.start(context, wanted) for model in self.models]
+        by_position = self.shares(context.ids, wanted)
+
+        def fill(positions: np.ndarray, out: np.ndarray) -> None:
+            rows, first = np.empty_like(out), wanted.searchsorted(positions[0])
+            out.fill(0)
+            for fill_part, weights in zip(parts, by_position[:, first:], strict=True):
+                fill_part(positions, rows)
+                add_weighted(rows, weights, out)
+
+        return fill
 
     def probabilities(self, text: TokenText) -> np.ndarray:
         ids = Stream(text, self.vocabulary).ids
@@ -77,17 +85,3 @@ class Mixture(Model):
             "weights": [round(share, 4) for share in self.mean_shares],
             "parts": [model.describe() for model in self.models],
         }
-
-
-@dataclass
-class _MixtureCursor:
-    cursors: list[Cursor]
-    shares: np.ndarray  # By model, at the wanted positions that are still to come.
-
-    def fill(self, positions: np.ndarray, out: np.ndarray) -> None:
-        rows = np.empty_like(out)
-        out.fill(0)
-        for cursor, weights in zip(self.cursors, self.shares, strict=True):
-            cursor.fill(positions, rows)
-            add_weighted(rows, weights, out)
-        self.shares = self.shares[:, len(positions) :]

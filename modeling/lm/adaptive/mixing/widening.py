@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from modeling.lm.contexts import Context
-from modeling.lm.model import Cursor, Model
+from modeling.lm.model import Model, RowFiller
 from modeling.lm.vocabulary import UNKNOWN, Vocabulary
 
 
@@ -45,19 +45,15 @@ class Widened(Model):
     def describe(self) -> dict[str, Any]:
         return self.model.describe()
 
-    def start(self, context: Context, wanted: np.ndarray) -> Cursor:
+    def start(self, context: Context, wanted: np.ndarray) -> RowFiller:
         inner = self.model.prepared(context.with_vocabulary(self.model.vocabulary))
         columns = np.append(self.places, columns_of(context, inner.new_words))
-        return _WidenedCursor(self.model.start(inner, wanted), columns)
+        fill_inner = self.model.start(inner, wanted)
 
+        def fill(positions: np.ndarray, out: np.ndarray) -> None:
+            rows = np.empty((len(positions), len(columns)), np.float32)
+            fill_inner(positions, rows)
+            out[:] = 0
+            out[:, columns] = rows
 
-@dataclass
-class _WidenedCursor:
-    cursor: Cursor
-    columns: np.ndarray
-
-    def fill(self, positions: np.ndarray, out: np.ndarray) -> None:
-        rows = np.empty((len(positions), len(self.columns)), np.float32)
-        self.cursor.fill(positions, rows)
-        out[:] = 0
-        out[:, self.columns] = rows
+        return fill

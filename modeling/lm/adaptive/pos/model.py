@@ -14,7 +14,7 @@ from modeling.lm.adaptive.pos.suffixes import guess_tags
 from modeling.lm.adaptive.pos.tracking import track
 from modeling.lm.adaptive.sparse import Sparse, entries
 from modeling.lm.contexts import Context
-from modeling.lm.model import Cursor, Model
+from modeling.lm.model import Model, RowFiller
 from modeling.lm.vocabulary import END, FIRST_WORD, START, Vocabulary
 
 # A derived form enters the cache under each tag that is at least this likely.
@@ -34,19 +34,26 @@ class PosModel(Model):
     cache: CacheSettings | None
     rules: Rules
 
-    def start(self, context: Context, wanted: np.ndarray) -> Cursor:
+    def start(self, context: Context, wanted: np.ndarray) -> RowFiller:
         words, slots = np.unique(context.ids, return_inverse=True)
         shares = self.tag_probabilities(context, words)
         tags = np.argsort(-shares, axis=1, kind="stable")[:, :TAGS_PER_WORD].astype(np.int32)
         # P(word | tag) by Bayes's rule, leaving out P(word), which is the same for every tag.
         emissions = np.take_along_axis(shares / self.tag_shares, tags, axis=1).astype(np.float32)
         expected, best_tags = track(self.transitions, tags[slots], emissions[slots], wanted, END)
-        if self.cache is None:
-            return _PosCursor(self._entries, expected, None)
-        trained = self._emissions_of(words)[slots, best_tags]
-        tagged = zip(context.ids.tolist(), best_tags.tolist(), trained.tolist(), strict=True)
-        cache = TagCache(self.cache, len(self.tags), tagged, self._forms(context))
-        return _PosCursor(self._entries, expected, cache)
+        cache = None
+        if self.cache:
+            trained = self._emissions_of(words)[slots, best_tags]
+            tagged = zip(context.ids.tolist(), best_tags.tolist(), trained.tolist(), strict=True)
+            cache = TagCache(self.cache, len(self.tags), tagged, self._forms(context))
+
+        def fill(positions: np.ndarray, out: np.ndarray) -> None:
+            out.fill(0)
+            next_tags = expected[wanted.searchsorted(positions)]
+            for position, chances, row in zip(positions.tolist(), next_tags, out, strict=True):
+                add_emissions(*self._entries, cache.add(position, chances, row) if cache else chances, row)
+
+        return fill
 
     def proposals(self, context: Context) -> list[str]:
         return [form for _, form, _ in self._derivations(context)]
@@ -95,17 +102,3 @@ class PosModel(Model):
             word, _, probability = derivations[row]
             forms.setdefault(word, []).append((int(ids[row]), tag, probability * share))
         return forms
-
-
-@dataclass
-class _PosCursor:
-    emissions: tuple[np.ndarray, ...]
-    expected: np.ndarray  # P(tag) at the wanted positions that are still to come.
-    cache: TagCache | None
-
-    def fill(self, positions: np.ndarray, out: np.ndarray) -> None:
-        out.fill(0)
-        for position, tags, row in zip(positions.tolist(), self.expected, out, strict=False):
-            left = self.cache.add(position, tags, row) if self.cache else tags
-            add_emissions(*self.emissions, left, row)
-        self.expected = self.expected[len(positions) :]

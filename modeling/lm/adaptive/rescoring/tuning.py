@@ -56,25 +56,23 @@ def tuned_weights(model: Rescored, dev: TokenText, training: Training) -> np.nda
 def _sample(
     model: Rescored, context: Context, wanted: np.ndarray, random: np.random.Generator
 ) -> Iterator[TuningSample]:
-    cursor = model.start(context, wanted)
+    rescore = model.rescorer(context, wanted)
     # One-hot weights make a signal output a single feature's values, so tuning needs no code in each signal.
     probes = [
         signal.scorer(context, wanted, alone)
         for signal in model.signals
         for alone in np.eye(len(signal.priors), dtype=np.float32)
     ]
-    height = max(1, 4 * BLOCK_BYTES // (4 * context.width))
-    for first in range(0, len(wanted), height):
-        positions = wanted[first : first + height]
-        rows = np.empty((len(positions), context.width), np.float32)
-        cursor.fill(positions, rows)
+    for positions, base_rows in model.base.blocks(context, wanted, 4 * BLOCK_BYTES):
+        rows = np.empty_like(base_rows)
+        rescore(positions, base_rows, rows)
         words, log_counts = _draw_negatives(rows, context.ids[positions], random.random(len(rows)))
         cells, flat = words + context.width * np.arange(len(rows))[:, None], rows.reshape(-1)
         offered = flat[cells[:, 0]] > 0
         features = np.empty((*words.shape, len(probes)), np.float32)
         for feature, probe in enumerate(probes):
             flat[cells] = 0
-            probe(positions, cursor.base_rows, rows)
+            probe(positions, base_rows, rows)
             features[:, :, feature] = flat[cells]
         yield TuningSample(features[offered], log_counts[offered])
 

@@ -17,7 +17,7 @@ from modeling.lm.adaptive.arithmetic import kernel
 from modeling.lm.adaptive.sparse import Sparse, count_pairs
 from modeling.lm.adaptive.topics.relevance import NO_LABELS, Relevance, TopicIndex, assign_topics
 from modeling.lm.contexts import Context, Stream
-from modeling.lm.model import Cursor, Model
+from modeling.lm.model import Model, RowFiller
 from modeling.lm.recipes import Part, Recipe
 from modeling.lm.training import Training
 from modeling.lm.vocabulary import END, Vocabulary
@@ -80,8 +80,25 @@ class TopicNgrams(Model):
     def index(self) -> TopicIndex:
         return TopicIndex(self.counts, len(self.vocabulary))
 
-    def start(self, context: Context, wanted: np.ndarray) -> Cursor:
-        return _TopicCursor(self, context, wanted)
+    def start(self, context: Context, wanted: np.ndarray) -> RowFiller:
+        fill_base, relevance = self.base.start(context, wanted), Relevance(self.index, context)
+        keys_by_length = history_keys(context.known_ids(), len(self.tables) + 1)
+        weights = np.ones(self.index.size, np.float32)  # Of each topic; their mean is 1.
+        unigram_factors = np.ones(context.width, np.float32)
+
+        def fill(positions: np.ndarray, out: np.ndarray) -> None:
+            fill_base(positions, out)
+            factors = np.empty_like(out)
+            for rows, changed in relevance.runs(positions):
+                if changed:
+                    self._weigh_topics(relevance, weights, unigram_factors)
+                factors[rows] = unigram_factors
+                for keys, table in zip(keys_by_length, self.tables, strict=True):
+                    _set_factors(keys[positions[rows]], tuple(table), weights, factors[rows])
+            out *= factors
+            out /= out.sum(axis=1, keepdims=True)
+
+        return fill
 
     @property
     def notes(self) -> list[str]:
@@ -90,36 +107,14 @@ class TopicNgrams(Model):
     def describe(self) -> dict[str, Any]:
         return {"topics": len(self.names), "base": self.base.describe()}
 
-
-class _TopicCursor:
-    def __init__(self, model: TopicNgrams, context: Context, wanted: np.ndarray) -> None:
-        self.model = model
-        self.base = model.base.start(context, wanted)
-        self.relevance = Relevance(model.index, context)
-        self.keys = history_keys(context.known_ids(), len(model.tables) + 1)
-        self.weights = np.ones(model.index.size, np.float32)  # Of each topic; their mean is 1.
-        self.unigram_factors = np.ones(context.width, np.float32)
-
-    def fill(self, positions: np.ndarray, out: np.ndarray) -> None:
-        self.base.fill(positions, out)
-        factors = np.empty_like(out)
-        for rows, changed in self.relevance.runs(positions):
-            if changed:
-                self._weigh_topics()
-            factors[rows] = self.unigram_factors
-            for keys, table in zip(self.keys, self.model.tables, strict=True):
-                _set_factors(keys[positions[rows]], tuple(table), self.weights, factors[rows])
-        out *= factors
-        out /= out.sum(axis=1, keepdims=True)
-
-    def _weigh_topics(self) -> None:
-        index, focus, relevance = self.model.index, self.model.focus, self.relevance
+    def _weigh_topics(self, relevance: Relevance, weights: np.ndarray, unigram_factors: np.ndarray) -> None:
+        index, focus = self.index, self.focus
         extra = relevance.weights * np.float32(focus * index.size / relevance.weights.sum())
-        self.weights[:] = 1 - focus
-        self.weights[relevance.topics] += extra
+        weights[:] = 1 - focus
+        weights[relevance.topics] += extra
         counts = index.topic_counts(relevance.topics, extra)
         mean = 1 - focus + counts.sum() / index.totals.sum()
-        self.unigram_factors[: len(counts)] = (1 - focus + counts / np.maximum(1, index.totals)) / mean
+        unigram_factors[: len(counts)] = (1 - focus + counts / np.maximum(1, index.totals)) / mean
 
 
 @kernel

@@ -32,6 +32,14 @@ class SubwordLexicon:
     frequencies: np.ndarray
     roles: np.ndarray  # By token.
 
+    def __post_init__(self) -> None:
+        self._starts = np.searchsorted(self.firsts, np.arange(len(self.roles) + 1))
+        opens_pair = (np.diff(self.firsts, prepend=0) | np.diff(self.seconds, prepend=0)) != 0
+        self._first_shares = self._shares(self.firsts)
+        self._second_shares = self._shares(np.cumsum(opens_pair))
+        self._finishes = (self.roles != CONTINUES).astype(np.float32)
+        self._openers_and_enders = (self.roles == [[OPENS_WORD], [ENDS_UTTERANCE]]).astype(np.float32)
+
     @classmethod
     def build(
         cls, prompts: PromptEncoder, vocabulary: Vocabulary, frequencies: np.ndarray, token_count: int
@@ -67,28 +75,6 @@ class SubwordLexicon:
         row[UNKNOWN], row[END] = max(opening - row.sum(), SMALLEST), ending + SMALLEST
         row[FIRST_WORD:] += SMALLEST
         return row / row.sum()
-
-    @cached_property
-    def _starts(self) -> np.ndarray:
-        return np.searchsorted(self.firsts, np.arange(len(self.roles) + 1))
-
-    @cached_property
-    def _first_shares(self) -> np.ndarray:
-        return self._shares(self.firsts)
-
-    @cached_property
-    def _second_shares(self) -> np.ndarray:
-        return self._shares(
-            np.cumsum((np.diff(self.firsts, prepend=0) | np.diff(self.seconds, prepend=0)) != 0)
-        )
-
-    @cached_property
-    def _finishes(self) -> np.ndarray:
-        return (self.roles != CONTINUES).astype(np.float32)
-
-    @cached_property
-    def _openers_and_enders(self) -> np.ndarray:
-        return np.array([self.roles == OPENS_WORD, self.roles == ENDS_UTTERANCE], np.float32)
 
     def _shares(self, groups: np.ndarray) -> np.ndarray:
         return (self.frequencies / np.bincount(groups, self.frequencies)[groups]).astype(np.float32)

@@ -1,17 +1,17 @@
 """A pretrained transformer behind the model interface."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from modeling.lm.contexts import Context
-from modeling.lm.model import Cursor, Model
+from modeling.lm.model import Model, RowFiller
 from modeling.lm.neural.extra import require_extra
 from modeling.lm.neural.pretrained.lexicon import SubwordLexicon
-from modeling.lm.neural.rows import RowCursor
+from modeling.lm.neural.rows import copy_rows
 from modeling.lm.vocabulary import Vocabulary
 from turnloom_core.foundation.errors import UserError
 
@@ -43,8 +43,8 @@ class TransformerModel(Model):
     def describe(self) -> dict[str, Any]:
         return {"pretrained": self.source, "commit": self.commit, "fine_tuned": self.adapters is not None}
 
-    def start(self, context: Context, wanted: np.ndarray) -> Cursor:
-        return RowCursor(self.transformer.rows(context, wanted, self.lexicon, self.branches))
+    def start(self, context: Context, wanted: np.ndarray) -> RowFiller:
+        return partial(copy_rows, self.transformer.rows(context, wanted, self.lexicon, self.branches))
 
     @property
     def folder(self) -> Path:

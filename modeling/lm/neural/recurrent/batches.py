@@ -7,6 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from modeling.lm.contexts import Stream
+from modeling.lm.neural.recurrent.inputs import encode
+from modeling.lm.neural.recurrent.network import Network
 from modeling.lm.vocabulary import START
 
 # A longer document is trained on in pieces, so that one huge text still fills a batch.
@@ -25,8 +28,10 @@ class Minibatch:
 
 
 class Sequences:
-    def __init__(self, inputs: np.ndarray, histories: np.ndarray, targets: np.ndarray) -> None:
-        self.inputs, self.histories, self.targets = inputs, histories, targets
+    def __init__(self, stream: Stream, network: Network, marks_speakers: bool) -> None:
+        openings = np.unique(stream.document_starts)[:-1]
+        inputs, histories = encode(stream.ids, stream.speakers, openings, network, marks_speakers)
+        self.inputs, self.histories, self.targets = inputs, histories, stream.ids
         starts = np.flatnonzero(inputs == START)
         lengths = np.diff(starts, append=len(inputs))
         pieces = -(-lengths // LONGEST_PIECE)

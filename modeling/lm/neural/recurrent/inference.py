@@ -7,6 +7,7 @@ import torch
 
 from modeling.lm.neural.hardware import best_device
 from modeling.lm.neural.prefix_cache import PrefixCache
+from modeling.lm.neural.recurrent.inputs import encode
 from modeling.lm.neural.recurrent.network import Network, State
 from modeling.lm.neural.recurrent.settings import NetworkSettings
 from modeling.lm.neural.weights import unpack
@@ -26,9 +27,10 @@ class NetworkRunner:
         self.recent: PrefixCache[State] = PrefixCache(CONVERSATIONS)
 
     def distributions(
-        self, inputs: np.ndarray, histories: np.ndarray, wanted: np.ndarray
+        self, ids: np.ndarray, speakers: np.ndarray, marks_speakers: bool, wanted: np.ndarray
     ) -> Iterator[np.ndarray]:
         """Blocks of rows, a row for each wanted position. The state is emptied at each START."""
+        inputs, histories = encode(ids, speakers, np.zeros(1, int), self.network, marks_speakers)
         starts = np.flatnonzero(inputs == START)
         owners = starts[np.searchsorted(starts, wanted, side="right") - 1]
         for start, some in runs(owners):

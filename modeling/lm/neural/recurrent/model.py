@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from modeling.lm.contexts import Context
-from modeling.lm.model import Cursor, Model
+from modeling.lm.model import Model, RowFiller
 from modeling.lm.neural.extra import require_extra
-from modeling.lm.neural.recurrent.inputs import InputEncoder
 from modeling.lm.neural.recurrent.settings import NetworkSettings
-from modeling.lm.neural.rows import RowCursor
+from modeling.lm.neural.rows import copy_rows
 from modeling.lm.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -35,8 +34,8 @@ class RecurrentModel(Model):
     def uses_all_cores(self) -> bool:
         return True
 
-    def start(self, context: Context, wanted: np.ndarray) -> Cursor:
-        return RowCursor(self._rows(context, wanted))
+    def start(self, context: Context, wanted: np.ndarray) -> RowFiller:
+        return partial(copy_rows, self._rows(context, wanted))
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -45,11 +44,8 @@ class RecurrentModel(Model):
         }
 
     def _rows(self, context: Context, wanted: np.ndarray) -> Iterator[np.ndarray]:
-        network = self._runner.network
-        encoder = InputEncoder(network.words, network.settings.reads == "utterance", self.marks_speakers)
-        inputs = encoder.inputs(self.outputs[context.known_ids()], context.speakers, np.zeros(1, int))
-        histories = encoder.histories(inputs, network.settings.maxent_order)
-        for block in self._runner.distributions(inputs, histories, wanted):
+        ids = self.outputs[context.known_ids()]
+        for block in self._runner.distributions(ids, context.speakers, self.marks_speakers, wanted):
             yield from (row.take(self.outputs) * self.shares for row in block)
 
     @cached_property

@@ -9,7 +9,6 @@ from corpora.tokens import TokenText
 from modeling.lm.contexts import Stream
 from modeling.lm.held_out import sample_of, with_dev
 from modeling.lm.neural.extra import require_extra
-from modeling.lm.neural.recurrent.inputs import InputEncoder
 from modeling.lm.neural.recurrent.model import RecurrentModel
 from modeling.lm.neural.recurrent.settings import NetworkSettings
 from modeling.lm.recipes import Recipe
@@ -86,14 +85,8 @@ def _train_network(
     from modeling.lm.neural.weights import Checkpoint, pack
 
     streams = Stream(text, known), Stream(sample_of(dev, MAX_DEV_WORDS, training.seed), known)
-    encoder = InputEncoder(len(known), settings.reads == "utterance", _marks_speakers(streams[0]))
-
-    def sequences(stream: Stream) -> Sequences:
-        inputs = encoder.inputs(stream.ids, stream.speakers, np.unique(stream.document_starts)[:-1])
-        return Sequences(inputs, encoder.histories(inputs, settings.maxent_order), stream.ids)
-
-    trainer = Trainer(
-        Network(len(known), settings), sequences(streams[0]), sequences(streams[1]), training.seed
-    )
+    network, marks_speakers = Network(len(known), settings), _marks_speakers(streams[0])
+    train, held_out = (Sequences(stream, network, marks_speakers) for stream in streams)
+    trainer = Trainer(network, train, held_out, training.seed)
     weights = trainer.run(Checkpoint(training.checkpoints, key), training.progress)
-    return encoder.marks_speakers, pack(weights), trainer.position.dev_perplexities
+    return marks_speakers, pack(weights), trainer.position.dev_perplexities

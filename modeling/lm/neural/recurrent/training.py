@@ -9,7 +9,7 @@ from torch.nn.functional import cross_entropy
 
 from modeling.lm.neural.hardware import best_device, training_precision
 from modeling.lm.neural.recurrent.batches import Sequences
-from modeling.lm.neural.recurrent.losses import LOSSES
+from modeling.lm.neural.recurrent.losses import Loss
 from modeling.lm.neural.recurrent.network import Network, detached
 from modeling.lm.neural.weights import Checkpoint
 from modeling.lm.training import Progress
@@ -44,7 +44,7 @@ class Trainer:
         unigram = (counts / counts.sum()).to(self.device, torch.float32)
         self.network = network.to(self.device)
         self.network.initialise(unigram, self.random)
-        self.loss = LOSSES[self.settings.loss](network, unigram)
+        self.loss = Loss(network, unigram)
         self.optimisers = _optimisers(network)
         self.position = TrainerState()
         self.best: dict[str, Tensor] = {}

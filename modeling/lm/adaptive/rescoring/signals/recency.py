@@ -41,35 +41,27 @@ class Recency(Signal):
         return [cls(PRIORS, np.mean(shares, axis=0))]
 
     def scorer(self, context: Context, wanted: np.ndarray, weights: np.ndarray) -> Scorer:
-        return _RecencyScorer(context, self.shares, weights).add
+        """Words are renumbered in order of first use, so that those used so far lie together."""
+        words, slots, previous_use = _first_and_previous_uses(context.ids, context.width)
+        new = words >= len(self.shares)
+        rarity = 1 / (CHANCE * self.shares[np.where(new, UNKNOWN, words)])
+        counts = np.zeros((len(HALF_LIVES), len(words)), np.float32)
+        speaker_counts = np.zeros(len(words), np.float32)
+        phrase_counts = np.zeros((2, len(words)), np.int16)  # All 0 between positions.
+        used = np.maximum.accumulate(np.append(0, slots + 1))
+        state = (counts, speaker_counts, rarity, new * weights[NEW])
+        read = 0
+
+        def add(positions: np.ndarray, base: np.ndarray, scores: np.ndarray) -> None:
+            nonlocal read
+            _add_uses(read, positions, (words, slots, used, context.speakers), state, weights, scores)
+            _add_phrases(positions, (context.ids, slots, previous_use), phrase_counts, weights, base, scores)
+            read = positions[-1]
+
+        return add
 
     def renumbered(self, places: np.ndarray, size: int) -> Self:
         return replace(self, shares=spread(self.shares, places, size))
-
-
-class _RecencyScorer:
-    """Words are renumbered in order of first use, so that those used so far lie together."""
-
-    def __init__(self, context: Context, shares: np.ndarray, weights: np.ndarray) -> None:
-        self.context, self.weights, self.read = context, weights, 0
-        self.words, self.slots, self.previous_use = _first_and_previous_uses(context.ids, context.width)
-        new = self.words >= len(shares)
-        self.rarity = 1 / (CHANCE * shares[np.where(new, UNKNOWN, self.words)])
-        self.bonus = new * weights[NEW]
-        self.counts = np.zeros((len(HALF_LIVES), len(self.words)), np.float32)
-        self.speaker_counts = np.zeros(len(self.words), np.float32)
-        self.phrase_counts = np.zeros((2, len(self.words)), np.int16)  # All 0 between positions.
-        self.used = np.maximum.accumulate(np.append(0, self.slots + 1))
-
-    def add(self, positions: np.ndarray, base: np.ndarray, scores: np.ndarray) -> None:
-        context, weights = self.context, self.weights
-        text = (self.words, self.slots, self.used, context.speakers)
-        state = (self.counts, self.speaker_counts, self.rarity, self.bonus)
-        _add_uses(self.read, positions, text, state, weights, scores)
-        _add_phrases(
-            positions, (context.ids, self.slots, self.previous_use), self.phrase_counts, weights, base, scores
-        )
-        self.read = positions[-1]
 
 
 @kernel

@@ -1,6 +1,8 @@
 """How likely each class of word is to come next, by n-gram models over classes found in the text."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -46,46 +48,34 @@ class WordClasses(Signal):
         return [cls(priors, kinds.astype(np.uint16), distinct.astype(np.uint16, order="C"), models, shares)]
 
     def scorer(self, context: Context, wanted: np.ndarray, weights: np.ndarray) -> Scorer:
-        return _ClassScorer(self, context, wanted, weights.reshape(len(self.models), -1)).add
+        kinds = np.append(self.kinds, np.full(len(context.new_words), self.kinds[UNKNOWN]))
+        class_scores = self._class_scores(context, kinds, wanted, weights.reshape(len(self.models), -1))
+
+        def add(positions: np.ndarray, base: np.ndarray, scores: np.ndarray) -> None:
+            _add_by_kind(np.array(list(islice(class_scores, len(positions)))), self.classes, kinds, scores)
+
+        return add
 
     def renumbered(self, places: np.ndarray, size: int) -> Self:
         return replace(self, kinds=spread(self.kinds, places, size))
 
-
-class _ClassScorer:
-    def __init__(
-        self, signal: WordClasses, context: Context, wanted: np.ndarray, weights: np.ndarray
-    ) -> None:
-        self.signal, self.wanted = signal, wanted
-        self.kinds = np.append(signal.kinds, np.full(len(context.new_words), signal.kinds[UNKNOWN]))
-        self.parts = []
+    def _class_scores(
+        self, context: Context, kinds: np.ndarray, wanted: np.ndarray, weights: np.ndarray
+    ) -> Iterator[np.ndarray]:
+        """For each wanted position, the scores by level and class."""
+        parts = []
         for level, domain in np.argwhere(weights).tolist():
-            model = signal.models[level][domain]
-            ids = signal.classes[level][self.kinds[context.ids]].astype(np.int32)
-            cursor = model.start(Context(model.vocabulary, ids, context.speakers, context.turns, []), wanted)
-            self.parts.append((level, cursor, signal.shares[level][domain], weights[level, domain]))
-        self.done = 0
-        self.ready = np.empty((0, 0, 0), np.float32)
-
-    def add(self, positions: np.ndarray, base: np.ndarray, scores: np.ndarray) -> None:
-        while len(scores):
-            if not len(self.ready):
-                self.ready = self._next_class_scores()
-            count = min(len(scores), len(self.ready))
-            _add_by_kind(self.ready[:count], self.signal.classes, self.kinds, scores)
-            self.ready, scores = self.ready[count:], scores[count:]
-
-    def _next_class_scores(self) -> np.ndarray:
-        """By position, level and class."""
-        positions = self.wanted[self.done : self.done + POSITIONS_AT_ONCE]
-        self.done += len(positions)
-        shares = self.signal.shares
-        scores = np.zeros((len(positions), len(shares), len(shares[-1][0])), np.float32)
-        for level, cursor, class_shares, weight in self.parts:
-            rows = np.empty((len(positions), len(class_shares)), np.float32)
-            cursor.fill(positions, rows)
-            scores[:, level, : len(class_shares)] += weight * np.log(rows / class_shares + TINY)
-        return scores
+            model, ids = self.models[level][domain], self.classes[level][kinds[context.ids]].astype(np.int32)
+            fill = model.start(Context(model.vocabulary, ids, context.speakers, context.turns, []), wanted)
+            parts.append((level, fill, self.shares[level][domain], weights[level, domain]))
+        for first in range(0, len(wanted), POSITIONS_AT_ONCE):
+            positions = wanted[first : first + POSITIONS_AT_ONCE]
+            scores = np.zeros((len(positions), len(self.shares), len(self.shares[-1][0])), np.float32)
+            for level, fill, class_shares, weight in parts:
+                rows = np.empty((len(positions), len(class_shares)), np.float32)
+                fill(positions, rows)
+                scores[:, level, : len(class_shares)] += weight * np.log(rows / class_shares + TINY)
+            yield from scores
 
 
 @kernel
