@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/turnloom demo
 
 test: install
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(PYTEST_OPTIONS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(PYTEST_OPTIONS)
 
 lint: install
 	$(BIN)/ruff check

@@ -25,6 +25,15 @@ hypothesis_settings.load_profile("seeded")
 PASSWORD = "a long test password"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        uses_fixture = {"db", "transactional_db", "live_server"} & set(item.fixturenames)
+        # The tests of the whole site also reach the database through processes that they start.
+        if uses_fixture or item.get_closest_marker("django_db") or "tests/turnloom/" in item.nodeid:
+            item.add_marker("database")
+
+
 @pytest.fixture(autouse=True)
 def empty_file_storage():
     yield

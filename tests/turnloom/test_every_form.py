@@ -1,18 +1,24 @@
 """Every form that posts, as people really use it: twice, from an old tab, logged out, and with a slip."""
 
+import inspect
 from contextlib import contextmanager
 from copy import deepcopy
+from functools import partial
+from itertools import zip_longest
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from django.contrib.sessions.models import Session
+from django.db import connection
 from django.urls import resolve
 from selectolax.lexbor import LexborHTMLParser
 
+from tests.collection.fakes import FullProlific
 from tests.turnloom.every_page import route_of
 from tests.turnloom.forms import forms_in
-from tests.turnloom.furnished import body
+from tests.turnloom.furnished import body, page_routes
 from tests.turnloom.odd_input.trials import rolled_back
+from tests.turnloom.rare_forms import rare_paths
 from turnloom.backup.rows import all_models
 from turnloom.models import SentForm
 
@@ -21,26 +27,42 @@ NOTICES = '[role="status"], [role="alert"], .errorlist'
 ANSWERS = {"jobs/<int:pk>/", "reports/<int:pk>/", "corpora/import/<int:pk>/", "models/new/"}
 # Its forms are a participant's, and only turn the page.
 PREVIEW = "studies/<int:study_id>/preview/"
+POSTED_TO_BY_PROGRAMS = {"hooks/prolific/<slug:workspace>/", "playground/<slug:name>/"}
+# tests/turnloom/test_sent_forms.py has this one, which needs a session that has ended.
+DISCARD = "account/unsent/discard/"
+ABSENT = object()
 
 
 def stored():
-    """Every value in the database, by table, row and column."""
-    tables = [model for model in all_models() if model not in (Session, SentForm)]
-    return {
-        (model._meta.label, row[model._meta.pk.attname], column): value
-        for model in tables
-        if model._meta.app_label != "axes"
-        for row in model._base_manager.values()
-        for column, value in row.items()
-    }
+    """Every row in the database, by table and key. The ORM would take most of this file's time."""
+    rows = {}
+    with connection.cursor() as cursor:
+        for model in all_models():
+            if model not in (Session, SentForm) and model._meta.app_label not in (
+                "axes",
+                "auth",
+                "contenttypes",
+            ):
+                cursor.execute(f"SELECT {model._meta.pk.column}, * FROM {model._meta.db_table}")
+                rows |= {(model, row[0]): row[1:] for row in cursor.cursor.fetchall()}
+    return rows
 
 
 def changes(before, after):
-    return {place for place in before.keys() | after.keys() if before.get(place) != after.get(place)}
+    """Each table, key and column that differs. A row that came or went differs in all."""
+    found = set()
+    for key in before.keys() | after.keys():
+        if before.get(key) != after.get(key):
+            columns = enumerate(zip_longest(before.get(key, ()), after.get(key, ()), fillvalue=ABSENT))
+            found |= {(*key, column) for column, (was, now) in columns if was != now}
+    return found
 
 
 def described(places):
-    return sorted({f"{table}.{column}" for table, _, column in places})
+    with connection.cursor() as cursor:
+        describe = partial(connection.introspection.get_table_description, cursor)
+        names = {model: describe(model._meta.db_table) for model, _, _ in places}
+    return sorted({f"{model._meta.label}.{names[model][column].name}" for model, _, column in places})
 
 
 def next_page(client, response):
@@ -154,11 +176,11 @@ class Walk:
                 before = stored()
                 form.submit(self.client, **{name: value})
                 edited = stored()
-                edits = changes(before, edited) & before.keys()
+                # A new row counts only if it is a share, or the like: a second form may replace any other.
+                edits = {at for at in changes(before, edited) if at[:2] in before or at[0]._meta.auto_created}
                 response = form.submit(self.client)
-                after = stored()
                 assert response.status_code < 500
-                undone = {place for place in edits if after.get(place, edited) == before[place]}
+                undone = edits - changes(before, stored())
                 assert not undone, f"{described(undone)} after {name}"
                 tried += bool(edits)
         return bool(tried)
@@ -166,6 +188,25 @@ class Walk:
 
 def notices(page):
     return {" ".join(each.text().split()) for each in LexborHTMLParser(body(page)).css(NOTICES)}
+
+
+@pytest.fixture
+def rare(furnished, admin):
+    with FullProlific("USD") as prolific:
+        yield rare_paths(admin, prolific)
+
+
+@pytest.fixture
+def walk(rare, paths, admin, client_for):
+    client = client_for(admin)
+    client.raise_request_exception = False
+    return Walk(client, [*paths, *rare])
+
+
+def test_the_walk_reaches_every_route_that_takes_a_form(walk):
+    posted_to = {route for route, view in page_routes() if "POST" in inspect.getsource(inspect.unwrap(view))}
+    walked = {route_of(form.action) for _, form in walk.forms.values()}
+    assert posted_to - walked - {PREVIEW} == {*POSTED_TO_BY_PROGRAMS, DISCARD}
 
 
 @pytest.mark.parametrize(
@@ -178,9 +219,7 @@ def notices(page):
         ("undoes_nothing_from_an_old_page", 10),
     ],
 )
-def test_every_form(check, fewest_forms, paths, admin, client_for):
-    walk = Walk(client_for(admin), paths)
-    walk.client.raise_request_exception = False
+def test_every_form(check, fewest_forms, walk):
     checked = walk.each_form(getattr(walk, check))
     if walk.faults:
         pytest.fail("\n".join(walk.faults), pytrace=False)
