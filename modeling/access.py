@@ -1,12 +1,15 @@
 """A model, and a report's words, are as private as the most private corpus that they learnt from.
 
-The rule is checked at each request, so a change to a share, a role or a corpus takes effect at once.
+The rule is checked at each request, so a change to a share, a role or a corpus takes effect at once. Building
+its queries costs more than running them, so they are cached. Run each with `.all()`, which reads afresh.
 """
 
 from collections.abc import Collection, Iterable
 from enum import StrEnum, auto
+from threading import Lock
 from typing import Any, NamedTuple
 
+from cachetools import LRUCache, cached
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from corpora.models import Corpus
@@ -15,6 +18,8 @@ from turnloom_core.accounts.models import OwnedQuerySet, User
 from turnloom_core.foundation.errors import UserError
 
 UNSHARED_WITH_OWNER = "no longer shared with the models' owner"
+# The versions chosen to answer under their names, whoever may use them. Filter it before use.
+SERVED = ModelVersion.objects.filter(model__served=F("pk")).select_related("model__group__owner")
 
 
 class Unusable(StrEnum):
@@ -64,32 +69,14 @@ def obstacles(model_versions: Iterable[ModelVersion], user: User | None) -> dict
     """The model versions that `user` may not use, each with the reason. A command has no user.
 
     A version stops for everyone once its group may no longer learn from one of its sources. A keyboard asks
-    this at every key, so it is one query, and a second only if a source is unreadable.
+    this at every key, so it is one query, and more only if a source is unreadable.
     """
     owners = {version: version.model.group.owner for version in model_versions}
-    readers = {person: f"readable_{person.pk}" for person in (user, *owners.values()) if person}
-    ticks = ModelGroup.others.through.objects.filter(
-        modelgroup=OuterRef("learner"), corpus=OuterRef("corpus")
-    )
-    links: Any = ModelVersion.versions.through.objects.filter(modelversion__in=list(owners))
-    sources = (
-        links.annotate(corpus=F("corpusversion__corpus"), learner=F("modelversion__model__group"))
-        .order_by("pk")
-        .values(
-            "modelversion",
-            "corpus",
-            name=F("corpusversion__corpus__name"),
-            revoked_at=F("corpusversion__revoked_at"),
-            deleted=F("corpusversion__deleted"),
-            ticked=Q(corpus=F("modelversion__model__group__corpus")) | Exists(ticks),
-            **{column: Q(corpus__in=readable_by(person).values("pk")) for person, column in readers.items()},
-        )
-    )
-    private = _not_sharing_models({s["corpus"] for s in sources if not all(map(s.get, readers.values()))})
-
-    def is_closed(source: dict[str, Any], person: User | None) -> bool:
-        return person is not None and not source[readers[person]] and source["corpus"] in private
-
+    people = {person for person in (user, *owners.values()) if person}
+    sources = _sources_query(tuple(version.pk for version in owners), people).all()
+    closed: dict[User | None, set[int]] = {None: set()}
+    for person in people:
+        closed[person] = _not_sharing_models({s["corpus"] for s in sources if not s[f"reads_{person.pk}"]})
     found = {}
     for version, owner in owners.items():
         own = [source for source in sources if source["modelversion"] == version.pk]
@@ -99,11 +86,27 @@ def obstacles(model_versions: Iterable[ModelVersion], user: User | None) -> dict
             found[version] = Obstacle(Unusable.PRUNED)
         elif obstacle := (
             _stopped([s["name"] for s in own if not s["ticked"]], "no longer ticked")
-            or _stopped([s["name"] for s in own if is_closed(s, owner)], UNSHARED_WITH_OWNER)
-            or _stopped([s["name"] for s in own if is_closed(s, user)], "not shared with you")
+            or _stopped([s["name"] for s in own if s["corpus"] in closed[owner]], UNSHARED_WITH_OWNER)
+            or _stopped([s["name"] for s in own if s["corpus"] in closed[user]], "not shared with you")
         ):
             found[version] = obstacle
     return found
+
+
+@cached(LRUCache(1000), key=lambda ids, people: (ids, *((p.pk, p.role) for p in people)), lock=Lock())
+def _sources_query(model_version_ids: tuple[int, ...], people: set[User]) -> QuerySet:
+    ticks = ModelGroup.others.through.objects.filter(modelgroup=OuterRef("group"), corpus=OuterRef("corpus"))
+    links: Any = ModelVersion.versions.through.objects.filter(modelversion__in=model_version_ids)
+    links = links.annotate(corpus=F("corpusversion__corpus"), group=F("modelversion__model__group"))
+    return links.order_by("pk").values(
+        "modelversion",
+        "corpus",
+        name=F("corpusversion__corpus__name"),
+        revoked_at=F("corpusversion__revoked_at"),
+        deleted=F("corpusversion__deleted"),
+        ticked=Q(corpus=F("modelversion__model__group__corpus")) | Exists(ticks),
+        **{f"reads_{person.pk}": Q(corpus__in=readable_by(person).values("pk")) for person in people},
+    )
 
 
 def _stopped(corpora: list[str], why: str) -> Obstacle | None:
@@ -118,9 +121,13 @@ def require_usable(version: ModelVersion, user: User | None = None) -> None:
         raise UserError(f"{version} has been pruned, or was trained on text that has since been withdrawn.")
 
 
-def served_to(user: User | None, **filters: Any) -> list[ModelVersion]:
+def served_to(user: User | None, **filters: str | int) -> list[ModelVersion]:
     """The served versions that may answer `user`, among those that match the filters."""
-    visible = ModelGroup.objects.visible_to(user)
-    served = ModelVersion.objects.served().filter(model__group__in=visible, **filters)
+    served = _served_query(user, tuple(filters.items())).all()
     barred = obstacles(served, user)
     return [version for version in served if version not in barred]
+
+
+@cached(LRUCache(1000), key=lambda user, filters: (user and (user.pk, user.role), filters), lock=Lock())
+def _served_query(user: User | None, filters: tuple[tuple[str, str | int], ...]) -> QuerySet[ModelVersion]:
+    return SERVED.filter(model__group__in=ModelGroup.objects.visible_to(user), **dict(filters))

@@ -5,16 +5,15 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from corpora.models import CorpusVersion
 from modeling import personal_details, storage
-from modeling.experiments import checkpoints
+from modeling.experiments import checkpoints, designs
 from modeling.models import Measurement, ModelGroup, ModelVersion, Replay, Report
-from modeling.reports import publishing, replays
+from modeling.reports import publishing
 from modeling.retraining import model_versions
-from modeling.running import plan_cache
 from modeling.serving import live
 from turnloom_core.foundation.background import repeat
 
@@ -34,7 +33,7 @@ def clean_this_process() -> None:
     running = Report.objects.filter(state=Report.State.RUNNING)
     _evict(live.cached_model, intact_models.values_list("file", flat=True))
     _evict(personal_details.details_in, intact_text.values_list("folder", flat=True))
-    _evict(plan_cache.plan_of, running.values_list("pk", "started_at"))
+    _evict(designs.plan_of, running.values_list("pk", "started_at"))
 
 
 def _evict(cached_function: Any, valid_keys: Iterable[Any]) -> None:
@@ -60,28 +59,22 @@ def erase_withdrawn() -> None:
     trained = ModelVersion.objects.exclude(file="").filter(versions__revoked_at__isnull=False)
     cells = Measurement.objects.filter(versions__revoked_at__isnull=False)
     stale_replays = Replay.objects.filter(version__revoked_at__isnull=False)
-    reports = Report.objects.filter(
-        pk__in=Report.objects.filter(quotes__revoked_at__isnull=False).values("pk")
-    )
+    reports = Report.objects.filter(quotes__revoked_at__isnull=False).distinct()
     # This runs every few seconds and usually finds nothing, so check before taking a write lock.
     if not any(found.exists() for found in (trained, cells, stale_replays, reports)):
         return
     with transaction.atomic():
         model_versions.delete_files(trained)
-        _delete_cells(cells)
-        replays.delete(stale_replays)
+        storage.delete_with_files(cells)
+        storage.delete_with_files(stale_replays)
         for report in reports:
             publishing.delete_words(report, CorpusVersion.objects.exclude(revoked_at=None))
 
 
 def prune_cells() -> None:
     """Deletes old measurements, but only while no experiment is running, since one may rely on them."""
+    old = Measurement.objects.filter(measured_at__lt=timezone.now() - CELLS_KEPT_FOR)
     with transaction.atomic():
         if not Report.objects.filter(state=Report.State.RUNNING).exists():
-            _delete_cells(Measurement.objects.filter(measured_at__lt=timezone.now() - CELLS_KEPT_FOR))
+            storage.delete_with_files(old)
     storage.sweep()
-
-
-def _delete_cells(cells: QuerySet[Measurement]) -> None:
-    storage.delete_after_commit(cells.values_list("file", flat=True))
-    cells.delete()

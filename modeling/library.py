@@ -44,6 +44,9 @@ def load_model(name: str | Path) -> Model:
     path = Path(name)
     if path.name != name or path.is_file():
         return files.load_model(path)
+    from turnloom_core.foundation.startup import open_site
+
+    outside_event_loop(open_site)()
     from modeling.serving.names import open_model
 
     return outside_event_loop(open_model)(path.name)

@@ -3,7 +3,7 @@
 import json
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Q
 from django.urls import reverse
 
 from corpora.models import Corpus, CorpusVersion
@@ -165,12 +165,6 @@ class StoredModel(models.Model):
         return self.name
 
 
-class ModelVersionQuerySet(models.QuerySet["ModelVersion"]):
-    def served(self) -> "ModelVersionQuerySet":
-        """The versions chosen to answer under their names. `modeling.access` says who may use them."""
-        return self.filter(model__served=F("pk")).select_related("model__group__owner")
-
-
 class ModelVersion(models.Model):
     """One trained version of a stored model. `versions` are the corpus versions that it learnt from."""
 
@@ -189,8 +183,6 @@ class ModelVersion(models.Model):
     rival_savings = models.FloatField(null=True, help_text="The served model's, on the same dev text.")
     figures = models.JSONField(help_text="On the test split, for the model card and the history.")
     created_at = models.DateTimeField(auto_now_add=True)
-
-    objects = ModelVersionQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["model", "number"], name="one_build_a_number")]

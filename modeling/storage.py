@@ -4,9 +4,11 @@ import time
 import uuid
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from modeling.models import Measurement, ModelVersion, Replay
 from turnloom_core.foundation.files import delete_file, scratch_folder, store_file, stored_names
@@ -14,6 +16,7 @@ from turnloom_core.foundation.files import delete_file, scratch_folder, store_fi
 ROOT = "modeling"
 # Longer than any job takes between storing a file and committing its row.
 GRACE_SECONDS = 6 * 3600
+FILE_FIELDS = {ModelVersion: ["file"], Measurement: ["file"], Replay: ["text_file", "keystrokes_file"]}
 
 
 def store(write: Callable[[Path], object]) -> str:
@@ -31,15 +34,17 @@ def delete_after_commit(names: Iterable[str]) -> None:
         transaction.on_commit(partial(delete_file, name))
 
 
+def delete_with_files(rows: QuerySet) -> None:
+    names = list(chain(*rows.values_list(*FILE_FIELDS[rows.model])))
+    rows.delete()
+    delete_after_commit(names)
+
+
 def sweep() -> None:
     """Deletes what a killed process left between storing a file and committing its row."""
     made_before = time.time() - GRACE_SECONDS
     old = {name for name in stored_names(ROOT) if int(PurePosixPath(name).name.split("-")[0]) < made_before}
-    for names in (
-        ModelVersion.objects.values_list("file"),
-        Measurement.objects.values_list("file"),
-        Replay.objects.values_list("text_file", "keystrokes_file"),
-    ):
-        old.difference_update(*names)
+    for model, fields in FILE_FIELDS.items():
+        old.difference_update(*model._default_manager.values_list(*fields))
     for name in old:
         delete_file(name)

@@ -1,11 +1,12 @@
 from datetime import datetime
 from typing import Any, Literal
 
+from django.db.models import QuerySet
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from ninja import Field, Query, Router, Schema, Status
+from ninja import Field, Router, Schema, Status
+from ninja.pagination import paginate
 
-from corpora.api import Pagination
 from modeling.access import readable_by
 from modeling.api.references import visible_version
 from modeling.models import Report
@@ -37,11 +38,6 @@ class ExperimentOut(Schema):
     started_at: datetime
 
 
-class ExperimentsOut(Schema):
-    count: int
-    items: list[ExperimentOut]
-
-
 class TableOut(Schema):
     title: str
     finding: str
@@ -61,10 +57,10 @@ class LinkIn(Schema):
     with_text: bool = False
 
 
-@router.get("/experiments", response=ExperimentsOut)
-def list_experiments(request: SignedInRequest, window: Query[Pagination]) -> dict[str, Any]:
-    reports = Report.objects.visible_to(request.user).defer("content", "design").order_by("-pk")
-    return {"count": reports.count(), "items": window.of(reports)}
+@router.get("/experiments", response=list[ExperimentOut])
+@paginate
+def list_experiments(request: SignedInRequest) -> QuerySet[Report]:
+    return Report.objects.visible_to(request.user).defer("content", "design").order_by("-pk")
 
 
 @router.post("/experiments", response={202: ReportOut})

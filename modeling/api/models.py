@@ -5,14 +5,15 @@ from django.db.models import QuerySet
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
+from ninja.pagination import paginate
 
-from corpora.api import Pagination
 from modeling import access
 from modeling.api.references import visible_corpus
-from modeling.models import ModelGroup, StoredModel
+from modeling.models import ModelGroup, ModelVersion, StoredModel
 from modeling.retraining import cards, groups, model_versions
 from turnloom_core.accounts.access import SignedInRequest, TokenAuth, managed
 from turnloom_core.accounts.models import Role
+from turnloom_core.foundation.paging import BoundedPagination
 from turnloom_core.jobs.api import JobOut
 
 router = Router(auth=TokenAuth(Role.RESEARCHER), tags=["models"])
@@ -42,11 +43,6 @@ class ModelOut(Schema):
     experiment: int | None = Field(description="The id of its dashboard.")
 
 
-class ModelsOut(Schema):
-    count: int
-    items: list[ModelOut]
-
-
 class ModelVersionOut(Schema):
     number: int
     created_at: datetime
@@ -71,10 +67,11 @@ class WithheldWords(Schema):
     words: list[str] = Field(description="Beside the obscenities. A * at either end stands for any letters.")
 
 
-@router.get("/models", response=ModelsOut)
-def list_models(request: SignedInRequest, window: Query[Pagination]) -> dict[str, Any]:
-    models = _models(request).order_by("name")
-    return {"count": models.count(), "items": _summaries(request, list(window.of(models)))}
+@router.get("/models", response=list[ModelOut])
+@paginate
+def list_models(request: SignedInRequest) -> list[dict[str, Any]]:
+    served = access.served_to(request.user)
+    return [_summary(model, served) for model in _models(request).order_by("name")]
 
 
 @router.post("/models", response={202: ModelGroupOut})
@@ -89,14 +86,15 @@ def follow_corpus(request: SignedInRequest, wanted: ModelGroupIn) -> Status:
         new_documents=wanted.new_documents,
         every_hours=wanted.every_hours,
     )
-    return Status(202, {"models": [p.name for p in group.models.order_by("pk")], "job": group.job})
+    return Status(202, {"models": [each.name for each in group.models.order_by("pk")], "job": group.job})
 
 
 @router.get("/models/{name}", response=HistoryOut)
-def get_model(request: SignedInRequest, name: str, window: Query[Pagination]) -> dict[str, Any]:
+def get_model(request: SignedInRequest, name: str, window: Query[BoundedPagination.Input]) -> dict[str, Any]:
     """With its versions, newest first."""
     model = _model(request, name)
-    history = list(window.of(model.model_versions.prefetch_related("versions__corpus").order_by("-number")))
+    newest_first = model.model_versions.prefetch_related("versions__corpus").order_by("-number")
+    history = newest_first[window.offset : window.offset + window.limit]
     obstacles = access.obstacles(history, request.user)
     versions = [
         {
@@ -108,7 +106,7 @@ def get_model(request: SignedInRequest, name: str, window: Query[Pagination]) ->
         }
         for version in history
     ]
-    return {**_summaries(request, [model])[0], "versions": versions}
+    return {**_summary(model, access.served_to(request.user, model=model.pk)), "versions": versions}
 
 
 @router.post("/models/{name}/retrain", response={202: JobOut})
@@ -122,7 +120,7 @@ def roll_back(request: SignedInRequest, name: str, wanted: ServedIn) -> dict[str
     model = _model(request, name)
     managed(request, model.group)
     model_versions.serve(get_object_or_404(model.model_versions, number=wanted.version), request.user)
-    return _summaries(request, [model])[0]
+    return _summary(model, access.served_to(request.user, model=model.pk))
 
 
 @router.get("/models/{name}/versions/{int:number}/download", auth=TokenAuth(Role.ADMIN))
@@ -154,14 +152,10 @@ def _models(request: SignedInRequest) -> QuerySet[StoredModel]:
     return StoredModel.objects.filter(group__in=visible).select_related("group__corpus")
 
 
-def _summaries(request: SignedInRequest, models: list[StoredModel]) -> list[dict[str, Any]]:
-    served = {each.model_id: each.number for each in access.served_to(request.user, model__in=models)}
-    return [
-        {
-            "name": p.name,
-            "corpus": p.group.corpus.name,
-            "served": served.get(p.pk),
-            "experiment": p.group.report_id,
-        }
-        for p in models
-    ]
+def _summary(model: StoredModel, served: list[ModelVersion]) -> dict[str, Any]:
+    return {
+        "name": model.name,
+        "corpus": model.group.corpus.name,
+        "served": next((version.number for version in served if version.model_id == model.pk), None),
+        "experiment": model.group.report_id,
+    }

@@ -5,12 +5,25 @@ from pathlib import Path
 
 import click
 
+from modeling.lm.word_lists import read_word_list
+
 output_option = click.option(
     "-o",
     "--output",
     required=True,
     type=click.Path(dir_okay=False, path_type=Path),
     help="The file to write.",
+)
+withhold_option = click.option(
+    "--withhold", metavar="WORD", multiple=True, help="Never offer this word. A * at an end is any letters."
+)
+withhold_file_option = click.option(
+    "--withhold-file",
+    "listed",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    callback=lambda _context, _option, paths: [word for path in paths for word in read_word_list(path)],
+    help="Never offer the words in this file.",
 )
 
 

@@ -8,8 +8,7 @@ import click
 
 from corpora.tokens import TokenText
 from corpora.versions.sources import resolve
-from modeling.commands.inputs import check_output, output_option
-from modeling.commands.withholding import withhold_file_option, withhold_option
+from modeling.commands.inputs import check_output, output_option, withhold_file_option, withhold_option
 from modeling.library import load_model, with_sources
 from modeling.lm.files import save_model
 from turnloom_core.foundation import console
@@ -40,24 +39,18 @@ def export(
     output: Path,
 ) -> None:
     """Write MODEL as an ARPA file (KenLM, PocketSphinx) or a Presage database (OptiKey, ACAT)."""
+    from modeling.lm.ngram.formats.arpa_writer import write_arpa
+    from modeling.lm.ngram.formats.presage import write_presage
     from modeling.lm.ngram.formats.withholding import without_words
     from modeling.lm.withheld import withheld_words_of
 
     check_output(output, [model_name])
-    found, allowed = (
-        load_model(model_name),
-        form == "arpa" if allow_obscenities is None else allow_obscenities,
-    )
+    found = load_model(model_name)
+    allowed = form == "arpa" if allow_obscenities is None else allow_obscenities
     whole = found.as_ngram()
     ngrams = without_words(whole, withheld_words_of(found, allowed, [*withhold, *listed]))
-    if form == "arpa":
-        from modeling.lm.ngram.formats.arpa_writer import write_arpa
-
-        write_arpa(ngrams, output)
-    else:
-        from modeling.lm.ngram.formats.presage import write_presage
-
-        write_presage(ngrams, output)
+    write = write_arpa if form == "arpa" else write_presage
+    write(ngrams, output)
     left_out = len(whole.vocabulary) - len(ngrams.vocabulary)
     console.say(f"Wrote {output}." + (f" Words withheld: {left_out:,}." if left_out else ""))
     if allowed and allow_obscenities is None:

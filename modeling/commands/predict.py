@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from modeling import library
-from modeling.commands.withholding import withhold_file_option, withhold_option
+from modeling.commands.inputs import withhold_file_option, withhold_option
 from modeling.lm.model import Model
 from turnloom_core.foundation import console
 

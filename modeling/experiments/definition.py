@@ -68,7 +68,7 @@ class Setup:
     def cell(
         self,
         labels: dict[str, Any],
-        recipe: Recipe | str,
+        recipe: Recipe | str | dict[str, Any],
         train: Sequence[TextSpec],
         fold: Fold,
         **changes: Any,
@@ -78,7 +78,7 @@ class Setup:
             raise UserError(f"{recipe.name} cannot be trained again for each fold. Set folds = 1.")
         cell = Cell(
             {**labels, "fold": fold.number},
-            parse_recipe(recipe) if isinstance(recipe, str) else recipe,
+            recipe if isinstance(recipe, Recipe) else parse_recipe(recipe),
             () if isinstance(recipe, External) else tuple(train),
             fold.test,
             fold.dev,
@@ -103,9 +103,9 @@ class ExperimentDefinition:
     tests_every_corpus: bool = False  # Whether it tests on every corpus, and so has no target.
     trains_networks: bool = False  # Whether it needs PyTorch even if its options name no network.
 
-    def require_extras(self, options: Options) -> None:
-        """Refuses an experiment that would fail for want of an optional package."""
-        if self.trains_networks or any(map(has_network, options.recipes)):
+    def require_extras(self, given: dict[str, Any], folder: str | None = None) -> None:
+        """Refuses options that are not valid, or that would fail for want of an optional package."""
+        if any(map(has_network, self.read_options(given, folder).recipes)) or self.trains_networks:
             require_extra()
 
     def read_options(self, given: dict[str, Any], folder: str | None) -> Options:

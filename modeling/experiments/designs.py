@@ -2,9 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import islice
+from operator import attrgetter
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
+from cachetools import LRUCache, cached
 from pydantic import BaseModel, ConfigDict
 
 from corpora.models import Corpus, CorpusVersion
@@ -14,6 +18,7 @@ from modeling.experiments.definition import ExperimentDefinition, Setup, find_de
 from modeling.experiments.external import External
 from modeling.experiments.plan import Cell, Dataset, digest
 from modeling.experiments.workspace import Workspace
+from modeling.models import Report
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.errors import UserError
 
@@ -60,8 +65,7 @@ class Design(BaseModel):
         return design
 
     def require_extras(self) -> None:
-        definition = find_definition(self.experiment)
-        definition.require_extras(definition.read_options(self.options, self.folder))
+        find_definition(self.experiment).require_extras(self.options, self.folder)
 
     def tested_versions(self, versions: Sequence[CorpusVersion]) -> list[CorpusVersion]:
         """Those whose text is typed, and so shown in the report."""
@@ -95,11 +99,9 @@ class Plan:
 
     @cached_property
     def cells(self) -> list[Cell]:
-        cells = []
-        for cell in self.definition.plan(self.setup):
-            cells.append(cell)
-            if len(cells) > MAX_CELLS:
-                raise UserError(f"This experiment has over {MAX_CELLS:,} cells. Split it into several.")
+        cells = list(islice(self.definition.plan(self.setup), MAX_CELLS + 1))
+        if len(cells) > MAX_CELLS:
+            raise UserError(f"This experiment has over {MAX_CELLS:,} cells. Split it into several.")
         return cells
 
     @cached_property
@@ -107,12 +109,16 @@ class Plan:
         return digest([self.design.experiment, [cell.signature for cell in self.cells]])[:16]
 
 
+@cached(LRUCache(1), key=attrgetter("pk", "started_at"), lock=Lock())
+def plan_of(report: Report) -> Plan:
+    """A worker keeps a run's plan between jobs, because the run's cells share most of their texts."""
+    return Plan(Design.model_validate_json(report.design), list(report.versions.select_related("corpus")))
+
+
 def refuse_revoked(versions: Iterable[CorpusVersion]) -> None:
     """Reads the database again, since a version may be revoked during a long run."""
-    revoked = CorpusVersion.objects.filter(pk__in=[version.pk for version in versions]).exclude(
-        revoked_at=None
-    )
-    if version := revoked.first():
+    stored = CorpusVersion.objects.filter(pk__in=[version.pk for version in versions])
+    if version := stored.exclude(revoked_at=None).first():
         raise UserError(f"{version} has been revoked, and its text is no longer available.")
 
 

@@ -28,7 +28,6 @@ from modeling.lm.training import Training
 from modeling.lm.vocabulary import Vocabulary
 from modeling.models import Measurement
 from turnloom_core.foundation.console import OnProgress
-from turnloom_core.foundation.files import delete_file
 
 SECONDS_BETWEEN_CHECKS = 2
 
@@ -137,5 +136,4 @@ def _save(cell: Cell, outcome: Outcome) -> None:
         replaced = list(Measurement.objects.filter(signature=cell.signature).values_list("file", flat=True))
         measurement, _ = Measurement.objects.update_or_create(signature=cell.signature, defaults=fields)
         measurement.versions.set(cell.versions())
-    for name in replaced:
-        delete_file(name)
+        storage.delete_after_commit(replaced)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from corpora.tokens import TokenText
 from modeling.evaluation.results import Evaluation, perplexity_from
@@ -14,6 +14,8 @@ from turnloom_core.foundation.files import local_path
 
 if TYPE_CHECKING:
     from modeling.experiments.definition import Setup
+
+Measure = Literal["savings", "perplexity"]
 
 
 class MissingScore(LookupError):
@@ -58,9 +60,9 @@ class Score:
             return found
         raise MissingScore(f"{self.name} has no words to count")
 
-    @cached_property
-    def perplexity(self) -> Estimate | None:
-        return self.evaluation.perplexity_interval(self.setup.options.seed)
+    def estimate(self, measure: Measure) -> Estimate | None:
+        seed = self.setup.options.seed
+        return self.savings if measure == "savings" else self.evaluation.perplexity_interval(seed)
 
     @property
     def oov_percent(self) -> float | None:
@@ -77,15 +79,16 @@ class Score:
         """Perplexities compare only where this is equal."""
         return tuple(measurement.facts["vocabulary"] for measurement in self.measurements)
 
-    def gain_over(self, baseline: "Score") -> Comparison:
-        """In points of keystroke savings, with a paired test by document."""
-        if found := self.evaluation.savings_gain(baseline.evaluation, self.setup.options.seed):
-            return found
-        raise MissingScore(f"{self.name} has no words to count")
-
-    def perplexity_change(self, baseline: "Score") -> Comparison | None:
-        totals = self.evaluation.perplexity_totals(), baseline.evaluation.perplexity_totals()
-        return compare(*totals, perplexity_from, self.setup.options.seed)
+    def change_from(self, baseline: "Score", measure: Measure = "savings") -> Comparison:
+        """This score's figure less the baseline's, with a paired test by document."""
+        own, other, seed = self.evaluation, baseline.evaluation, self.setup.options.seed
+        if measure == "savings":
+            found = own.savings_gain(other, seed)
+        else:
+            found = compare(own.perplexity_totals(), other.perplexity_totals(), perplexity_from, seed)
+        if found is None:
+            raise MissingScore(f"{self.name} has no words to count")
+        return found
 
 
 @dataclass(frozen=True)
@@ -99,9 +102,8 @@ class Results:
     def gather(cls, cells: Sequence[Cell], measured: Mapping[str, Measurement], setup: "Setup") -> "Results":
         by_labels: dict[tuple[tuple[str, Any], ...], list[Cell]] = {}
         for cell in cells:
-            by_labels.setdefault(tuple(item for item in cell.labels.items() if item[0] != "fold"), []).append(
-                cell
-            )
+            key = tuple(item for item in cell.labels.items() if item[0] != "fold")
+            by_labels.setdefault(key, []).append(cell)
         scores = [
             Score(dict(labels), folds, [measured[cell.signature] for cell in folds], setup)
             for labels, folds in by_labels.items()
@@ -120,11 +122,11 @@ class Results:
         (score,) = found
         return score
 
-    def by(self, label: str) -> dict[Any, Score]:
+    def by(self, label: str) -> dict[str, Score]:
         """The one score for each value of a label."""
         if not self.values(label):
             raise MissingScore(label)
-        return {value: self.score(**{label: value}) for value in self.values(label)}
+        return {str(value): self.score(**{label: value}) for value in self.values(label)}
 
     def values(self, label: str) -> list[Any]:
         return list(dict.fromkeys(score.labels[label] for score in self if label in score.labels))

@@ -11,7 +11,6 @@ from modeling.experiments.plan import Cell, TextSpec
 from modeling.lm.held_out import sample_of
 from modeling.lm.leaks import without_leaks
 from modeling.lm.ngram.recipes import by_frequency
-from modeling.lm.recipes import parse_recipe
 
 Settings = dict[str, Any]
 VOCABULARY_SIZE = 35_000
@@ -35,7 +34,7 @@ def cell(setup: Setup, labels: Settings, recipe: Settings | str) -> Cell:
     """All such cells share one vocabulary, so that their perplexities compare."""
     _, *others = sources = sources_of(setup)
     vocabulary = shared_vocabulary(setup, others)
-    return setup.cell(labels, parse_recipe(recipe), sources, setup.target.holdout(), vocabulary=vocabulary)
+    return setup.cell(labels, recipe, sources, setup.target.holdout(), vocabulary=vocabulary)
 
 
 def shared_vocabulary(setup: Setup, others: Sequence[TextSpec]) -> tuple[TextSpec]:

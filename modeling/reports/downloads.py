@@ -1,21 +1,21 @@
 """A report as files: one HTML page that needs no other, CSV, LaTeX tables and SVG figures."""
 
 import io
-import json
 import zipfile
 from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from django.contrib.staticfiles import finders
 from django.http import FileResponse, Http404
 from django.template.loader import render_to_string
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from corpora.arrays.files import atomic_write
 from corpora.releases.downloads import record_download
 from modeling.access import readable_by
+from modeling.experiments.designs import Design
 from modeling.models import Report
 from modeling.reports.content import Content, RenderedSection
 from modeling.reports.publishing import content_for
@@ -34,8 +34,13 @@ _LATEX = str.maketrans(
 )
 
 
-class _Manifest(BaseModel):
-    files: dict[str, str]
+class SignedDesign(BaseModel):
+    """A report's signature.json: what `turnloom experiment rerun` needs, on this site or another."""
+
+    signature: str
+    title: Annotated[str, Field(max_length=300)]
+    design: Design
+    files: dict[str, str] = {}  # The checksums of the files that `write_folder` may replace.
 
 
 def download_report(report: Report, kind: str, user: User) -> FileResponse:
@@ -66,14 +71,10 @@ def report_files(report: Report, content: Content) -> dict[str, str]:
     }
     for section in content.sections:
         files.update(_section_files(section, report))
-    # What `turnloom experiment rerun` needs, on this site or another, and what `write_folder` may replace.
-    signed = {
-        "signature": report.signature,
-        "title": report.title,
-        "design": {**json.loads(content.design), "folder": None},
-        "files": {name: sha256(text.encode()).hexdigest() for name, text in files.items()},
-    }
-    return {**files, "signature.json": json.dumps(signed, indent=2, ensure_ascii=False) + "\n"}
+    design = Design.model_validate_json(content.design).model_copy(update={"folder": None})
+    checksums = {name: sha256(text.encode()).hexdigest() for name, text in files.items()}
+    signed = SignedDesign(signature=report.signature, title=report.title, design=design, files=checksums)
+    return {**files, "signature.json": signed.model_dump_json(indent=2) + "\n"}
 
 
 def write_folder(report: Report, content: Content, folder: Path) -> None:
@@ -89,7 +90,7 @@ def write_folder(report: Report, content: Content, folder: Path) -> None:
 
 def _earlier_files(folder: Path) -> list[Path]:
     try:
-        written = _Manifest.model_validate_json((folder / "signature.json").read_bytes()).files
+        written = SignedDesign.model_validate_json((folder / "signature.json").read_bytes()).files
     except (OSError, ValidationError):
         return []
     return [

@@ -45,7 +45,7 @@ class VersionGain(NamedTuple):
 def progress_section(group: ModelGroup) -> Section | None:
     model_versions = ModelVersion.objects.filter(model__group=group).select_related("model", "target")
     newest = list(model_versions.order_by("-pk")[:MAX_VERSIONS])
-    served = served_to(None, model__group=group)
+    served = served_to(None, model__group=group.pk)
     if not served:
         return None
     points = [

@@ -7,11 +7,10 @@ from django.db.models import Q, QuerySet
 
 from corpora.models import Corpus, CorpusVersion
 from corpora.personal_details import RULES_VERSION
-from modeling import access
+from modeling import access, storage
 from modeling.experiments.designs import Design
 from modeling.models import Replay, Report
 from modeling.personal_details import details_in
-from modeling.reports import replays
 from modeling.reports.content import Content
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import User
@@ -96,7 +95,7 @@ def delete_words(report: Report, versions: QuerySet[CorpusVersion]) -> None:
         report.content = Content.model_validate(stored.content).without_quotes(gone).model_dump(mode="json")
         report.save(update_fields=["content"])
     report.quotes.remove(*gone)
-    replays.delete(report.replays.filter(version__in=versions))
+    storage.delete_with_files(report.replays.filter(version__in=versions))
 
 
 def unpublish(report: Report, actor: User | None) -> None:

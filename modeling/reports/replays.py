@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import QuerySet
 
 from corpora.personal_details import RULES_VERSION, find_details
 from corpora.tokens import TokenText
@@ -88,12 +87,6 @@ def record(report: Report, results: Results) -> list[Replay]:
         if not group or _test_keys(score) == _test_keys(group[0]):
             group.append(score)
     return [_record(report, scores) for scores in by_version.values()]
-
-
-def delete(replays: QuerySet[Replay]) -> None:
-    names = list(chain(*replays.values_list("text_file", "keystrokes_file")))
-    replays.delete()
-    storage.delete_after_commit(names)
 
 
 def _record(report: Report, scores: list[Score]) -> Replay:

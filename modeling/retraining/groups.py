@@ -52,9 +52,8 @@ def follow_corpus(
     by_title = recipes if isinstance(recipes, dict) else {name: name for name in recipes}
     if not 1 <= len(by_title) <= MAX_RECIPES:
         raise UserError(f"Choose from 1 to {MAX_RECIPES} recipes.")
-    definition = find_definition("recipes")
     # Check the recipes now, because the first training may be days away.
-    definition.require_extras(definition.read_options({"models": by_title}, None))
+    find_definition("recipes").require_extras({"models": by_title})
     if others is None:
         others = [source.corpus for source in other_corpora(corpus, owner)]
     with transaction.atomic():
@@ -135,7 +134,7 @@ def is_due(group: ModelGroup) -> bool:
         return False
     if group.tried_at is None:
         return True
-    served = ModelVersion.objects.served().filter(model__group=group)
+    served = access.SERVED.filter(model__group=group)
     # After a rollback or a model held back, the served one is older than what was last tried.
     if served.filter(versions__revoked_at__gte=group.tried_at).exists():
         return True

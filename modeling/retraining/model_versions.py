@@ -17,7 +17,7 @@ KEPT_VERSIONS = 5  # In addition to the served one.
 
 
 def served_version(model: StoredModel) -> ModelVersion | None:
-    return next(iter(access.served_to(None, model=model)), None)
+    return next(iter(access.served_to(None, model=model.pk)), None)
 
 
 @transaction.atomic

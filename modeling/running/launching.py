@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
 from corpora.arrays.text_files import read_text
 from corpora.models import Corpus, CorpusVersion
@@ -16,6 +16,7 @@ from modeling.experiments.definition import find_definition
 from modeling.experiments.designs import Design, label_of, other_corpora
 from modeling.models import Report
 from modeling.reports import publishing
+from modeling.reports.downloads import SignedDesign
 from modeling.running import runs
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import User
@@ -23,12 +24,6 @@ from turnloom_core.foundation.errors import UserError
 
 # The same request within this time is taken for a double submission, such as from a second tab.
 REPEATS_WITHIN = timedelta(hours=1)
-
-
-class SignedDesign(BaseModel):
-    signature: str
-    title: Annotated[str, Field(max_length=300)]
-    design: Design
 
 
 def launch(
@@ -98,12 +93,9 @@ def with_other_corpora(
         if not definition.tests_every_corpus:
             raise UserError(f"The experiment {experiment} needs a corpus to test on. Name one.")
         return other_corpora(None, user)
-    borrowed = (
-        other_corpora(versions[0].corpus, user)
-        if definition.adds_other_corpora and len(versions) == 1
-        else []
-    )
-    return [*versions, *borrowed]
+    if definition.adds_other_corpora and len(versions) == 1:
+        return [*versions, *other_corpora(versions[0].corpus, user)]
+    return list(versions)
 
 
 def compare_models(corpus: Corpus, owner: User | None) -> Report:
@@ -134,11 +126,8 @@ def find_design(signature_or_file: str) -> SignedDesign:
     report = Report.objects.filter(signature=signature_or_file).exclude(signature="").order_by("pk").last()
     if report is None or report.content is None:
         raise UserError(f"There is no file or report with the signature {signature_or_file}.")
-    return SignedDesign(
-        signature=report.signature,
-        title=report.title,
-        design=Design.model_validate_json(report.content["design"]),
-    )
+    design = Design.model_validate_json(report.content["design"])
+    return SignedDesign(signature=report.signature, title=report.title, design=design)
 
 
 def current_version(corpus: Corpus) -> CorpusVersion:

@@ -12,9 +12,9 @@ from django.db.models import Count, Min, Q, QuerySet, Sum
 from django.utils import timezone
 
 from corpora.models import Corpus
+from modeling import storage
 from modeling.experiments.designs import Design
 from modeling.models import Report, ReportStep
-from modeling.reports import replays
 from modeling.running import spare_cores
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import User
@@ -115,7 +115,7 @@ def cancel(report: Report, actor: User | None) -> bool:
 def delete(report: Report, actor: User | None) -> None:
     cancel(report, actor)
     with transaction.atomic():
-        replays.delete(report.replays.all())
+        storage.delete_with_files(report.replays.all())
         record(actor, "report.delete", report)
         report.delete()
 

@@ -7,9 +7,9 @@ from contextlib import ExitStack, contextmanager
 from django.db.models import Sum
 
 from corpora.arrays.threads import core_count
+from modeling.experiments.designs import plan_of
 from modeling.lm.neural.extra import has_network
 from modeling.models import Report
-from modeling.running import plan_cache
 from turnloom_core.foundation.local_site import TURNLOOM
 from turnloom_core.foundation.parent_process import child_environment
 from turnloom_core.jobs.queue import requeue_jobs_of
@@ -36,6 +36,6 @@ def processes_for(report: Report) -> int:
     """As many as can each have whole groups of jobs, or one for a network, which uses every core."""
     groups = [weight for _, weight in report.steps.values_list("job__group").annotate(Sum("weight"))]
     shares = int(sum(groups) / max([*groups, WEIGHT_WORTH_A_PROCESS]))
-    if shares < 2 or any(has_network(cell.recipe) for cell in plan_cache.plan_of(report).cells):
+    if shares < 2 or any(has_network(cell.recipe) for cell in plan_of(report).cells):
         return 1
     return min(shares, core_count(), MAX_PROCESSES)

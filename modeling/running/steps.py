@@ -3,14 +3,15 @@
 from django.utils import timezone
 
 from corpora.personal_details import RULES_VERSION
-from modeling.experiments.designs import refuse_revoked
+from modeling import storage
+from modeling.experiments.designs import plan_of, refuse_revoked
 from modeling.experiments.measuring import CellRunner, measured
 from modeling.experiments.plan import Cell
 from modeling.experiments.results import Results
 from modeling.models import Measurement, Replay, Report, ReportStep
 from modeling.reports import replays
 from modeling.reports.assembly import assemble
-from modeling.running import plan_cache, runs
+from modeling.running import runs
 from modeling.running.scheduling import tasks_for
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.jobs.models import State
@@ -18,7 +19,7 @@ from turnloom_core.jobs.running import Run
 
 
 def plan_run(run: Run, report: Report) -> None:
-    cells = plan_cache.plan_of(report).cells
+    cells = plan_of(report).cells
     cached = _measured(report, cells)
     tasks = tasks_for([cell for cell in cells if cell.signature not in cached])
     with run.finishing():
@@ -29,7 +30,7 @@ def plan_run(run: Run, report: Report) -> None:
 
 def measure_model(run: Run, report: Report, training_key: str) -> None:
     """A cell that fails does not stop the others that share its model."""
-    plan, errors = plan_cache.plan_of(report), []
+    plan, errors = plan_of(report), []
     cells = [cell for cell in plan.cells if cell.training_key == training_key]
     if not cells:
         raise UserError("A file that the experiment names has changed since it began. Run it again.")
@@ -50,8 +51,8 @@ def measure_model(run: Run, report: Report, training_key: str) -> None:
 
 
 def publish(run: Run, report: Report) -> None:
-    plan, failures = plan_cache.plan_of(report), runs.failures(report)
-    plan_cache.plan_of.cache_clear()
+    plan, failures = plan_of(report), runs.failures(report)
+    plan_of.cache_clear()
     results = Results.gather(plan.cells, _measured(report, plan.cells), plan.setup)
     if not results.scores:
         refuse_revoked(report.versions.all())
@@ -62,16 +63,14 @@ def publish(run: Run, report: Report) -> None:
         Report.objects.filter(pk=report.pk).update(
             state=Report.State.DONE,
             signature=plan.signature,
-            finding=next(
-                section.finding for section in [*content.without_quotes().sections, content.results]
-            ),
+            finding=next(each.finding for each in [*content.sections, content.results] if not each.quotes),
             content=content.model_dump(mode="json"),
             awaits_tags=untagged,
             masking_rules=RULES_VERSION,
             published_at=timezone.now(),
         )
         report.quotes.set({section.quotes for section in content.sections if section.quotes})
-        replays.delete(report.replays.all())
+        storage.delete_with_files(report.replays.all())
         Replay.objects.bulk_create(new_replays)
 
 

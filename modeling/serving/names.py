@@ -1,23 +1,17 @@
 """Finds a stored model by its name, for commands."""
 
 import re
-from typing import TYPE_CHECKING
 
+from modeling.access import require_usable
 from modeling.lm.model import Model
+from modeling.models import ModelVersion, StoredModel
+from modeling.serving.live import load_stored
 from turnloom_core.foundation.console import say
 from turnloom_core.foundation.errors import UserError
-from turnloom_core.foundation.startup import open_site
-
-if TYPE_CHECKING:
-    from modeling.models import ModelVersion
 
 
 def open_model(reference: str) -> Model:
     """The model that is served under `name`, or the one that `name@number` means."""
-    open_site()
-    from modeling.access import require_usable
-    from modeling.serving.live import load_stored
-
     version = _find_version(reference)
     require_usable(version)
     if version.label:
@@ -28,9 +22,7 @@ def open_model(reference: str) -> Model:
     return model
 
 
-def _find_version(reference: str) -> "ModelVersion":
-    from modeling.models import StoredModel
-
+def _find_version(reference: str) -> ModelVersion:
     name, at, number = reference.partition("@")
     model = StoredModel.objects.filter(name=name).first() if name.isprintable() else None
     if model is None:

@@ -111,7 +111,7 @@ class ExperimentForm(forms.Form):
     def missing_extras(self) -> str:
         """Says what must be installed first, so that nobody fills in a form that cannot run."""
         try:
-            self.definition.require_extras(self.definition.options())
+            self.definition.require_extras({})
         except UserError as error:
             return str(error)
         return ""

@@ -180,7 +180,7 @@ def _page(request: SignedInRequest, group: ModelGroup, **refused_forms: Any) -> 
 
 def _serving(models: list[StoredModel], user: User) -> list[tuple[StoredModel, Any, Obstacle | None]]:
     """Each stored model with its served version, and what keeps `user` from that version."""
-    obstacles = access.obstacles(ModelVersion.objects.served().filter(model__in=models), user)
+    obstacles = access.obstacles(access.SERVED.filter(model__in=models), user)
     return [(each, each.served, obstacles.get(each.served) if each.served else None) for each in models]
 
 

@@ -17,12 +17,8 @@ from turnloom_core.accounts.models import Role
 def playground(request: SignedInRequest) -> HttpResponse:
     model_versions = sorted(served_to(request.user), key=lambda each: (-each.model.group_id, each.model_id))
     prefetch_related_objects(model_versions, "target__corpus")
-    asked = [
-        version
-        for name in request.GET.getlist("model")
-        for version in model_versions
-        if version.model.name == name
-    ]
+    by_name = {version.model.name: version for version in model_versions}
+    asked = [by_name[name] for name in request.GET.getlist("model") if name in by_name]
     chosen = list(dict.fromkeys([*asked, *model_versions]))[:2]
     return render(request, "modeling/playground.html", {"model_versions": model_versions, "chosen": chosen})
 

@@ -36,7 +36,7 @@ class GroupSharingForm(SharingForm):
 @role_required(Role.RESEARCHER)
 def share_group(request: SignedInRequest, pk: int) -> HttpResponse:
     group = get_object_or_404(ModelGroup.objects.visible_to(request.user), pk=pk)
-    served = Corpus.objects.filter(versions__model_versions__in=access.served_to(None, model__group=group))
+    served = Corpus.objects.filter(versions__model_versions__in=access.served_to(None, model__group=pk))
     corpora = Corpus.objects.filter(Q(pk=group.corpus_id) | Q(pk__in=group.others.all()))
     # A ticked corpus that the owner has lost is not learnt from, though a served version may still hold it.
     corpora = corpora.filter(Q(pk__in=access.readable_by(group.owner)) | Q(pk__in=served))

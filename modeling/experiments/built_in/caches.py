@@ -11,7 +11,6 @@ from modeling.experiments.plan import FOLDS, Cell
 from modeling.experiments.results import Results, Score
 from modeling.experiments.sections.comparisons import compare
 from modeling.experiments.sections.section import Section
-from modeling.lm.recipes import parse_recipe
 
 WORD_CACHE = {"kind": "cache", "base": "pos"}
 WINS = {"kind": "pos", "cache": "wins"}
@@ -52,7 +51,7 @@ def plan(setup: Setup) -> Iterator[Cell]:
             for table, recipes in TABLES.items():
                 for name, recipe in recipes.items():
                     labels = {"corpus": dataset.name, "table": table, "model": name}
-                    yield setup.cell(labels, parse_recipe(recipe), [fold.train], fold)
+                    yield setup.cell(labels, recipe, [fold.train], fold)
 
 
 def tables(results: Results) -> Iterator[Section]:

@@ -10,8 +10,7 @@ from modeling.experiments.definition import ExperimentDefinition, Options, Setup
 from modeling.experiments.plan import FOLDS, Cell
 from modeling.experiments.results import Results
 from modeling.experiments.sections.breakdowns import mixture_weights
-from modeling.experiments.sections.comparisons import gains, matrix
-from modeling.experiments.sections.rankings import beats
+from modeling.experiments.sections.comparisons import beats, gains, matrix
 from modeling.experiments.sections.section import Section
 from modeling.lm.recipes import WordList, parse_recipe
 

@@ -19,7 +19,6 @@ from modeling.experiments.sections import charts, wording
 from modeling.experiments.sections.section import Section
 from modeling.lm.held_out import sample_of
 from modeling.lm.ngram.recipes import by_frequency
-from modeling.lm.recipes import parse_recipe
 from modeling.lm.selection import first_words
 from turnloom_core.foundation.errors import UserError
 
@@ -96,7 +95,7 @@ def plan(setup: Setup) -> Iterator[Cell]:
         for name, recipe in recipes.items():
             train = others if name in (BASE, LARGER) else [sample, *others]
             labels, fold = {"topic": topic, "model": name}, setup.target.holdout()
-            yield setup.cell(labels, parse_recipe(recipe), train, fold, test=test, measure=measure)
+            yield setup.cell(labels, recipe, train, fold, test=test, measure=measure)
 
 
 def _why_no_speech() -> str:

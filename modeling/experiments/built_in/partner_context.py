@@ -10,13 +10,12 @@ from pydantic import Field
 from modeling.experiments import vertanen
 from modeling.experiments.definition import ExperimentDefinition, Setup
 from modeling.experiments.plan import Cell
-from modeling.experiments.results import Results
+from modeling.experiments.results import Measure, Results
 from modeling.experiments.sections import wording
-from modeling.experiments.sections.comparisons import compare, curve
-from modeling.experiments.sections.rankings import Measure, beats
+from modeling.experiments.sections.comparisons import beats, compare, curve
 from modeling.experiments.sections.section import Section
 from modeling.experiments.vertanen import Settings, hearing, mixed, on
-from modeling.lm.recipes import Part, parse_recipe
+from modeling.lm.recipes import Part
 
 TWO_SIDED, ERRORS, KEYWORD = "two-sided", "recognition errors", "keyword"
 PRETRAINED, PRETRAINED_ERRORS = "pretrained", "pretrained with errors"
@@ -83,7 +82,7 @@ def _pretrained_cells(setup: Setup) -> Iterator[Cell]:
         *(({"part": PRETRAINED, "model": name}, recipe) for name, recipe in recipes.items()),
         *_with_errors(setup, PRETRAINED_ERRORS, "Pretrained", model, recipes[THIS_TURN]),
     ]:
-        yield setup.cell(labels, parse_recipe(recipe), vertanen.sources_of(setup), fold)
+        yield setup.cell(labels, recipe, vertanen.sources_of(setup), fold)
 
 
 def pretrained(results: Results) -> Iterator[Section]:
@@ -96,7 +95,7 @@ def pretrained(results: Results) -> Iterator[Section]:
     no_partner = max(
         scores.score(model=THIS_TURN), scores.score(model=OWN_TURNS), key=lambda s: s.savings.value
     )
-    gain = wording.against(whole.gain_over(no_partner), "it does without the partner's turns")
+    gain = wording.against(whole.change_from(no_partner), "it does without the partner's turns")
     yield replace(
         section, finding=f"The pretrained model saves {whole.savings.value:.1f}% of keystrokes, {gain}."
     )

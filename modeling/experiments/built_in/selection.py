@@ -12,7 +12,6 @@ from modeling.experiments.plan import Cell, TextSpec
 from modeling.experiments.results import Results
 from modeling.experiments.sections import charts, wording
 from modeling.experiments.sections.comparisons import INTERVALS, compare
-from modeling.experiments.sections.rankings import difference
 from modeling.experiments.sections.section import Section
 from modeling.experiments.vertanen import shared_vocabulary
 from modeling.lm.held_out import sample_of
@@ -68,8 +67,8 @@ def perplexities(results: Results) -> Iterator[Section]:
     scores, rows, points = results.by("training"), [], []
     baseline, best = results.score(training=RANDOM), results.score(training=SELECTED)
     for name, score in scores.items():
-        found, change = score.perplexity, score.perplexity_change(baseline)
-        if found and change:
+        found, change = score.estimate("perplexity"), score.change_from(baseline, "perplexity")
+        if found:
             tested = {"Change": change.difference.value, "p": wording.p_value(change)}
             figures = {"Perplexity": found.value, "95% interval": wording.interval(found, 1)}
             row = {
@@ -84,7 +83,7 @@ def perplexities(results: Results) -> Iterator[Section]:
         f"Selecting {best.facts['train_words']:,} words gives perplexity {best.evaluation.perplexity:.0f}, "
         f"against {baseline.evaluation.perplexity:.0f} for as many taken at random"
     )
-    test = difference(best, baseline, "perplexity")
+    test = best.change_from(baseline, "perplexity")
     finding += f", {wording.chance(test)}." if wording.is_tie(test) else "."
     note = (
         "Kneser-Ney 4-grams over one vocabulary. The small part has as many words as the dialogues, and the "

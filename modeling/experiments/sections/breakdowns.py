@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from django.forms.utils import pretty_name
 
 from modeling.experiments.results import Results, Score
 from modeling.experiments.sections import charts, wording
@@ -37,7 +38,7 @@ def details(results: Results, by: str) -> Iterator[Section]:
     """Every breakdown that applies, for the first value of the label `by` and the best of the others."""
     (first, baseline), *others = results.by(by).items()
     leaders = sorted(others, key=lambda item: -item[1].savings.value)[: MAX_MODELS - 1]
-    scores = {str(first): baseline} | {str(name): score for name, score in others if (name, score) in leaders}
+    scores = {first: baseline} | {name: score for name, score in others if (name, score) in leaders}
     best = max(scores, key=lambda name: scores[name].savings.value)
     version = scores[best].cells[0].test.version
     for breakdown in (by_window, by_turn, by_part_of_speech, costliest_words, by_seen):
@@ -137,34 +138,28 @@ def costliest_words(scores: Scores, best: str) -> Iterator[Section]:
 
 
 def source_weights(score: Score) -> dict[str, float]:
-    """Each training corpus's weight in a mixture of domains, averaged over folds; empty for other models."""
+    """Each corpus's percentage in a mixture of domains, averaged over folds; empty for other models."""
     names = [text.version.corpus.name for text in score.cells[0].train]
     recipe, facts = score.cells[0].recipe, [measurement.facts["model"] for measurement in score.measurements]
     while recipe.kind != "mixed-domain" and hasattr(recipe, "base"):
         recipe, facts = recipe.base, [each.get("base", {}) for each in facts]
     if recipe.kind != "mixed-domain" or any(len(each.get("weights", ())) != len(names) for each in facts):
         return {}
-    return dict(zip(names, np.mean([each["weights"] for each in facts], axis=0).tolist(), strict=True))
+    percents = 100 * np.mean([each["weights"] for each in facts], axis=0)
+    return dict(zip(names, percents.tolist(), strict=True))
 
 
 def mixture_weights(results: Results, by: str) -> Iterator[Section]:
     """For each value of the label `by` whose model mixes domains, the share that each corpus has."""
-    mixtures = {
-        str(name): found for name, score in results.by(by).items() if (found := source_weights(score))
-    }
+    mixtures = {name: found for name, score in results.by(by).items() if (found := source_weights(score))}
     if not mixtures:
         return
-    rows = [
-        {wording.heading(by): name, **{c: 100 * w for c, w in found.items()}}
-        for name, found in mixtures.items()
-    ]
-    own = {name: 100 * next(iter(found.values())) for name, found in mixtures.items()}
-    low, high = min(own.values()), max(own.values())
+    rows = [{pretty_name(by): name, **found} for name, found in mixtures.items()]
+    own = [next(iter(found.values())) for found in mixtures.values()]
+    low, high = min(own), max(own)
     share = f"{low:.0f}%" if round(low) == round(high) else f"from {low:.0f}% to {high:.0f}%"
     points = [
-        {"name": name, "series": c, "value": 100 * w}
-        for name, found in mixtures.items()
-        for c, w in found.items()
+        {"name": name, "series": c, "value": w} for name, found in mixtures.items() for c, w in found.items()
     ]
     finding = f"Tuning gives the tested corpus {share} of the weight, and the other corpora the rest."
     note = "Weights are fitted on held-out text. Where they depend on the words before, this is their mean."

@@ -3,10 +3,11 @@
 from collections import Counter
 from typing import Any
 
+from django.forms.utils import pretty_name
+
 from modeling.evaluation.statistics import Comparison, Estimate
-from modeling.experiments.results import MissingScore, Results, Score
+from modeling.experiments.results import Measure, MissingScore, Results, Score
 from modeling.experiments.sections import charts, wording
-from modeling.experiments.sections.rankings import Measure, estimate_of, rank
 from modeling.experiments.sections.section import Section
 
 TITLES = {"savings": "Keystroke savings (%)", "perplexity": "Perplexity", "oov": "Unknown words (%)"}
@@ -17,15 +18,15 @@ INCOMPARABLE = "These models have different vocabularies, so their perplexities 
 
 def compare(results: Results, by: str, title: str, measure: Measure = "savings") -> Section:
     """A score for each value of the label `by`, with its interval and a paired test against the first."""
-    scores = {str(name): score for name, score in results.by(by).items()}
-    (_, baseline), *_ = scores.items()
+    scores = results.by(by)
+    baseline, *_ = scores.values()
     rows = []
     for name, score in scores.items():
-        gain = wording.gain_columns(None if score is baseline else score.gain_over(baseline))
+        gain = wording.gain_columns(None if score is baseline else score.change_from(baseline))
         savings = {"Savings %": score.savings.value, "95% interval": wording.interval(score.savings)}
         figures = savings | (gain if len(scores) > 1 else {}) | _limits(score)
-        rows.append({wording.heading(by): name, **figures})
-    estimates = {name: found for name, score in scores.items() if (found := estimate_of(score, measure))}
+        rows.append({pretty_name(by): name, **figures})
+    estimates = {name: found for name, score in scores.items() if (found := score.estimate(measure))}
     if not estimates:
         raise MissingScore(measure)
     points = [{"name": name, **found._asdict()} for name, found in estimates.items()]
@@ -45,11 +46,12 @@ def matrix(results: Results, rows: str, columns: str, title: str) -> Section:
     """Keystroke savings for each pair of values of two labels, as a heat map."""
     table, points, winners = [], [], Counter[str]()
     for row in results.values(rows):
-        scores = {str(name): score for name, score in results.where(**{rows: row}).by(columns).items()}
-        savings, ranking = {name: score.savings.value for name, score in scores.items()}, rank(scores)
-        best = max(savings.values())
-        winners.update([] if ranking.ties else ranking.names[:1])
-        table.append({wording.heading(rows): row, **savings})
+        scores = results.where(**{rows: row}).by(columns)
+        savings = {name: score.savings.value for name, score in scores.items()}
+        (winner, *_), ties = _rank(scores)
+        best = savings[winner]
+        winners.update([] if ties else [winner])
+        table.append({pretty_name(rows): row, **savings})
         points += [{"row": row, "column": name, "value": v, "shade": best - v} for name, v in savings.items()]
     if not table:
         raise MissingScore(title)
@@ -64,27 +66,26 @@ def gains(results: Results, rows: str, by: str, model: str, baseline: str, title
     for row in results.values(rows):
         scores = {score.labels.get(by): score for score in results.where(**{rows: row})}
         if model in scores and baseline in scores:
-            found[str(row)] = scores[model].gain_over(scores[baseline])
+            found[str(row)] = scores[model].change_from(scores[baseline])
             both = {name: scores[name].savings.value for name in (baseline, model)}
-            table.append({wording.heading(rows): row, **both, **wording.gain_columns(found[str(row)])})
+            table.append({pretty_name(rows): row, **both, **wording.gain_columns(found[str(row)])})
     if not table:
         raise MissingScore(title)
     finding = _gains_finding(list(found.values()), model, baseline)
     points = [{"name": name, **gain.difference._asdict()} for name, gain in found.items()]
-    return Section(
-        title, finding, table, charts.intervals(points, "Gain in points of savings", zero=True), INTERVALS
-    )
+    chart = charts.intervals(points, "Gain in points of savings", zero=True)
+    return Section(title, finding, table, chart, INTERVALS)
 
 
 def curve(results: Results, x: str, title: str, *, series: str, measure: Measure = "savings") -> Section:
     """A measure against the numeric label `x`, with a line for each value of the label `series`."""
     points, table = [], dict[Any, dict[str, Any]]()
     for score in results:
-        if x in score.labels and (found := estimate_of(score, measure)):
+        if x in score.labels and (found := score.estimate(measure)):
             at, name = score.labels[x], str(score.labels[series])
             band = {} if found.low is None else {"low": found.low, "high": found.high}
             points.append({"x": at, "y": found.value, "series": name, **band})
-            table.setdefault(at, {wording.heading(x): at})[name] = found.value
+            table.setdefault(at, {pretty_name(x): at})[name] = found.value
     if not points:
         raise MissingScore(title)
     line = sorted((point for point in points if point["series"] == points[0]["series"]), key=lambda p: p["x"])
@@ -93,7 +94,7 @@ def curve(results: Results, x: str, title: str, *, series: str, measure: Measure
         f"From {x.replace('_', ' ')} {line[0]['x']:,} to {line[-1]['x']:,}, {subject} from "
         f"{line[0]['y']:.1f}{unit} to {line[-1]['y']:.1f}{unit} for {line[0]['series']}."
     )
-    chart = charts.lines(points, wording.heading(x), TITLES[measure])
+    chart = charts.lines(points, pretty_name(x), TITLES[measure])
     note = "Bands are 95% intervals, from resampling whole test documents."
     return Section(title, finding, [table[at] for at in sorted(table)], chart, note)
 
@@ -127,13 +128,26 @@ def all_results(results: Results) -> Section:
     return Section("All results", finding, rows, note=note)
 
 
+def beats(score: Score, other: Score, measure: Measure = "savings") -> bool:
+    test = score.change_from(other, measure)
+    return not wording.is_tie(test) and (test.difference.value > 0) == (measure == "savings")
+
+
+def _rank(scores: dict[str, Score], measure: Measure = "savings") -> tuple[list[str], dict[str, Comparison]]:
+    """The names that have this measure, best first, and those that a paired test ties with the best."""
+    values = {name: found.value for name, score in scores.items() if (found := score.estimate(measure))}
+    best, *rest = names = sorted(values, key=values.__getitem__, reverse=measure == "savings")
+    tests = {name: scores[best].change_from(scores[name], measure) for name in rest}
+    return names, {name: test for name, test in tests.items() if wording.is_tie(test)}
+
+
 def _savings_finding(scores: dict[str, Score]) -> str:
-    (best, *rest), ties = rank(scores)
+    (best, *rest), ties = _rank(scores)
     finding, first = f"{best} saves {scores[best].savings.value:.1f}% of keystrokes", next(iter(scores))
     if not rest:
         return f"{finding}."
     rival = rest[0] if first == best else first
-    gain = wording.against(scores[best].gain_over(scores[rival]), rival)
+    gain = wording.against(scores[best].change_from(scores[rival]), rival)
     if not ties:
         return f"{finding}, {gain}."
     closest, test = next(iter(ties.items()))
@@ -174,7 +188,7 @@ def _gains_finding(gains: list[Comparison], model: str, baseline: str) -> str:
 
 
 def _perplexity_finding(scores: dict[str, Score], estimates: dict[str, Estimate]) -> str:
-    (best, *_), ties = rank(scores, "perplexity")
+    (best, *_), ties = _rank(scores, "perplexity")
     shown = {name: f"{found.value:.1f}" for name, found in estimates.items()}
     first = next(iter(estimates))
     rival = "" if first in (best, *ties) else f", against {shown[first]} for “{first}”"

@@ -110,22 +110,16 @@ def _learning_curve(results: Results, training: str) -> Section:
         estimate((keystrokes.mean(axis=0), curve.characters), savings_from, options.seed)
         for keystrokes in curve.keystrokes
     ]
-    kinds: dict[str, list[tuple[float, Estimate | None]]] = {
-        "Measured": list(zip(curve.sizes, measured, strict=True)),
-        "Forecast": [(size, _raised(gain, now)) for size, gain in zip(ahead, gains, strict=True)],
-    }
+    figures = [(size, found, "Measured") for size, found in zip(curve.sizes, measured, strict=True) if found]
+    forecast = [(size, _raised(gain, now), "Forecast") for size, gain in zip(ahead, gains, strict=True)]
     rows = [
         {**scale.row(size), "Savings %": found.value, "95% interval": wording.interval(found), "Kind": kind}
-        for kind, figures in kinds.items()
-        for size, found in figures
-        if found
+        for size, found, kind in figures + forecast
     ]
-    kinds["Forecast"].insert(0, (curve.sizes[-1], Estimate(now, now, now)))
+    today = (curve.sizes[-1], Estimate(now, now, now), "Forecast")  # Where the forecast's line starts.
     points = [
         {"x": scale.dialogues(size), "y": found.value, "low": found.low, "high": found.high, "series": kind}
-        for kind, figures in kinds.items()
-        for size, found in figures
-        if found
+        for size, found, kind in [*figures, today, *forecast]
     ]
     finding = _what_it_buys(scale, options.budget, asked, gains[int(np.searchsorted(ahead, asked))], now)
     note = (

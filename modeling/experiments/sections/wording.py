@@ -48,8 +48,3 @@ def against(gain: Comparison, other: str) -> str:
 
 def listed(names: list[str]) -> str:
     return str(get_text_list(list(names), "and"))
-
-
-def heading(label: str) -> str:
-    words = label.replace("_", " ")
-    return words[:1].upper() + words[1:]

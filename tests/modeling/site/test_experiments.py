@@ -10,12 +10,13 @@ from modeling import cleanup
 from modeling.evaluation.folds import cross_validate
 from modeling.evaluation.settings import Settings
 from modeling.evaluation.simulator import evaluate
+from modeling.experiments.designs import plan_of
 from modeling.lm.recipes import parse_recipe
 from modeling.lm.training import Training
 from modeling.lm.word_lists import core_words
 from modeling.models import Measurement, Report
 from modeling.reports.publishing import content_of
-from modeling.running import plan_cache, runs
+from modeling.running import runs
 from modeling.running.launching import compare_models, launch
 from tests.modeling.site.texts import GARDEN, chats, dialogue, store
 from turnloom_core.accounts.models import Role
@@ -100,7 +101,7 @@ def test_a_copy_of_the_test_text_adds_no_word_to_a_shared_vocabulary(run, keep_s
 def test_a_run_whose_text_is_withdrawn_stops_and_its_worker_lets_go_of_the_text(researcher, kitchen):
     report = launch("recipes", [kitchen], researcher, {"models": PLAIN})
     assert run_next("heavy") and run_next("heavy")
-    plan = weakref.ref(plan_cache.plan_of(report))
+    plan = weakref.ref(plan_of(report))
 
     delete_corpus(kitchen.corpus, researcher)
     assert run_next("heavy")

@@ -315,6 +315,19 @@ def test_a_corpus_made_from_another_cannot_allow_what_the_other_does_not(
     assert offered(colleague)[0] == SECRET
 
 
+def test_an_admin_who_becomes_a_researcher_loses_other_peoples_models_at_once(group, admin, offered):
+    assert offered(admin)[0] == SECRET
+
+    User.objects.filter(pk=admin.pk).update(role=Role.RESEARCHER)
+    admin.refresh_from_db()
+    allow(group.corpus.current)
+    allow(group.others.get().current)
+
+    assert offered(admin) is None
+    group.shared_with.add(admin)
+    assert offered(admin)[0] == SECRET
+
+
 def test_a_request_for_words_takes_a_few_reads_however_the_model_is_reached(group, diary, colleague, api_for):
     allow(diary)
     keyboard = api_for(colleague)
