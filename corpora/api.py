@@ -37,14 +37,6 @@ router = Router(auth=TokenAuth(Role.RESEARCHER), tags=["corpora"])
 ADMINS = TokenAuth(Role.ADMIN)
 
 
-class Pagination(Schema):
-    limit: int = Field(100, ge=1, le=1000)
-    offset: int = Field(0, ge=0, le=10**9)
-
-    def of(self, items: Any) -> Any:
-        return items[self.offset : self.offset + self.limit]
-
-
 class VersionOut(Schema):
     name: str
     version: int
