@@ -13,7 +13,8 @@ from django.utils import timezone
 from collection.models import Study
 from collection.payments.ledger.differences import IN_REVIEW, unreconciled_payments
 from collection.payments.ledger.entries import move
-from collection.payments.models import SUBMITTED_AFTER_PAYMENT, Payment, State, Substate
+from collection.payments.models import SUBMITTED_AFTER_PAYMENT, Kind, Payment, State, Substate
+from collection.payments.paying.bonus_sending import explained_bonuses
 from collection.payments.recruiting import submissions
 from collection.recruiters.base import Platform, SubmissionStatus
 from collection.recruiters.errors import RequestRefused
@@ -35,6 +36,12 @@ def awaiting_review(study: Study) -> QuerySet[Payment]:
 def prevent_second_payments(study: Study, platform: Platform) -> None:
     """Raises UserError while any such submission still awaits review."""
     problems = []
+    undecided = unreconciled_payments(study).filter(IN_REVIEW, kind=Kind.WORK, state=State.HELD)
+    for payment in undecided.select_related("assignment", "submission"):
+        try:
+            _return_if_it_had_a_bonus(platform, payment)
+        except UserError as error:
+            problems.append(f"{payment.person} may have been paid already. Decide their payment now. {error}")
     for payment in awaiting_review(study).select_related("assignment", "submission"):
         try:
             _take_out_of_review(platform, payment)
@@ -44,6 +51,18 @@ def prevent_second_payments(study: Study, platform: Platform) -> None:
             )
     if problems:
         raise UserError(" ".join(problems))
+
+
+def _return_if_it_had_a_bonus(platform: Platform, payment: Payment) -> None:
+    """For when nobody decides in time. If the bonus was for something else, the debt can still be paid."""
+    assert payment.submission
+    if timezone.now() < _deadline(platform, payment):
+        return
+    if payment.submission.bonus_total is None:
+        explained_bonuses(platform, payment)
+    if payment.may_be_among_bonuses:
+        submissions.set_status(payment.submission, platform.return_submission(payment.external_id))
+        audit.record(None, "payment.return", payment, **payment.audit_detail)
 
 
 def _take_out_of_review(platform: Platform, payment: Payment) -> None:

@@ -115,7 +115,11 @@ class PayoutRun:
             status = self.platform.reject(payment.external_id, payment.reason)
             submissions.set_status(payment.submission, status)
 
-    def _tried_recently(self, payment: Payment) -> bool:
+    def _must_wait(self, payment: Payment) -> bool:
+        """After a restore or a recent attempt, the platform's record may not yet show what was paid."""
+        restored_at = recruitment_of(self.study).restored_at
+        if restored_at and restored_at + self.platform.connection.lag > timezone.now():
+            return True
         is_due = bonus_sending.is_overdue(self.platform, payment)
         return payment.state in (State.FAILED, State.HELD) and not is_due
 
@@ -128,14 +132,22 @@ class PayoutRun:
         whole = priced(self.study, self.study.reward)  # A platform approves the whole reward or nothing.
         if self._under_review(payment):
             move(payment, State.OWED, **whole)
-        elif not (self._tried_recently(payment) or self._may_have_had_a_bonus(payment, status)):
+        elif not (self._must_wait(payment) or self._may_have_had_a_bonus(payment, status)):
             in_doubt = payment.state in IN_FLIGHT
             if move(payment, State.SENDING, method=Method.APPROVAL, sent_at=timezone.now(), **whole):
                 self._send_approval(payment, status, State.UNKNOWN if in_doubt else State.OWED)
 
     def _may_have_had_a_bonus(self, payment: Payment, status: SubmissionStatus) -> bool:
-        """Researchers often pay a time-out by a bonus on the platform's site, and a return may be undone."""
-        in_doubt = status == SubmissionStatus.TIMED_OUT or payment.method == Method.BONUS
+        """Researchers pay time-outs and part work by a bonus on the platform's site. A return may be undone.
+
+        A restored ledger cannot tell which submissions were returned and paid after its backup.
+        """
+        in_doubt = (
+            status == SubmissionStatus.TIMED_OUT
+            or payment.earned < self.study.reward
+            or payment.method == Method.BONUS
+            or recruitment_of(self.study).restored_at is not None
+        )
         return in_doubt and bonus_sending.explained_bonuses(self.platform, payment) is None
 
     def _send_approval(self, payment: Payment, was: SubmissionStatus, if_not_sent: State) -> None:
@@ -155,8 +167,5 @@ class PayoutRun:
                 move(payment, State.FAILED, note=f"{self.platform.name} answered that it is {status}.")
 
     def _send_as_bonus(self, payment: Payment) -> None:
-        restored_at = recruitment_of(self.study).restored_at
-        just_restored = restored_at and restored_at + self.platform.connection.lag > timezone.now()
-        if just_restored or self._tried_recently(payment) or self._under_review(payment):
-            return
-        (bonus_sending.send if payment.submission else compensation.offer)(self.platform, payment)
+        if not (self._must_wait(payment) or self._under_review(payment)):
+            (bonus_sending.send if payment.submission else compensation.offer)(self.platform, payment)
