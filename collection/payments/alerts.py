@@ -25,8 +25,12 @@ class Alert:
     button: str
     route: str
     query: str = ""
-    is_action: bool = False  # The button does the thing, where otherwise it leads to a page.
     budget: Decimal | None = None  # What the button sets and confirms.
+
+    @property
+    def is_action(self) -> bool:
+        """The button does the thing, where otherwise it leads to a page."""
+        return self.route in ("set_budget", "sync", "resume_recruiting")
 
     @property
     def url(self) -> str:
@@ -59,7 +63,6 @@ def _budget(study: Study, recruitment: Recruitment) -> Iterator[Alert]:
             f"To reach {study.target:,} dialogues the study needs {more} more, contingency included.",
             f"{verb} {_money(study, amount)} and resume",
             "set_budget",
-            is_action=True,
             budget=amount,
         )
     elif recruitment.published_at and study.budget > recruitment.confirmed_amount:
@@ -69,7 +72,6 @@ def _budget(study: Study, recruitment: Recruitment) -> Iterator[Alert]:
             f"Nothing is spent beyond {_money(study, recruitment.confirmed_amount)} until you confirm it.",
             f"Confirm the budget of {_money(study, study.budget)}",
             "set_budget",
-            is_action=True,
             budget=study.budget,
         )
 
@@ -80,28 +82,19 @@ def _on_platform(study: Study, recruitment: Recruitment, totals: LedgerTotals) -
         halted = "stopped" if _is_over(study) else "paused"
         why = f"It has not confirmed that the study is {halted}, and anyone who comes is paid. "
         why += f"Turnloom keeps trying. If this lasts, do it on {name}'s own site. {recruitment.problem}"
-        yield Alert(
-            study, f"{name} may still be offering places", why, "Try again now", "sync", is_action=True
-        )
+        yield Alert(study, f"{name} may still be offering places", why, "Try again now", "sync")
     elif recruitment.problem and awaiting_review(study).exists():
         heading = "Work that was paid for awaits review"
         yield Alert(study, heading, recruitment.problem, "See who it is", "differences")
     elif recruitment.problem and (totals.unpaid or recruitment.vacant or not _is_over(study)):
         heading = f"There is a problem on {name}"
-        yield Alert(study, heading, recruitment.problem, f"Read {name} again", "sync", is_action=True)
+        yield Alert(study, heading, recruitment.problem, f"Read {name} again", "sync")
     if recruitment.stop_reason == StopReason.EXTERNAL and study.status == Study.State.OPEN:
         why = (
             "It was paused or stopped there, or it closed while Turnloom could not read it. "
             "No places open until you say so. People who took part are still paid."
         )
-        yield Alert(
-            study,
-            f"The study is not running on {name}",
-            why,
-            "Recruit again",
-            "resume_recruiting",
-            is_action=True,
-        )
+        yield Alert(study, f"The study is not running on {name}", why, "Recruit again", "resume_recruiting")
     if totals.approvals and (rate := rates.hourly_rate(study, totals)).is_too_low:
         why = f"It comes to {_money(study, rate.hourly)} an hour, so {name} may freeze the account."
         yield Alert(study, f"The pay is below {name}'s minimum", why, "Top up the pay", "top_up")

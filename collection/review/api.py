@@ -97,10 +97,6 @@ class ReviewSummary(Schema):
     disputed: list[int] = Field(description="The first 1,000 dialogues that need a ruling.")
 
 
-def _study(request: SignedInRequest, study_id: int) -> Study:
-    return get_object_or_404(access.reviewable_studies(request.user), pk=study_id)
-
-
 @router.get("/review/studies", response=list[StudyToReview])
 @paginate
 def studies_to_review(request: SignedInRequest) -> QuerySet[Study]:
@@ -110,7 +106,8 @@ def studies_to_review(request: SignedInRequest) -> QuerySet[Study]:
 @router.post("/review/studies/{int:study_id}/next", response={200: DialogueToReview, 204: None})
 def next_to_review(request: SignedInRequest, study_id: int) -> Status:
     """Hold the next dialogue for ten minutes. 204 when none is waiting."""
-    dialogue = queue.next_dialogue(_study(request, study_id), request.user)
+    study = get_object_or_404(access.reviewable_studies(request.user), pk=study_id)
+    dialogue = queue.next_dialogue(study, request.user)
     return Status(200 if dialogue else 204, dialogue)
 
 
@@ -138,12 +135,8 @@ def give_verdict(request: SignedInRequest, dialogue_id: int, given: VerdictIn) -
     if given.final:
         access.check_may_rule(request.user, dialogue)
     decide = verdicts.rule if given.final else verdicts.review
-    return decide(
-        dialogue,
-        request.user,
-        verdicts.SubmittedVerdict(**given.dict(exclude={"final", "shown"})),
-        given.seen,
-    )
+    submitted = verdicts.SubmittedVerdict(**given.dict(exclude={"final", "shown"}))
+    return decide(dialogue, request.user, submitted, given.seen)
 
 
 @router.delete("/review/dialogues/{int:dialogue_id}/reviews/{int:review_id}", response=DialogueToReview)

@@ -94,7 +94,7 @@ def simulate(plan: SimulationPlan, on_progress: OnProgress = lambda *_: None) ->
         "errors": len(crowd.errors),
         "turns_per_second": turns / seconds,
         "people": study.people_worked,
-        "turns_lost": sum(substate.lost for substate in progress.funnel(study)),
+        "turns_lost": sum(stage.lost for stage in progress.funnel(study)),
         "forecast_cost": float(expected),
         "cost": float(budget.spent(study)),
         "budget_raised_by": float(study.budget - first_budget),

@@ -130,11 +130,10 @@ class FilterForm(forms.Form):
                 choices=list(chosen.choices.items()),
                 widget=forms.CheckboxSelectMultiple,
             )
-        for name, label in [] if chosen.choices else [("lower", "From"), ("upper", "To")]:
-            initial = chosen.lowest if name == "lower" else chosen.highest
-            self.fields[name] = forms.IntegerField(
-                label=label, min_value=chosen.lowest, max_value=chosen.highest, initial=initial
-            )
+        else:
+            bounds: dict[str, Any] = {"min_value": chosen.lowest, "max_value": chosen.highest}
+            self.fields["lower"] = forms.IntegerField(label="From", initial=chosen.lowest, **bounds)
+            self.fields["upper"] = forms.IntegerField(label="To", initial=chosen.highest, **bounds)
 
     def clean(self) -> None:
         if not self.errors and self.cleaned_data.get("lower", 0) > self.cleaned_data.get("upper", 0):

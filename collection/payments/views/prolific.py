@@ -12,7 +12,7 @@ from collection.models import Study
 from collection.payments.actions import publishing, webhooks
 from collection.payments.platforms import prolific_of, recruitment_of
 from collection.payments.views.forms import FilterForm, ProjectForm
-from collection.payments.views.responses import report, sent_data
+from collection.payments.views.responses import report
 from collection.recruiters.errors import PlatformError
 from collection.recruiters.prolific import audience
 from collection.studies.access import study_view
@@ -28,7 +28,7 @@ FILTER_LIST_SECONDS = 600
 def project(request: SignedInRequest, study: Study) -> HttpResponse:
     current = recruitment_of(study).options.get("project")
     try:
-        form = ProjectForm(audience.list_projects(prolific_of(study)), current, sent_data(request))
+        form = ProjectForm(audience.list_projects(prolific_of(study)), current, request.POST or None)
     except UserError as error:
         return _back_with(request, study, error)
     if form.is_valid():
@@ -69,7 +69,7 @@ def _add_filter(request: SignedInRequest, study: Study) -> HttpResponse:
     chosen = next((each for each in available if each.id == request.GET["filter"]), None)
     if chosen is None:
         raise Http404
-    form = FilterForm(chosen, sent_data(request))
+    form = FilterForm(chosen, request.POST or None)
     if not form.is_valid():
         return render(request, "payments/filters.html", {"study": study, "tab": "recruiting", "form": form})
     publishing.set_filter(study, chosen.id, form.chosen())

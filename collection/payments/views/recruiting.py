@@ -16,7 +16,7 @@ from collection.payments.platforms import listing_of, platform_of, recruitment_o
 from collection.payments.recruiting import pausing
 from collection.payments.tasks import request_sync
 from collection.payments.views import forms
-from collection.payments.views.responses import report, sent_data
+from collection.payments.views.responses import report
 from collection.studies.access import study_view
 from collection.workflow import budget
 from turnloom_core.accounts.access import SignedInRequest
@@ -35,7 +35,7 @@ SETTINGS_FORMS: dict[str, type[forms.SettingsForm]] = {
 
 @study_view
 def recruiting(request: SignedInRequest, study: Study) -> HttpResponse:
-    form = SETTINGS_FORMS[study.recruiter](study, sent_data(request))
+    form = SETTINGS_FORMS[study.recruiter](study, request.POST or None)
     if form.is_bound:
         publishing.require_unpublished(study)
     if form.is_valid():

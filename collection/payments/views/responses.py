@@ -1,9 +1,5 @@
 from django.contrib import messages
-from django.http import HttpRequest, QueryDict
-
-
-def sent_data(request: HttpRequest) -> QueryDict | None:
-    return request.POST if request.method == "POST" else None
+from django.http import HttpRequest
 
 
 def report(request: HttpRequest, acted: object, what_it_did: str, why_it_did_nothing: str) -> None:

@@ -8,6 +8,8 @@ from itertools import product
 from typing import Any
 from urllib.parse import urlencode
 
+from httpx import Request, Response
+
 from collection.simulation.fakes.mturk_state import (
     FakeAssignment,
     Hit,
@@ -17,15 +19,7 @@ from collection.simulation.fakes.mturk_state import (
     new_hit,
     new_id,
 )
-from collection.simulation.fakes.server import (
-    FAKE_KEY,
-    FakePlatform,
-    FakeRequest,
-    FakeResponse,
-    Place,
-    Receipt,
-    json_response,
-)
+from collection.simulation.fakes.server import FAKE_KEY, FakePlatform, Place, Receipt
 
 TARGET = "MTurkRequesterServiceV20170117."
 TURK = "AWS.MechanicalTurk."
@@ -96,26 +90,26 @@ class FakeMTurk(FakePlatform):
         submitted = [each for each in self.assignments.values() if each.status in ("Submitted", "Approved")]
         return {(each.id, each.worker): each.hit.reward for each in submitted if each.hit.url}
 
-    def operation(self, request: FakeRequest) -> str:
+    def operation(self, request: Request) -> str:
         name = request.headers.get("X-Amz-Target", "").removeprefix(TARGET).replace("HIT", "Hit")
         return re.sub("(?<!^)(?=[A-Z])", "_", name).lower()
 
-    def failure(self, throttled: bool) -> FakeResponse:
+    def failure(self, throttled: bool) -> Response:
         if throttled:
-            return json_response(400, {"__type": "ThrottlingException", "message": "Rate exceeded"})
-        return json_response(500, {"__type": "ServiceFault", "Message": "The service is unavailable."})
+            return Response(400, json={"__type": "ThrottlingException", "message": "Rate exceeded"})
+        return Response(500, json={"__type": "ServiceFault", "Message": "The service is unavailable."})
 
-    def respond(self, request: FakeRequest) -> FakeResponse:
+    def respond(self, request: Request) -> Response:
         operation = self.operation(request)
         if f"Credential={FAKE_KEY}/" not in request.headers.get("Authorization", ""):
-            return json_response(400, {"__type": "UnrecognizedClientException", "message": "Invalid token."})
+            return Response(400, json={"__type": "UnrecognizedClientException", "message": "Invalid token."})
         try:
-            return json_response(200, getattr(self, f"_{operation}")(json.loads(request.body)) or {})
+            return Response(200, json=getattr(self, f"_{operation}")(json.loads(request.content)) or {})
         except MTurkError as problem:
             if not problem.code.startswith(TURK):
-                return json_response(400, {"__type": problem.code, "message": problem.message})
+                return Response(400, json={"__type": problem.code, "message": problem.message})
             error = {"__type": "RequestError", "Message": problem.message, "TurkErrorCode": problem.code}
-            return json_response(400, error)
+            return Response(400, json=error)
 
     def _available(self) -> int:
         return self.funds_cents - self.spent_cents - sum(hit.held_funds for hit in self.hits.values())

@@ -9,18 +9,12 @@ from decimal import Decimal
 from typing import Any
 from urllib.parse import urlencode
 
+from httpx import Request, Response
+
 from collection.simulation.fakes import prolific_state as state
 from collection.simulation.fakes.prolific_events import Events
 from collection.simulation.fakes.prolific_state import FakeStudy, FakeSubmission, ProlificError, fee, new_id
-from collection.simulation.fakes.server import (
-    FAKE_KEY,
-    FakePlatform,
-    FakeRequest,
-    FakeResponse,
-    Place,
-    Receipt,
-    json_response,
-)
+from collection.simulation.fakes.server import FAKE_KEY, FakePlatform, Place, Receipt
 
 WORKSPACE, PROJECT = "a" * 24, "b" * 24
 ROUTES = {
@@ -50,12 +44,12 @@ ROUTES = {
 class FakeProlific(FakePlatform):
     opens_places, approves, pays_bonus = "change_study", "move_submission", "pay_bonuses"
     routes = ROUTES
+    study_class, submission_class = FakeStudy, FakeSubmission
     filter_ids: frozenset[str] = frozenset()
 
     def __init__(self, currency: str = "USD", **settings: int) -> None:
         super().__init__(**settings)
         self.currency = currency
-        self.behaviour = state.Behaviour()
         self.bonus_delay = 0.1
         self.studies: dict[str, FakeStudy] = {}
         self.submissions: dict[str, FakeSubmission] = {}
@@ -69,7 +63,7 @@ class FakeProlific(FakePlatform):
             study = next((study for study in self.studies.values() if study.admits(person)), None)
             if study is None:
                 return None
-            submission = FakeSubmission(study, person)
+            submission = self.submission_class(study, person)
             study.submissions.append(submission)
             self.submissions[submission.id] = submission
             self.events.announce(submission)
@@ -123,27 +117,25 @@ class FakeProlific(FakePlatform):
             was_full = study.status == submission.status == "AWAITING REVIEW"
             submission.status = status
             if was_full and study.chosen_status == "ACTIVE" and study.vacant:
-                study.chosen_status = "PAUSED" if self.behaviour.pauses_after_a_return else "ACTIVE"
-            if status == "RETURNED" and not self.behaviour.return_keeps_completion_time:
-                submission.completed_at = None
+                study.chosen_status = "PAUSED"
             self.events.announce(submission)
 
-    def _route(self, request: FakeRequest) -> tuple[str, tuple[str, ...]]:
+    def _route(self, request: Request) -> tuple[str, tuple[str, ...]]:
         for route, name in self.routes.items():
             pattern = route.replace(" ", " /api/v1/").replace("*", "([^/]+)")
-            if match := re.fullmatch(pattern, f"{request.method} {request.path}"):
+            if match := re.fullmatch(pattern, f"{request.method} {request.url.path}"):
                 return name, match.groups()
         return "", ()
 
-    def operation(self, request: FakeRequest) -> str:
+    def operation(self, request: Request) -> str:
         return self._route(request)[0]
 
-    def failure(self, throttled: bool) -> FakeResponse:
+    def failure(self, throttled: bool) -> Response:
         if throttled:
             return _error(ProlificError("Too many requests.", 429))
-        return FakeResponse(502, b"<h1>Bad Gateway</h1>")
+        return Response(502, html="<h1>Bad Gateway</h1>")
 
-    def respond(self, request: FakeRequest) -> FakeResponse:
+    def respond(self, request: Request) -> Response:
         self._catch_up()
         name, ids = self._route(request)
         try:
@@ -151,12 +143,11 @@ class FakeProlific(FakePlatform):
                 raise ProlificError("Not found.", 404)
             if request.headers.get("Authorization") != f"Token {FAKE_KEY}":
                 raise ProlificError(f"Invalid token: {request.headers.get('Authorization')}", 401)
-            result = getattr(self, f"_{name}")(
-                json.loads(request.body) if request.body else request.query, *ids
-            )
+            given = json.loads(request.content) if request.content else dict(request.url.params)
+            result = getattr(self, f"_{name}")(given, *ids)
         except ProlificError as problem:
             return _error(problem)
-        return result if isinstance(result, FakeResponse) else json_response(200, result)
+        return result if isinstance(result, Response) else Response(200, json=result)
 
     def _catch_up(self) -> None:
         """Publishing and bonuses show some time after they are accepted."""
@@ -200,11 +191,11 @@ class FakeProlific(FakePlatform):
         rows = [study.detail() for study in self.studies.values() if study.fields["project"] == project]
         return self._page(rows, query, f"projects/{project}/studies/")
 
-    def _create_study(self, body: dict[str, Any]) -> FakeResponse:
+    def _create_study(self, body: dict[str, Any]) -> Response:
         state.check_study(body, self.currency, self.filter_ids)
-        study = FakeStudy({"project": PROJECT, **body}, self.behaviour)
+        study = self.study_class({"project": PROJECT, **body})
         self.studies[study.id] = study
-        return json_response(201, study.detail())
+        return Response(201, json=study.detail())
 
     def _get_study(self, query: dict[str, str], key: str) -> Any:
         return _find(self.studies, key).detail()
@@ -217,8 +208,7 @@ class FakeProlific(FakePlatform):
         added = changed["total_available_places"] - study.fields["total_available_places"]
         if added and study.chosen_status != "UNPUBLISHED":
             self._require_funds(added * study.place_cost)
-            if study.status != "PAUSED" or self.behaviour.more_places_resume:
-                study.chosen_status = "ACTIVE"
+            study.chosen_status = "ACTIVE"
         study.fields = changed
         return study.detail()
 
@@ -232,16 +222,13 @@ class FakeProlific(FakePlatform):
         return study.detail()
 
     def _count_submissions(self, query: dict[str, str], key: str) -> Any:
-        counts = Counter(each.shown_status for each in _find(self.studies, key).submissions)
-        total = counts.total()
-        if not self.behaviour.counts_passing_statuses:
-            del counts[state.PROCESSING]
-        return {**counts, "TOTAL": total}
+        counts = Counter(each.status for each in _find(self.studies, key).submissions)
+        return {**counts, "TOTAL": counts.total()}
 
     def _list_submissions(self, query: dict[str, str]) -> Any:
         rows = _find(self.studies, query.get("study", "")).submissions
         if "status" in query:
-            rows = [each for each in rows if each.shown_status == query["status"].replace("_", " ")]
+            rows = [each for each in rows if each.status == query["status"].replace("_", " ")]
         page = self._page(
             rows[::-1] if query.get("ordering") == "-started_at" else rows, query, "submissions/"
         )
@@ -254,8 +241,7 @@ class FakeProlific(FakePlatform):
         submission = _find(self.submissions, key)
         if body["action"] == "COMPLETE":
             return self._complete(submission, body.get("completion_code", ""))
-        returns = {"RETURN": "RETURNED"} if self.behaviour.researcher_can_return else {}
-        status = {"APPROVE": "APPROVED", "REJECT": "REJECTED", **returns}.get(body["action"])
+        status = {"APPROVE": "APPROVED", "REJECT": "REJECTED", "RETURN": "RETURNED"}.get(body["action"])
         if status == "REJECTED" and (len(body.get("message", "")) < 100 or "rejection_category" not in body):
             raise ProlificError("A rejection needs a category and a message of at least 100 characters.")
         if submission.status == status:
@@ -266,7 +252,6 @@ class FakeProlific(FakePlatform):
             self.approve_on_site(key)
         else:
             self._set_status(submission, status)
-        submission.processing = self.behaviour.review_passes_through_processing
         return submission.detail()
 
     def _complete(self, submission: FakeSubmission, code: str) -> Any:
@@ -275,7 +260,7 @@ class FakeProlific(FakePlatform):
         self._submit(submission, code)
         return submission.detail()
 
-    def _set_up_bonuses(self, body: dict[str, Any]) -> FakeResponse:
+    def _set_up_bonuses(self, body: dict[str, Any]) -> Response:
         study = _find(self.studies, body["study_id"])
         known = {key: each for each in study.submissions for key in (each.id, each.participant)}
         batch = []
@@ -287,24 +272,24 @@ class FakeProlific(FakePlatform):
         key, cents = new_id(), sum(cents for _, cents in batch)
         self._batches[key] = batch
         sums = {"amount": cents, "fees": fee(cents), "vat": 0, "total_amount": cents + fee(cents)}
-        return json_response(201, {"id": key, "study": study.id, **sums})
+        return Response(201, json={"id": key, "study": study.id, **sums})
 
-    def _pay_bonuses(self, query: dict[str, str], key: str) -> FakeResponse:
+    def _pay_bonuses(self, query: dict[str, str], key: str) -> Response:
         """Every call pays the whole batch again. The receipts have it at once, and the submissions later."""
         batch = _find(self._batches, key)
         self._require_funds(sum(cents + fee(cents) for _, cents in batch))
         for submission, cents in batch:
             self.pay(Receipt(submission.id, submission.participant, cents, fee(cents)))
             self._paying.append((time.monotonic(), submission, cents))
-        return json_response(202, "The request to pay the bonuses has been accepted.")
+        return Response(202, json="The request to pay the bonuses has been accepted.")
 
     def _list_secrets(self, query: dict[str, str]) -> Any:
         secret = {"id": "d" * 24, "value": self.events.secret, "workspace_id": WORKSPACE}
         return {"results": _find({WORKSPACE: [secret] if self.events.secret else []}, query["workspace_id"])}
 
-    def _create_secret(self, body: dict[str, str]) -> FakeResponse:
+    def _create_secret(self, body: dict[str, str]) -> Response:
         self.events.secret = new_id()
-        return json_response(201, self._list_secrets(body)["results"][0])
+        return Response(201, json=self._list_secrets(body)["results"][0])
 
     def _list_subscriptions(self, query: dict[str, str]) -> Any:
         enabled = query.get("is_enabled", "true") == "true"
@@ -312,19 +297,16 @@ class FakeProlific(FakePlatform):
             "results": [row for row in self.events.subscriptions.values() if row["is_enabled"] == enabled]
         }
 
-    def _subscribe(self, body: dict[str, Any]) -> FakeResponse:
+    def _subscribe(self, body: dict[str, Any]) -> Response:
         subscription, secret = self.events.subscribe(body)
-        reply = (
-            {"results": [subscription]} if self.behaviour.subscribing_answers_with_a_list else subscription
-        )
-        return json_response(201, reply, **{"X-Hook-Secret": secret})
+        return Response(201, json={"results": [subscription]}, headers={"X-Hook-Secret": secret})
 
     def _confirm_subscription(self, body: dict[str, str], key: str) -> Any:
         return self.events.confirm(key, body["secret"])
 
-    def _unsubscribe(self, query: dict[str, str], key: str) -> FakeResponse:
+    def _unsubscribe(self, query: dict[str, str], key: str) -> Response:
         self.events.subscriptions.pop(key, None)
-        return FakeResponse(204)
+        return Response(204)
 
 
 def _find(things: Mapping[str, Any], key: str) -> Any:
@@ -333,11 +315,11 @@ def _find(things: Mapping[str, Any], key: str) -> Any:
     return things[key]
 
 
-def _error(problem: ProlificError) -> FakeResponse:
+def _error(problem: ProlificError) -> Response:
     error = {
         "status": problem.status,
         "error_code": 140000,
         "title": "Request failed",
         "detail": problem.detail,
     }
-    return json_response(problem.status, {"error": error})
+    return Response(problem.status, json={"error": error})

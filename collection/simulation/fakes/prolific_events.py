@@ -1,14 +1,13 @@
 """Prolific's webhooks: subscriptions, and signed events that can repeat and arrive out of order."""
 
 import base64
-import hashlib
 import hmac
 import json
 import time
-from contextlib import closing, suppress
-from http.client import HTTPConnection, HTTPException
+from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
+
+import httpx
 
 from collection.simulation.fakes.faults import Faults
 from collection.simulation.fakes.prolific_state import FakeSubmission, ProlificError, new_id
@@ -62,19 +61,19 @@ class Events:
             self.faults.injected["repeated and reordered events"] += 1
         statuses = []
         for event in events:
-            with suppress(OSError, HTTPException):
+            with suppress(httpx.TransportError):
                 statuses.append(self._post(*event))
         return statuses
 
     def _post(self, url: str, event_id: str, body: bytes) -> int:
-        address, timestamp = urlsplit(url), str(int(time.time()))
-        digest = hmac.new(self.secret.encode(), timestamp.encode() + body, hashlib.sha256).digest()
+        timestamp = str(int(time.time()))
+        digest = hmac.digest(self.secret.encode(), timestamp.encode() + body, "sha256")
         headers = {
             "Content-Type": "application/json",
             "X-Event-ID": event_id,
             "X-Prolific-Request-Timestamp": timestamp,
             "X-Prolific-Request-Signature": base64.b64encode(digest).decode(),
         }
-        with closing(HTTPConnection(address.netloc, timeout=30)) as connection:
-            connection.request("POST", address.path, body, headers)
-            return connection.getresponse().status
+        # Plain HTTP on loopback: no proxy, and no certificates to load.
+        reply = httpx.post(url, content=body, headers=headers, timeout=30, trust_env=False, verify=False)
+        return reply.status_code

@@ -27,29 +27,7 @@ TRANSITIONS = {
 WORKING = ("RESERVED", "ACTIVE")
 SUBMITTABLE = (*WORKING, "TIMED-OUT")
 HOLDS_A_PLACE = (*WORKING, "AWAITING REVIEW", "APPROVED")
-# The OpenAPI file does not have it, but Mephisto reports it between two other statuses.
-PROCESSING = "PROCESSING"
 MINIMUM_HOURLY_CENTS = {"GBP": 600, "USD": 800}
-
-
-@dataclass
-class Behaviour:
-    """What Prolific's documents leave open, or disagree about. The client must be safe under each."""
-
-    # Its help says that a study becomes active when places are added; its API's file is silent.
-    more_places_resume: bool = True
-    # Its help says so of a full study, when a submission that unrecorded review is returned or rejected.
-    pauses_after_a_return: bool = True
-    closes_while_paused: bool = False
-    return_keeps_completion_time: bool = True
-    # The API lists the RETURN action without explaining it.
-    researcher_can_return: bool = True
-    # Whether what a raised reward pays to those already approved is listed among their bonuses.
-    adjustments_are_bonuses: bool = True
-    counts_passing_statuses: bool = True
-    review_passes_through_processing: bool = False
-    # The file has a list as the reply to a new subscription, where one would expect the subscription.
-    subscribing_answers_with_a_list: bool = True
 
 
 class ProlificError(Exception):
@@ -80,17 +58,11 @@ class FakeSubmission:
     completed_at: str | None = None
     code: str | None = None
     bonuses: list[int] = field(default_factory=list)
-    processing: bool = False
-    return_requested: str | None = None
-
-    @property
-    def shown_status(self) -> str:
-        return PROCESSING if self.processing else self.status
 
     def _shared(self) -> dict[str, Any]:
         return {
             "id": self.id,
-            "status": self.shown_status,
+            "status": self.status,
             "started_at": self.started_at,
             "completed_at": self.completed_at,
         }
@@ -116,10 +88,8 @@ class FakeSubmission:
 @dataclass
 class FakeStudy:
     fields: dict[str, Any]
-    behaviour: Behaviour
     id: str = field(default_factory=new_id)
     chosen_status: str = "UNPUBLISHED"
-    processing: bool = False
     submissions: list[FakeSubmission] = field(default_factory=list, repr=False)
 
     def count(self, *statuses: str) -> int:
@@ -135,8 +105,7 @@ class FakeStudy:
 
     @property
     def status(self) -> str:
-        closes = ("ACTIVE", "PAUSED") if self.behaviour.closes_while_paused else ("ACTIVE",)
-        if self.chosen_status in closes and self.is_finished:
+        if self.chosen_status == "ACTIVE" and self.is_finished:
             return "AWAITING REVIEW" if self.count("AWAITING REVIEW") else "COMPLETED"
         return self.chosen_status
 
@@ -150,7 +119,7 @@ class FakeStudy:
         return (on_offer + self.count(*WORKING, "AWAITING REVIEW")) * self.place_cost
 
     def detail(self) -> dict[str, Any]:
-        return {**self.fields, "id": self.id, "status": PROCESSING if self.processing else self.status}
+        return {**self.fields, "id": self.id, "status": self.status}
 
     def codes(self, actor: str) -> list[str]:
         codes = self.fields["completion_codes"]

@@ -1,41 +1,21 @@
 """What the fakes share: a loopback HTTP server that injects faults, and receipts for what was paid."""
 
-import json
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from email.message import Message
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, ClassVar, Self
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
+
+from httpx import Request, Response
 
 from collection.recruiters.connections import Connection
 from collection.simulation.fakes.faults import TAKES_EFFECT, TIME_OUTS, Fault, Faults
 
 LONGEST_HANG = 120
 FAKE_KEY, FAKE_SECRET = "fake-key", "fake-secret"
-
-
-@dataclass(frozen=True)
-class FakeRequest:
-    method: str
-    path: str
-    query: dict[str, str]
-    headers: Message
-    body: bytes
-
-
-@dataclass(frozen=True)
-class FakeResponse:
-    status: int
-    body: bytes = b""
-    headers: Mapping[str, str] = field(default_factory=dict)
-
-
-def json_response(status: int, value: Any, **headers: str) -> FakeResponse:
-    return FakeResponse(status, json.dumps(value).encode(), {"Content-Type": "application/json", **headers})
 
 
 @dataclass(frozen=True)
@@ -94,14 +74,14 @@ class FakePlatform(ABC):
         self.spent_cents += receipt.cents + receipt.fee_cents
 
     @abstractmethod
-    def operation(self, request: FakeRequest) -> str:
+    def operation(self, request: Request) -> str:
         """The name that faults are planned under, or "" for a page that people open."""
 
     @abstractmethod
-    def respond(self, request: FakeRequest) -> FakeResponse: ...
+    def respond(self, request: Request) -> Response: ...
 
     @abstractmethod
-    def failure(self, throttled: bool) -> FakeResponse: ...
+    def failure(self, throttled: bool) -> Response: ...
 
     @abstractmethod
     def take_place(self, person: str) -> Place | None:
@@ -138,24 +118,24 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def serve(self) -> None:
-        address = urlsplit(self.path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = FakeRequest(self.command, address.path, dict(parse_qsl(address.query)), self.headers, body)
+        url = self.server.fake.url + self.path
+        request = Request(self.command, url, headers=self.headers.items(), content=body)
         fault, response = self._process(request)
         if fault in TIME_OUTS:
             self._hang_until_the_client_leaves()
         if response is None:
             self.close_connection = True
             return
-        self.send_response(response.status)
-        for name, value in {**response.headers, "Content-Length": str(len(response.body))}.items():
+        self.send_response(response.status_code)
+        for name, value in {"content-length": "0", **response.headers}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(response.body)
+        self.wfile.write(response.content)
 
     do_GET = do_POST = do_PATCH = do_DELETE = serve
 
-    def _process(self, request: FakeRequest) -> tuple[Fault | None, FakeResponse | None]:
+    def _process(self, request: Request) -> tuple[Fault | None, Response | None]:
         fake = self.server.fake
         if self.server.closed:
             return None, None

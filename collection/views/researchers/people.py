@@ -54,7 +54,9 @@ def participants(request: SignedInRequest, study: Study) -> HttpResponseBase:
     if form.is_valid():
         with refusals_on(form, "labels"):
             labels = form.cleaned_data["labels"].splitlines()
-            return _links_csv(request, people.invite(managed(request, study), labels, request.user))
+            invited = people.invite(managed(request, study), labels, request.user)
+            rows = [[person.platform_id, personal_link(request, person)] for person in invited]
+            return csv_download("personal-links.csv", [["person", "link"], *rows])
     found, chosen = study.participants.order_by("-pk"), request.GET.get("only", "")
     if chosen in FILTERS:
         found = found.filter(FILTERS[chosen][1])
@@ -79,11 +81,6 @@ def _stats(study: Study, participants: list[Participant]) -> list[ParticipantSta
     """With what each has earned by the ledger, which knows of rejections, bonuses and top-ups."""
     earned = earned_by(study, participants)
     return [replace(row, earned=earned[row.participant.pk]) for row in participant_stats(participants)]
-
-
-def _links_csv(request: SignedInRequest, invited: list[Participant]) -> HttpResponseBase:
-    rows = [[person.platform_id, personal_link(request, person)] for person in invited]
-    return csv_download("personal-links.csv", [["person", "link"], *rows])
 
 
 @study_view

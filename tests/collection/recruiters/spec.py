@@ -26,7 +26,7 @@ def operation_for(request):
     """A literal path wins over a template, as in OpenAPI."""
     paths = load_spec()["paths"]
     for template in sorted(paths, key=lambda path: path.count("{")):
-        if re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", template), request.path):
+        if re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", template), request.url.path):
             return paths[template].get(request.method.lower())
     return None
 
@@ -48,13 +48,13 @@ def _query_problems(request, operation):
     problems = [
         f"{name} is missing"
         for name, each in declared.items()
-        if each.get("required") and name not in request.query
+        if each.get("required") and name not in request.url.params
     ]
     # `limit` and `offset` come from the service's own links to a next page, which the file leaves out.
-    for name in request.query.keys() - {"limit", "offset"}:
+    for name in request.url.params.keys() - {"limit", "offset"}:
         if name not in declared:
             return [f"{name} is not a parameter"]
-        schema, value = declared[name]["schema"], request.query[name]
+        schema, value = declared[name]["schema"], request.url.params[name]
         is_literal = schema.get("type") in ("integer", "boolean")
         problems += schema_problems(json.loads(value) if is_literal else value, schema)
     return problems
@@ -62,8 +62,8 @@ def _query_problems(request, operation):
 
 def _body_problems(request, operation):
     if "requestBody" not in operation:
-        return ["takes no body"] if request.body else []
-    schema, body = operation["requestBody"]["content"][JSON]["schema"], json.loads(request.body)
+        return ["takes no body"] if request.content else []
+    schema, body = operation["requestBody"]["content"][JSON]["schema"], json.loads(request.content)
     resolved = (
         load_spec()["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
         if "$ref" in schema
@@ -76,11 +76,11 @@ def _body_problems(request, operation):
 
 def response_problems(request, response):
     responses = operation_for(request)["responses"]
-    documented = responses.get("400" if response.status >= 400 else str(response.status))
+    documented = responses.get("400" if response.status_code >= 400 else str(response.status_code))
     if documented is None:
-        return [f"status {response.status} is not documented"]
+        return [f"status {response.status_code} is not documented"]
     return (
-        schema_problems(json.loads(response.body), documented["content"][JSON]["schema"])
-        if response.body
+        schema_problems(json.loads(response.content), documented["content"][JSON]["schema"])
+        if response.content
         else []
     )

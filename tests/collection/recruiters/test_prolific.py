@@ -1,14 +1,13 @@
 from dataclasses import replace
 from decimal import Decimal
-from email.message import Message
 
+import httpx
 import pytest
 
 from collection.recruiters.base import AlreadyRead, Bonus, ListingState, SubmissionStatus
 from collection.recruiters.errors import RequestRefused
 from collection.recruiters.prolific import audience, webhooks
 from collection.simulation.fakes.faults import QUICK, Fault
-from collection.simulation.fakes.server import FakeRequest
 from tests.collection.recruiters import spec
 from tests.collection.recruiters.conftest import LISTING, client_of, published, query_of, submitted
 from turnloom_core.foundation.errors import UserError
@@ -61,7 +60,7 @@ def test_every_request_and_answer_conforms_to_the_published_spec(prolific):
     use_every_call(prolific)
     assert {prolific.operation(request) for request, _ in traffic} == set(prolific.routes.values())
     problems = {
-        (request.method, request.path, problem)
+        (request.method, request.url.path, problem)
         for request, response in traffic
         for problem in spec.request_problems(request) + spec.response_problems(request, response)
     }
@@ -79,7 +78,7 @@ def test_every_request_and_answer_conforms_to_the_published_spec(prolific):
     ],
 )
 def test_the_spec_check_catches_a_wrong_request(method, path, query, body):
-    assert spec.request_problems(FakeRequest(method, f"/api/v1/{path}", query, Message(), body))
+    assert spec.request_problems(httpx.Request(method, f"/api/v1/{path}", params=query, content=body))
 
 
 @pytest.mark.parametrize("fault", QUICK)
