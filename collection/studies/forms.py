@@ -1,8 +1,6 @@
 """The forms that define a study and change its limits."""
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -25,16 +23,6 @@ from turnloom_core.foundation.forms.shown import EditForm
 VERDICTS = {"plausible": True, "implausible": False}
 # Well inside what Django accepts in a form's fields.
 MAX_KEPT_UPLOAD = 1_500_000
-
-
-@contextmanager
-def refusals_by_setting(form: forms.BaseForm) -> Iterator[None]:
-    """Show a refusal on the form, beside its setting if it names one."""
-    try:
-        yield
-    except UserError as error:
-        field = getattr(error, "field", None)
-        form.add_error(field if field in form.fields else None, str(error))
 
 
 class LinesField(forms.CharField):

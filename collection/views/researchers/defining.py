@@ -15,7 +15,7 @@ from collection.models import Study
 from collection.payments.tasks import request_sync
 from collection.studies import definition, lifecycle, openers
 from collection.studies.access import StudySharingForm, study_view
-from collection.studies.forms import StudyForm, refusals_by_setting
+from collection.studies.forms import StudyForm
 from collection.studies.openers import Opener
 from collection.views.participants.pages import page
 from collection.views.participants.working import item_page
@@ -54,7 +54,7 @@ def _form_page(request: SignedInRequest, study: Study) -> HttpResponse:
         with refusals_on(form, "openers"):
             uploads = openers.checked(form.cleaned_data["openers"], form.cleaned_data["turns"])
     if form.is_valid():
-        with refusals_by_setting(form):
+        with refusals_on(form):
             return redirect(_save(request, study, form, uploads))
     context = {"form": form, "study": study, "tab": "settings", "waiting": study.count("waiting")}
     return render(request, "collection/researchers/form.html", context)

@@ -15,10 +15,11 @@ from collection.payments.tasks import request_sync
 from collection.studies import lifecycle, progress, publishing
 from collection.studies.access import study_view
 from collection.studies.forecast import forecast
-from collection.studies.forms import LimitsForm, refusals_by_setting
+from collection.studies.forms import LimitsForm
 from corpora.models import Corpus
 from turnloom_core.accounts.access import SignedInRequest, role_required
 from turnloom_core.accounts.models import Role
+from turnloom_core.foundation.forms.refusals import refusals_on
 from turnloom_core.foundation.forms.shown import Shown
 from turnloom_core.foundation.forms.tokens import page_address
 from turnloom_core.foundation.web import page_of, public_url
@@ -96,7 +97,7 @@ def change_state(request: SignedInRequest, study: Study, action: str) -> HttpRes
 def raise_limits(request: SignedInRequest, study: Study) -> HttpResponse:
     form = LimitsForm(study, request.POST)
     if form.is_valid():
-        with refusals_by_setting(form):
+        with refusals_on(form):
             _change_limits(request, study, form.changes)
             return redirect(study)
     return _overview_page(request, study, form)

@@ -17,7 +17,8 @@ def refusals_on(form: BaseForm, field: str | None = None) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        form.add_error(field, str(error))
+        named = getattr(error, "field", None)  # Some refusals say which field they are about.
+        form.add_error(field or (named if named in form.fields else None), str(error))
 
 
 def back_to_page(request: HttpRequest, reason: str) -> HttpResponse:
