@@ -27,7 +27,7 @@ from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.jobs import queue
 from turnloom_core.jobs.models import Job, State
-from turnloom_core.jobs.registry import kinds
+from turnloom_core.jobs.registry import job_types
 from turnloom_core.jobs.running import run_now
 
 DEFAULT_RECIPES = ("mixed-domain", "document-topic")
@@ -176,7 +176,7 @@ def request_training(group: ModelGroup) -> Job:
     ModelGroup.objects.select_for_update().get(pk=group.pk)
     record_attempt(group, sources_of(group))
     group.job = queue.enqueue(
-        kinds()["models.retrain"],
+        job_types()["models.retrain"],
         title=f"Train models for {group.corpus}",
         owner=group.owner,
         key=f"models.retrain.{group.pk}",

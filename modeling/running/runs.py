@@ -22,7 +22,7 @@ from turnloom_core.foundation.console import OnProgress
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.jobs import queue
 from turnloom_core.jobs.models import UNFINISHED, Job, State
-from turnloom_core.jobs.registry import kinds
+from turnloom_core.jobs.registry import job_types
 from turnloom_core.jobs.running import Run
 
 log = logging.getLogger(__name__)
@@ -79,10 +79,10 @@ def progress_of_part(run: Run, done: int, count: int) -> OnProgress:
 def add_step(report: Report, kind: ReportStep.Kind, name: str, weight: float = 0, **arguments: Any) -> None:
     # An experiment's many small jobs are shown on its own page, and left out of the list of jobs.
     title = "" if kind == ReportStep.Kind.MEASURE else f"{name}: {report}"
-    job_kind = kinds()[f"experiment.{kind}"]
+    job_type = job_types()[f"experiment.{kind}"]
     if report.command_only:  # No worker serves this queue.
-        job_kind = replace(job_kind, queue="command")
-    job = queue.enqueue(job_kind, title=title, owner=report.owner, report_id=report.pk, **arguments)
+        job_type = replace(job_type, queue="command")
+    job = queue.enqueue(job_type, title=title, owner=report.owner, report_id=report.pk, **arguments)
     report.steps.create(kind=kind, job=job, name=name, weight=weight)
 
 

@@ -23,7 +23,7 @@ MAX_CHARACTERS = 100_000
 OPENING_WORDS = 14
 
 
-class EarlierTurn(BaseModel):
+class HistoryTurn(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     speaker: Literal["user", "partner"]
@@ -34,7 +34,7 @@ class PredictionRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     text: Annotated[str, Field(description="The turn so far. After a space, next words are offered.")]
-    history: Annotated[list[EarlierTurn], Field(max_length=2000, description="In order.")] = []
+    history: Annotated[list[HistoryTurn], Field(max_length=2000, description="In order.")] = []
     count: Annotated[int, Field(ge=1, le=100)] = 5
     allow_obscenities: Annotated[
         bool,

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from corpora.arrays.files import atomic_write
 from corpora.storage import folders
-from tests.jobs.kinds import job
+from tests.jobs.declaring import job
 from turnloom_core.foundation import files, outages
 from turnloom_core.jobs import queue
 from turnloom_core.jobs.models import Job

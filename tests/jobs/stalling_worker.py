@@ -8,7 +8,7 @@ if __name__ == "__main__":
     from turnloom_core.foundation.startup import open_site
 
     open_site()
-    from tests.jobs.kinds import job
+    from tests.jobs.declaring import job
     from turnloom_core.accounts.audit import record
 
     @job("test.stall_once")

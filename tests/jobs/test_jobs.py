@@ -7,13 +7,13 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from tests.jobs.kinds import job
+from tests.jobs.declaring import job
 from turnloom_core.accounts.audit import record
 from turnloom_core.accounts.models import AuditEntry
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.jobs import queue
 from turnloom_core.jobs.models import Job, State
-from turnloom_core.jobs.registry import kinds, periodic
+from turnloom_core.jobs.registry import job_types, periodic
 from turnloom_core.jobs.running import Run, run_next, run_now
 
 pytestmark = pytest.mark.django_db
@@ -167,7 +167,7 @@ def test_a_cancelled_job_stops_at_its_next_progress_report():
 def test_periodic_work_keeps_one_row_and_waits_its_turn(monkeypatch, run_jobs):
     tick = periodic(seconds=60)(lambda run: record(None, "noted", "tick"))
     for module in ("queue", "running"):
-        monkeypatch.setattr(f"turnloom_core.jobs.{module}.kinds", lambda: {tick.name: tick})
+        monkeypatch.setattr(f"turnloom_core.jobs.{module}.job_types", lambda: {tick.name: tick})
     Job.objects.create(name="renamed.by.an.upgrade", key="renamed.by.an.upgrade", queue="quick")
     for _ in range(2):
         queue.start_periodic()
@@ -186,7 +186,7 @@ def test_workers_know_every_job_that_the_source_declares():
         for path in (root / name).rglob("*.py")
     ]
     declared = {name for path in sources for name in re.findall(r'@job\("(.+?)"', path.read_text())}
-    assert "corpora.erase" in declared and declared <= kinds().keys()
+    assert "corpora.erase" in declared and declared <= job_types().keys()
 
 
 @pytest.mark.concurrency

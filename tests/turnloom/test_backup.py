@@ -117,7 +117,7 @@ def test_a_restore_keeps_later_withdrawals_downloads_and_losses_of_access(
     newcomer = make_user("admin")
     record_download(study.corpus.current, newcomer, "the text release")
     downloaded = list(study.corpus.current.downloads.values())
-    tokens.revoke_token(tokens.find_token(secret))
+    tokens.revoke_tokens(tokens.find_token(secret).user.tokens.all(), None)
     change_access(researcher, role="annotator", is_active=True, by=newcomer)
     turn = Turn.objects.order_by("pk").first()
     withdrawal.withdraw(turn.author)

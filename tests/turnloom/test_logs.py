@@ -7,7 +7,7 @@ import pytest
 from django.db import IntegrityError, transaction
 
 from tests.collection import crowd
-from tests.jobs.kinds import job
+from tests.jobs.declaring import job
 from turnloom_core.accounts.models import User
 from turnloom_core.foundation.local_site import local_site
 from turnloom_core.jobs.queue import enqueue

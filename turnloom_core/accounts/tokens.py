@@ -23,16 +23,12 @@ def create_token(user: User, name: str, *, prediction_only: bool = False, by: Us
 
 
 @transaction.atomic
-def revoke_token(token: ApiToken, by: User | None = None) -> bool:
-    """False if it had been revoked already."""
-    revoked, _ = ApiToken.objects.filter(pk=token.pk).delete()
-    if revoked:
-        record(by, "token.revoke", token, person=token.user.email)
-    return bool(revoked)
-
-
 def revoke_tokens(tokens: QuerySet[ApiToken], by: User | None) -> int:
-    return sum(revoke_token(token, by) for token in tokens)
+    revoked = list(tokens.select_for_update())
+    for token in revoked:
+        record(by, "token.revoke", token, person=token.user.email)
+        token.delete()
+    return len(revoked)
 
 
 def find_token(secret: str) -> ApiToken | None:

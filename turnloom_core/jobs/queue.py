@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from turnloom_core.accounts.models import User
 from turnloom_core.jobs.models import Job, State
-from turnloom_core.jobs.registry import Kind, kinds
+from turnloom_core.jobs.registry import JobType, job_types
 
 if TYPE_CHECKING:
     from celery import Celery
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def enqueue(
-    kind: Kind,
+    job_type: JobType,
     /,
     *,
     title: str = "",
@@ -45,11 +45,16 @@ def enqueue(
     twins = Job.objects.filter(key=key)
     job = (twins.filter(state=State.QUEUED) if again else twins.unfinished()).first()
     if job is None:
-        fields = {"name": kind.name, "queue": kind.queue, "priority": kind.priority, "arguments": arguments}
+        fields = {
+            "name": job_type.name,
+            "queue": job_type.queue,
+            "priority": job_type.priority,
+            "arguments": arguments,
+        }
         fields |= {"title": title, "owner": owner, "group": group}
         job, _ = Job.objects.get_or_create(key=key, state=State.QUEUED, attempt=0, defaults=fields)
         if not settings.BROKER_IN_MEMORY:
-            transaction.on_commit(lambda: wake(kind.queue))
+            transaction.on_commit(lambda: wake(job_type.queue))
     if owner and owner.pk != job.owner_id:
         job.requesters.add(owner)
     return job
@@ -114,9 +119,9 @@ def requeue_jobs_of(pid: int, *, crashed: bool) -> None:
 
 
 def start_periodic() -> None:
-    periodic = {name: kind for name, kind in kinds().items() if kind.every}
+    periodic = {name: job_type for name, job_type in job_types().items() if job_type.every}
     # One that an upgrade has renamed or dropped would otherwise be listed as failed.
-    Job.objects.unfinished().filter(title="", key=F("name")).exclude(name__in=kinds()).delete()
+    Job.objects.unfinished().filter(title="", key=F("name")).exclude(name__in=job_types()).delete()
     present = Job.objects.unfinished().filter(key__in=periodic).values_list("key", flat=True)
     for name in periodic.keys() - set(present):
         enqueue(periodic[name], key=name)

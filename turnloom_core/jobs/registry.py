@@ -1,4 +1,4 @@
-"""The kinds of job. Workers know those that an app's `tasks.py` defines or imports."""
+"""The types of job. Workers know those that an app's `tasks.py` defines or imports."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ Work = Callable[..., Any]
 
 
 @dataclass(frozen=True)
-class Kind:
+class JobType:
     name: str
     work: Work
     queue: Queue
@@ -24,24 +24,29 @@ class Kind:
     every: timedelta | None = None
 
 
-def job(name: str, *, queue: Queue = "heavy", priority: int = 0) -> Callable[[Work], Kind]:
+def job(name: str, *, queue: Queue = "heavy", priority: int = 0) -> Callable[[Work], JobType]:
     """Declare `def work(run: Run, **arguments)`, which must be safe to run twice.
 
     What it returns, as JSON, becomes the job's result; one that uses `run.finishing` passes it there instead.
     A UserError fails the job with that message; an outage is waited out; any other error is retried a few
     times. Higher priorities start first.
     """
-    return lambda work: Kind(name, work, queue, priority)
+    return lambda work: JobType(name, work, queue, priority)
 
 
-def periodic(*, seconds: float, queue: Queue = "quick") -> Callable[[Work], Kind]:
+def periodic(*, seconds: float, queue: Queue = "quick") -> Callable[[Work], JobType]:
     """Declare `def work(run: Run)`, run again `seconds` after it ends, by one worker at a time."""
     every = timedelta(seconds=seconds)
-    return lambda work: Kind(f"{work.__module__}.{work.__name__}", work, queue, every=every)
+    return lambda work: JobType(f"{work.__module__}.{work.__name__}", work, queue, every=every)
 
 
 @cache
-def kinds() -> dict[str, Kind]:
+def job_types() -> dict[str, JobType]:
     apps_with_tasks = [app for app in apps.get_app_configs() if module_has_submodule(app.module, "tasks")]
     modules = [import_module(f"{app.name}.tasks") for app in apps_with_tasks]
-    return {kind.name: kind for module in modules for kind in vars(module).values() if isinstance(kind, Kind)}
+    return {
+        job_type.name: job_type
+        for module in modules
+        for job_type in vars(module).values()
+        if isinstance(job_type, JobType)
+    }

@@ -19,7 +19,7 @@ from turnloom_core.foundation.errors import UserError
 from turnloom_core.foundation.outages import describe_outage
 from turnloom_core.jobs import queue
 from turnloom_core.jobs.models import Job, State
-from turnloom_core.jobs.registry import kinds
+from turnloom_core.jobs.registry import job_types
 
 SECONDS_BETWEEN_PROGRESS_WRITES = 0.5
 LONGEST_WAIT_IN_AN_OUTAGE = 300
@@ -73,9 +73,9 @@ class Run:
             raise
 
     def _work(self) -> Any:
-        if self.job.name not in kinds():
+        if self.job.name not in job_types():
             raise UserError(f"This version of Turnloom has no job called {self.job.name}.")
-        return kinds()[self.job.name].work(self, **self.job.arguments)
+        return job_types()[self.job.name].work(self, **self.job.arguments)
 
     def _finish(self, result: Any) -> bool:
         if self._every:
@@ -103,8 +103,8 @@ class Run:
 
     @property
     def _every(self) -> timedelta | None:
-        kind = kinds().get(self.job.name)
-        return kind.every if kind else None
+        job_type = job_types().get(self.job.name)
+        return job_type.every if job_type else None
 
     def _own_row(self) -> QuerySet[Job]:
         return Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=State.RUNNING)
