@@ -1,5 +1,7 @@
 """Gunicorn's configuration."""
 
+import gc
+
 from turnloom_core.foundation.parent_process import SECONDS_TO_STOP, exit_with_parent
 
 wsgi_app = "turnloom.wsgi"
@@ -15,6 +17,9 @@ control_socket_disable = True
 
 def when_ready(server: object) -> None:
     exit_with_parent()
+    # The garbage collector need not go through the preloaded code again, nor run several times a request.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def post_worker_init(worker: object) -> None:

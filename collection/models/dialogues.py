@@ -62,12 +62,6 @@ class Dialogue(models.Model):
     def live_turns(self) -> "models.QuerySet[Turn]":
         return self.turns.filter(state=Turn.State.LIVE).order_by("position")
 
-    def turns_before(self, position: int) -> list["Turn"]:
-        """The live ones. The few rows are filtered here, which is faster than building a longer query."""
-        turns = Turn.objects.filter(dialogue=self.pk) if position > 1 else []
-        earlier = (turn for turn in turns if turn.state == Turn.State.LIVE and turn.position < position)
-        return sorted(earlier, key=lambda turn: turn.position)
-
     def count_flags(self) -> int:
         """Only flags on live turns count."""
         return self.flags.filter(turn__state=Turn.State.LIVE).count()

@@ -152,8 +152,10 @@ class Assignment(models.Model):
         return self.ending in (self.Ending.DONE, self.Ending.NO_WORK)
 
     def held_item(self) -> "Item | None":
+        """Only the fields that its page shows are read at once."""
+        items = Item.objects.select_related("dialogue").only("position", "check_item", "dialogue__scenario")
         try:
-            return Item.objects.select_related("dialogue").get(assignment=self.pk, state=Item.State.HELD)
+            return items.get(assignment=self.pk, state=Item.State.HELD)
         except Item.DoesNotExist:
             return None
 
@@ -198,6 +200,14 @@ class Item(models.Model):
 
     def __str__(self) -> str:
         return f"Item {self.pk}"
+
+    def earlier_texts(self) -> list[str]:
+        """The conversation so far. The few rows are filtered here, which is faster than a longer query."""
+        if self.check_item:
+            return self.check_item["turns"]
+        turns = Turn.objects.filter(dialogue=self.dialogue_id) if self.position > 1 else []
+        earlier = (turn for turn in turns if turn.state == Turn.State.LIVE and turn.position < self.position)
+        return [turn.shown_text for turn in sorted(earlier, key=lambda turn: turn.position)]
 
 
 class JoinAttempt(models.Model):

@@ -4,15 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from collection.models import Assignment, Dialogue, Flag, Item, Study, Turn
 from collection.workflow import assignments, chains, handout, screening
 from collection.workflow.errors import InvalidField, errors_in
-from collection.workflow.locking import locked
+from collection.workflow.locking import WORK_FIELDS, locked
 
 # A turn that this many people would rather not answer would otherwise be offered to everyone for ever.
 SKIPS_TO_PRUNE = 5
+# The ORM's time grows with the number of columns, so an answer reads only those that it usually needs.
+_ITEMS_TO_CHECK = Item.objects.select_related("dialogue", "participant").only(
+    "assignment", "state", "position", "check_item", "handed_at", "dialogue__id", "participant__failed_checks"
+)
 
 
 @dataclass(frozen=True)
@@ -27,13 +32,29 @@ class Answer:
     reason: str = ""
     pasted: bool = False
 
+    @property
+    def objects(self) -> bool:
+        return self.plausible is False
+
 
 def submit(study_id: int, assignment_id: int, item_id: int, answer: Answer) -> Item | None:
     """Take an answer and hand out the next item. Return the answered one, or None if nothing was taken.
 
     Raises `InvalidField`, and changes nothing, if the answer breaks one of the study's rules.
     """
-    return _act(study_id, assignment_id, item_id, partial(_answer, answer=answer))
+    item = _unanswered_item(_ITEMS_TO_CHECK, assignment_id, item_id)
+    if item is None:
+        return None
+    # The text is checked and flagged before the study is locked, so that nobody else waits for that.
+    study = Study.objects.only(*screening.STUDY_FIELDS).get(pk=study_id)
+    earlier = item.earlier_texts()
+    answer = _checked(study, item.position, answer, earlier)
+    position = item.position - answer.objects
+    turn, flags = None, []
+    if item.dialogue and answer.text:
+        turn = chains.new_turn(study, item.dialogue, position, answer.text, item.participant)
+        flags = screening.flags_for(study, turn, earlier, _seconds(item), answer.pasted)
+    return _act(study_id, assignment_id, item_id, partial(_answer, answer=answer, turn=turn, flags=flags))
 
 
 def skip(study_id: int, assignment_id: int, item_id: int) -> Item | None:
@@ -49,16 +70,11 @@ def report(study_id: int, assignment_id: int, item_id: int, position: int) -> It
 def _act(
     study_id: int, assignment_id: int, item_id: int, action: Callable[[Study, Item, bool], None]
 ) -> Item | None:
-    with locked(study_id) as study:
-        try:
-            item = Item.objects.select_related("dialogue", "assignment__participant").get(pk=item_id)
-        except Item.DoesNotExist:
-            return None
-        if item.assignment_id != assignment_id or item.state not in Item.UNANSWERED:
+    with locked(study_id, only=WORK_FIELDS) as study:
+        item = _unanswered_item(Item.objects.select_related("dialogue", "assignment"), assignment_id, item_id)
+        if item is None or not handout.reactivate(study, item.assignment):
             return None
         assignment = item.assignment
-        if not handout.reactivate(study, assignment):
-            return None
         # An answer is usable if it can still join the dialogue. One that is not is kept and paid.
         usable = item.state == Item.State.HELD
         if not usable:
@@ -77,6 +93,14 @@ def _act(
         return item
 
 
+def _unanswered_item(items: QuerySet[Item], assignment_id: int, item_id: int) -> Item | None:
+    try:
+        item = items.get(pk=item_id)
+    except Item.DoesNotExist:
+        return None
+    return item if item.assignment_id == assignment_id and item.state in Item.UNANSWERED else None
+
+
 def _seconds(item: Item) -> float:
     return (timezone.now() - item.handed_at).total_seconds()
 
@@ -86,42 +110,53 @@ def _close(item: Item, state: Item.State) -> None:
     item.save(update_fields=["state", "plausible", "reason", "unused_text", "answered_at", "judged_turn"])
 
 
-def _answer(study: Study, item: Item, usable: bool, answer: Answer) -> None:
-    turns = item.dialogue.turns_before(item.position) if item.dialogue and usable else []
-    earlier = item.check_item["turns"] if item.check_item else [turn.shown_text for turn in turns]
-    if item.position > 1:
-        if answer.plausible is None:
-            raise InvalidField("plausible", "Please say whether the last turn makes sense.")
-        item.plausible = answer.plausible
-    objects = item.plausible is False
+def _checked(study: Study, position: int, answer: Answer, earlier: list[str]) -> Answer:
+    """The answer with its text cleaned, and without the parts that this position does not ask for."""
+    if position > 1 and answer.plausible is None:
+        raise InvalidField("plausible", "Please say whether the last turn makes sense.")
+    objects = position > 1 and answer.objects
     with errors_in("reason"):
-        item.reason = screening.checked_reason(answer.reason) if objects else ""
-    position = item.position - objects
-    writes = objects or position <= study.turns
+        reason = screening.checked_reason(answer.reason) if objects else ""
     with errors_in("text"):
-        text = screening.checked_text(study, answer.text, position, earlier) if writes else ""
+        text = (
+            screening.checked_text(study, answer.text, earlier) if objects or position <= study.turns else ""
+        )
+    return Answer(answer.plausible if position > 1 else None, text, reason, answer.pasted)
 
+
+def _answer(
+    study: Study, item: Item, usable: bool, answer: Answer, turn: Turn | None, flags: list[Flag]
+) -> None:
+    position = item.position - answer.objects
+    if position == 1:  # Under the lock, since two people may send the same opener at once.
+        with errors_in("text"):
+            screening.check_opener(study, answer.text)
+    item.plausible, item.reason = answer.plausible, answer.reason
     _count_answer(study, item.assignment)
-    dialogue = item.dialogue
+    dialogue, doubted = item.dialogue, item.judged_turn if answer.objects else None
     if dialogue is None or not usable:
-        item.unused_text = text
+        item.unused_text = answer.text
         # Their page may have shown a turn that has since been withdrawn, and an objection may quote it.
-        if objects and dialogue and dialogue.turns.filter(text="", position__lt=item.position).exists():
+        if (
+            answer.objects
+            and dialogue
+            and dialogue.turns.filter(text="", position__lt=item.position).exists()
+        ):
             item.reason = item.unused_text = ""
         _close(item, Item.State.ANSWERED if usable else Item.State.LATE)
         if item.check_item and item.plausible != item.check_item["plausible"]:
-            screening.note_failed_check(study, item.assignment.participant)
-    elif objects and _votes(turns[-1], state=Item.State.ANSWERED, plausible=False) + 1 < study.votes_to_prune:
-        item.unused_text = text
+            screening.note_failed_check(study, item.participant)
+    elif doubted and _votes(doubted, state=Item.State.ANSWERED, plausible=False) + 1 < study.votes_to_prune:
+        item.unused_text = answer.text
         _close(item, Item.State.ANSWERED)
-        _flag(study, dialogue, turns[-1], Flag.Kind.DOUBTED)
+        _flag(study, dialogue, doubted, Flag.Kind.DOUBTED)
         chains.change(study, dialogue)
     else:
         _close(item, Item.State.ANSWERED)
-        if objects:
+        if doubted:
             chains.cut_back(study, dialogue, position, Turn.State.PRUNED)
-        if text:
-            _grow(study, item, dialogue, text, earlier, answer.pasted)
+        if turn:
+            chains.add_turn(study, dialogue, turn, flags)
         else:
             chains.finish(study, dialogue)
 
@@ -142,11 +177,6 @@ def _flag(study: Study, dialogue: Dialogue, turn: Turn, kind: Flag.Kind) -> None
 
 def _votes(turn: Turn, **kind: object) -> int:
     return turn.judgements.filter(participant__blocked_at=None, **kind).count()
-
-
-def _grow(study: Study, item: Item, dialogue: Dialogue, text: str, earlier: list[str], pasted: bool) -> None:
-    turn = chains.new_turn(study, dialogue, dialogue.length + 1, text, item.assignment.participant)
-    chains.add_turn(study, dialogue, turn, screening.flags_for(study, turn, earlier, _seconds(item), pasted))
 
 
 def _leave_unanswered(study: Study, item: Item, usable: bool, state: Item.State, votes_to_prune: int) -> None:

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from collection.models import Assignment, Participant, Study
 from collection.workflow import assignments, budget, handout, schedule
-from collection.workflow.locking import locked
+from collection.workflow.locking import WORK_FIELDS, locked
 from turnloom_core.foundation.errors import UserError
 
 State, Ending = Assignment.State, Assignment.Ending
@@ -81,7 +81,7 @@ def begin(
 
     Someone who is `expected` was told that there was work, and is paid for coming if it has gone.
     """
-    with locked(study_id) as study:
+    with locked(study_id, only=WORK_FIELDS) as study:
         if participant:
             participant = Participant.objects.get(pk=participant.pk)
         elif platform_id:
@@ -94,7 +94,7 @@ def begin(
         if not_admitted is None:
             participant = participant or study.participants.create(platform_id=platform_id)
             assignment = Assignment(
-                study=study, participant=participant, external_id=external_id, return_to=return_to
+                study_id=study_id, participant=participant, external_id=external_id, return_to=return_to
             )
             _admit(study, assignment, expected)
             return assignment

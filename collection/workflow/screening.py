@@ -9,6 +9,8 @@ from collection.workflow import chains, turn_text
 from corpora.personal_details import find_details
 from turnloom_core.foundation.errors import UserError
 
+# All that is read of a study before it is locked for an answer.
+STUDY_FIELDS = ("turns", "min_words", "max_characters", "fast_seconds")
 REASON_LENGTH = 300
 # Hardly anyone types faster. Dictation does, which is why speed is only a flag.
 CHARACTERS_PER_SECOND = 20
@@ -30,7 +32,7 @@ def checked_reason(reason: str) -> str:
     return reason
 
 
-def checked_text(study: Study, text: str, position: int, earlier: list[str]) -> str:
+def checked_text(study: Study, text: str, earlier: list[str]) -> str:
     text = turn_text.clean_line(text, study.max_characters)
     words = turn_text.normalised_words(text)
     if len(words) < study.min_words:
@@ -38,20 +40,19 @@ def checked_text(study: Study, text: str, position: int, earlier: list[str]) -> 
         raise UserError(f"Please write at least {wanted}.")
     if any(words == turn_text.normalised_words(turn) for turn in earlier):
         raise UserError("That has already been said in this conversation. Please write something new.")
-    if position == 1 and _opener_is_taken(study, text, words):
-        raise UserError("Someone has already thought of that opening. Could you think of another?")
     return text
 
 
-def _opener_is_taken(study: Study, text: str, words: list[str]) -> bool:
-    examples = turn_text.example_turns(study.examples)
+def check_opener(study: Study, text: str) -> None:
+    examples = map(turn_text.normalised_words, turn_text.example_turns(study.examples))
     copies = Turn.objects.filter(
         stem_hash=turn_text.stem_hash(study.pk, turn_text.stems(text)),
         fingerprint=turn_text.fingerprint(study.pk, text),
         position=1,
         state=Turn.State.LIVE,
     )
-    return any(words == turn_text.normalised_words(line) for line in examples) or copies.exists()
+    if turn_text.normalised_words(text) in examples or copies.exists():
+        raise UserError("Someone has already thought of that opening. Could you think of another?")
 
 
 def flags_for(study: Study, turn: Turn, earlier: list[str], seconds: float, pasted: bool) -> list[Flag]:

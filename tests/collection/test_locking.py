@@ -23,6 +23,14 @@ def test_every_change_to_a_locked_study_is_saved():
     assert dict(study.dialogue_counts) == {"growing/1": 2}
 
 
+def test_fields_that_were_not_read_at_once_are_saved_too():
+    study = draft_study()
+    with locked(study.pk, only=["target"]) as held:
+        held.name = "Set without being read"
+        held.removed_turn_counts["2"] += 1
+    assert (fresh(study).name, study.removed_turn_counts) == ("Set without being read", {"2": 1})
+
+
 def test_a_nested_change_can_be_read_back_at_once_and_changed_back():
     study = draft_study(target=2)
     with locked(study.pk) as outer:

@@ -135,10 +135,8 @@ def _same_item_page(request: HttpRequest, assignment: Assignment, **context: Any
 
 def _item_page(assignment: Assignment, item: Item, **context: Any) -> HttpResponse:
     if item.dialogue:
-        texts = [turn.shown_text for turn in item.dialogue.turns_before(item.position)]
         context["scenario"] = item.dialogue.scenario
-    else:
-        texts = item.check_item["turns"]
+    texts = item.earlier_texts()
     study = Study.objects.only(*ITEM_PAGE_FIELDS).get(pk=assignment.study_id)
     return item_page(study, item.position, texts, item_id=item.pk, done=assignment.items_done, **context)
 
