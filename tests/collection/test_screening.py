@@ -3,6 +3,7 @@
 import unicodedata
 
 import pytest
+from django.db import connection
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -118,3 +119,20 @@ def test_tidying_keeps_every_visible_character_or_refuses(text):
     else:
         assert turn_text.clean_line(tidied, 10_000) == tidied
         assert tidied.split() == unicodedata.normalize("NFC", text).split()
+
+
+def test_an_answer_is_checked_and_flagged_before_its_study_is_locked(transactional_db, monkeypatch):
+    def noting_the_lock(function):
+        def call(*arguments):
+            in_transaction.append(connection.in_atomic_block)
+            return function(*arguments)
+
+        return call
+
+    in_transaction = []
+    worker = Worker(open_study())
+    monkeypatch.setattr(screening, "checked_text", noting_the_lock(screening.checked_text))
+    monkeypatch.setattr(screening, "flags_for", noting_the_lock(screening.flags_for))
+    item = worker.answer("Write to me at ann@example.org")
+    assert in_transaction == [False, False]
+    assert [flag.kind for flag in item.dialogue.flags.all()] == ["personal"]
