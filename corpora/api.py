@@ -14,6 +14,7 @@ from corpora.erasure.choosing import check_erasable
 from corpora.erasure.deleting import delete_corpus
 from corpora.erasure.erasing import erase_found
 from corpora.explore.analysis import figures_of
+from corpora.formats.writers import WRITERS
 from corpora.importing import uploads
 from corpora.importing.adding import ImportRequest
 from corpora.models import Corpus, CorpusVersion, Release
@@ -82,7 +83,7 @@ class ErasureIn(Schema):
 
 
 class ReleaseIn(Schema):
-    format: Literal["text", "jsonl", "csv", "turk", "conllu", "convokit", "parquet"]
+    format: Literal[tuple(WRITERS)]  # type: ignore[valid-type]
     masked: bool = True
     pseudonymous: bool = True
 

@@ -17,7 +17,7 @@ from modeling.retraining import model_versions
 from modeling.serving import live
 from turnloom_core.foundation.background import repeat
 
-CELLS_KEPT_FOR = timedelta(days=30)
+MEASUREMENTS_KEPT_FOR = timedelta(days=30)
 SECONDS_BETWEEN_CLEANUPS = 10
 
 
@@ -53,27 +53,27 @@ def versions_in_use() -> Q:
     return Q(reports__isnull=False) | Q(model_versions__file__gt="") | replayed | tried
 
 
-def erase_withdrawn() -> None:
+def delete_from_revoked_versions() -> None:
     """Deletes the models, measurements and report words that come from revoked corpus versions."""
     checkpoints.sweep()
     trained = ModelVersion.objects.exclude(file="").filter(versions__revoked_at__isnull=False)
-    cells = Measurement.objects.filter(versions__revoked_at__isnull=False)
+    measurements = Measurement.objects.filter(versions__revoked_at__isnull=False)
     stale_replays = Replay.objects.filter(version__revoked_at__isnull=False)
     reports = Report.objects.filter(quotes__revoked_at__isnull=False).distinct()
     # This runs every few seconds and usually finds nothing, so check before taking a write lock.
-    if not any(found.exists() for found in (trained, cells, stale_replays, reports)):
+    if not any(found.exists() for found in (trained, measurements, stale_replays, reports)):
         return
     with transaction.atomic():
         model_versions.delete_files(trained)
-        storage.delete_with_files(cells)
+        storage.delete_with_files(measurements)
         storage.delete_with_files(stale_replays)
         for report in reports:
             publishing.delete_words(report, CorpusVersion.objects.exclude(revoked_at=None))
 
 
-def prune_cells() -> None:
+def prune_measurements() -> None:
     """Deletes old measurements, but only while no experiment is running, since one may rely on them."""
-    old = Measurement.objects.filter(measured_at__lt=timezone.now() - CELLS_KEPT_FOR)
+    old = Measurement.objects.filter(measured_at__lt=timezone.now() - MEASUREMENTS_KEPT_FOR)
     with transaction.atomic():
         if not Report.objects.filter(state=Report.State.RUNNING).exists():
             storage.delete_with_files(old)

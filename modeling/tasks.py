@@ -52,7 +52,7 @@ def retrain(run: Run, group_id: int) -> None:
 @periodic(seconds=3)
 def watch_corpora(run: Run) -> None:
     """Acts on new, tagged and revoked versions."""
-    cleanup.erase_withdrawn()
+    cleanup.delete_from_revoked_versions()
     for group in ModelGroup.objects.filter(corpus__deleted_at=None).select_related("owner"):
         # A corpus whose files are missing must not stop the others from being checked.
         with suppress(OSError, UserError):
@@ -62,8 +62,8 @@ def watch_corpora(run: Run) -> None:
 
 
 @periodic(seconds=3600)
-def prune_cells(run: Run) -> None:
-    cleanup.prune_cells()
+def prune_measurements(run: Run) -> None:
+    cleanup.prune_measurements()
 
 
 def _take_step(step: Callable[[Run, Report], None], run: Run, report_id: int) -> None:

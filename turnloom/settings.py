@@ -133,7 +133,7 @@ JOB_LEASE = timedelta(seconds=env.float("TURNLOOM_JOB_LEASE_SECONDS", 60))
 
 # corpora cannot import the apps above it, so they are named here.
 # These delete what was made from revoked corpus versions.
-CORPUS_CLEARERS = ["modeling.cleanup.erase_withdrawn"]
+CORPUS_CLEARERS = ["modeling.cleanup.delete_from_revoked_versions"]
 # Each returns a Q for the corpus versions that its app's work rests on, which are not pruned.
 CORPUS_VERSION_CLAIMS = ["modeling.cleanup.versions_in_use"]
 

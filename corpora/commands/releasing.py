@@ -17,7 +17,9 @@ def _release_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.option("--real-ids", is_flag=True, help="Keep authors, speakers and document ids as they are."),
         click.option("--unmasked", is_flag=True, help="Keep addresses, phone numbers and the like."),
-        click.option("--format", required=True, metavar="text|jsonl|csv|turk|conllu|convokit|parquet"),
+        click.option(
+            "--format", required=True, help="Such as text, jsonl or csv: `corpus formats` lists them."
+        ),
         click.argument("name"),
     ):
         command = option(command)

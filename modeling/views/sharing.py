@@ -38,7 +38,7 @@ def share_group(request: SignedInRequest, pk: int) -> HttpResponse:
     group = get_object_or_404(ModelGroup.objects.visible_to(request.user), pk=pk)
     served = Corpus.objects.filter(versions__model_versions__in=access.served_to(None, model__group=pk))
     corpora = Corpus.objects.filter(Q(pk=group.corpus_id) | Q(pk__in=group.others.all()))
-    # A ticked corpus that the owner has lost is not learnt from, though a served version may still hold it.
+    # Skip ticked corpora that the owner can no longer read, unless a served version was trained on them.
     corpora = corpora.filter(Q(pk__in=access.readable_by(group.owner)) | Q(pk__in=served))
     return _page(request, group, corpora, "cannot use these models", form_class=GroupSharingForm)
 

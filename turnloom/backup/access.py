@@ -13,7 +13,7 @@ from turnloom.backup.rows import all_models
 from turnloom_core.accounts.models import Owned
 
 # Fields that open a thing to more people. Each keeps today's value.
-OPENING_FIELDS: dict[type[Model], list[str]] = {
+ACCESS_FIELDS: dict[type[Model], list[str]] = {
     Study: ["access_code", "open_link"],
     Corpus: ["models_shared"],
     Report: ["public_key", "public_text", "published_by"],
@@ -26,9 +26,7 @@ def keeping_todays_access() -> Iterator[None]:
     owned = [model for model in all_models() if issubclass(model, Owned)]
     lists = [model._meta.get_field("shared_with") for model in owned] + [Study._meta.get_field("reviewers")]
     members = {field: _pairs(field) for field in lists}
-    values = {
-        model: list(model._base_manager.values("pk", *names)) for model, names in OPENING_FIELDS.items()
-    }
+    values = {model: list(model._base_manager.values("pk", *names)) for model, names in ACCESS_FIELDS.items()}
     blocked = set(Participant.objects.exclude(blocked_at=None).values_list("pk", flat=True))
     yield
     for field, today in members.items():

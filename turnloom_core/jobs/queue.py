@@ -84,13 +84,13 @@ def claim(candidates: QuerySet[Job]) -> Job | None:
     A worker finishes the groups that it has begun, and joins another's only when there is nothing else.
     """
     worker, same_group = _worker_name(os.getpid()), Job.objects.filter(group=OuterRef("group"))
-    distance = Case(
+    preference = Case(
         When(group="", then=1),
         When(Exists(same_group.filter(worker=worker)), then=0),
         When(Exists(same_group.filter(worker__gt="")), then=2),
         default=1,
     )
-    for job in candidates.order_by("-priority", distance, "pk")[:10]:
+    for job in candidates.order_by("-priority", preference, "pk")[:10]:
         now = timezone.now()
         try:
             with transaction.atomic():
@@ -120,7 +120,7 @@ def requeue_jobs_of(pid: int, *, crashed: bool) -> None:
 
 def start_periodic() -> None:
     periodic = {name: job_type for name, job_type in job_types().items() if job_type.every}
-    # One that an upgrade has renamed or dropped would otherwise be listed as failed.
+    # Delete periodic jobs that an upgrade has renamed or removed, or they would be listed as failed.
     Job.objects.unfinished().filter(title="", key=F("name")).exclude(name__in=job_types()).delete()
     present = Job.objects.unfinished().filter(key__in=periodic).values_list("key", flat=True)
     for name in periodic.keys() - set(present):

@@ -315,13 +315,13 @@ def test_a_corpus_that_is_retrained_again_and_again_keeps_a_fixed_number_of_file
 def test_upkeep_deletes_old_cells_and_stray_files_and_nothing_in_use(group, monkeypatch, committing):
     cells, used = set(Measurement.objects.values_list("file", flat=True)), set(stored_names("modeling"))
     stray = storage.store(lambda path: path.write_text("left by a killed job"))
-    cleanup.prune_cells()
+    cleanup.prune_measurements()
     assert set(stored_names("modeling")) == used | {stray}
 
     monkeypatch.setattr(storage, "GRACE_SECONDS", -10)
     Measurement.objects.update(measured_at=timezone.now() - timedelta(days=31))
     with committing():
-        cleanup.prune_cells()
+        cleanup.prune_measurements()
 
     assert set(stored_names("modeling")) == used - cells
 

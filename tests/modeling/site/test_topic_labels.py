@@ -109,7 +109,7 @@ def test_labels_go_with_their_text_and_the_figures_stay(make_report, folders, re
         run_now(erase_documents(folders.corpus, ["kettle-0"], "asked").job)
 
     assert "Quigley" not in client.get(report.public_path).text
-    cleanup.erase_withdrawn()
+    cleanup.delete_from_revoked_versions()
     assert "Quigley" not in stored_text()
     assert content_of(Report.objects.get()) == figures and len(figures.sections) == 3
 
