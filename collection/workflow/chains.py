@@ -99,8 +99,7 @@ def _use_upload(study: Study, dialogue: Dialogue, upload: Dialogue) -> None:
 
 def add_turn(study: Study, dialogue: Dialogue, turn: Turn, flags: list[Flag]) -> None:
     turn.save()
-    for flag in flags:
-        flag.save()
+    Flag.objects.bulk_create(flags)
     # A new opener does not inherit the topic of one that was removed.
     labels = {"topic": scenarios.topic_of(dialogue.scenario)} if turn.position == 1 else {}
     change(study, dialogue, length=turn.position, flag_count=dialogue.flag_count + len(flags), **labels)
