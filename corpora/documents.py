@@ -9,7 +9,8 @@ from typing import NamedTuple
 from corpora.tokeniser import locate_words
 
 SPLITS = ("train", "dev", "test")
-# What a placeholder can stand for. "private" is a reviewer's. Stored masks number these, so add at the end.
+# What a placeholder can stand for; "private" marks text that a reviewer hid.
+# Stored masks hold positions in this list, so add new kinds at the end.
 DETAIL_KINDS = (
     *("private", "email", "link", "handle", "worker-id", "card", "id-number", "ip-address", "phone"),
     *("address", "postcode"),

@@ -9,13 +9,13 @@ from collection.workflow import chains, turn_text
 from corpora.personal_details import find_details
 from turnloom_core.foundation.errors import UserError
 
-# All that is read of a study before it is locked for an answer.
+# The fields of a study that these checks read, before its lock is taken.
 STUDY_FIELDS = ("turns", "min_words", "max_characters", "fast_seconds")
 REASON_LENGTH = 300
 # Hardly anyone types faster. Dictation does, which is why speed is only a flag.
 CHARACTERS_PER_SECOND = 20
 # Shorter turns, such as "Yes, please", often recur by chance.
-STEMS_TO_COMPARE = 4
+MIN_STEMS = 4
 # Hashing a turn without each word in turn takes quadratic time, so longer turns skip it.
 MAX_STEMS = 30
 PROFANITY = re.compile(
@@ -75,7 +75,7 @@ def flags_for(study: Study, turn: Turn, earlier: list[str], seconds: float, past
 
 def _is_near_duplicate(study: Study, turn: Turn, earlier: list[str]) -> bool:
     stems = turn_text.stems(turn.text)
-    if len(stems) < STEMS_TO_COMPARE:
+    if len(stems) < MIN_STEMS:
         alike = Turn.objects.filter(stem_hash=turn.stem_hash)
         return (alike.filter(position=1) if turn.position == 1 else alike.filter(author=turn.author)).exists()
     if any(len(stems & other) >= 0.75 * len(stems | other) for other in map(turn_text.stems, earlier)):

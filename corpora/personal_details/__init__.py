@@ -3,7 +3,7 @@
 from corpora.personal_details.finding import find_details, mask_details
 from corpora.personal_details.masks import mask_document
 
-# Raise this when other details are found. Whatever is stored under a lower number is then made again.
+# Raise this when the patterns change. Whatever is stored under a lower number is then made again.
 RULES_VERSION = 1
 
 __all__ = ["RULES_VERSION", "find_details", "mask_details", "mask_document"]

@@ -45,7 +45,7 @@ _PATTERNS = {
     "postcode": r"\b(?:[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)\b"
     r"|(?<=\b[A-Z]{2} )\d{5}(?:-\d{4})?\b",
 }
-# Most text lacks these, which are much quicker to look for.
+# A quick test for each kind, which most text fails. A pattern runs only where its clue matches.
 _CLUES = {
     "email": r"@(?<=\S@)|at[\])]|(?i: at (?:gmail|yahoo|hotmail|outlook|icloud|aol))",
     "link": r"://|[wW]{3}\.",

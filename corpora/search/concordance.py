@@ -1,4 +1,4 @@
-"""A query's matches with the words round them, and the two index files that it reads. No Django."""
+"""Builds the word and tag indexes, and finds a query's matches in context. No Django."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -24,7 +24,7 @@ MAX_TERMS = 10
 MAX_CHARACTERS = 300
 CONTEXT_WORDS = 10
 _TERM = re.compile(r"(?:(?P<lemma>\{[^{}]+\})|(?P<word>[^\[\]{}]*))(?P<tag>\[[^\[\]]+\])?")
-_AROUND_WORDS = ',.;:!?"()'
+_EDGE_PUNCTUATION = ',.;:!?"()'
 _ANY_WORD = ""
 
 
@@ -113,7 +113,9 @@ def _conditions(
         tag_keys = [(offset, key) for key in term.group("lemma", "tag") if key]
         if (word := term["word"] or "").strip("*"):
             # "U.S." keeps its full stop, while "thanks." is typed with one that the corpus has lost.
-            found = [words.keys.matching(spelling) for spelling in {word, word.strip(_AROUND_WORDS) or word}]
+            found = [
+                words.keys.matching(spelling) for spelling in {word, word.strip(_EDGE_PUNCTUATION) or word}
+            ]
             yield Condition(offset, words, np.concatenate(found))
         elif not tag_keys:
             yield Condition(offset, words, words.keys.matching(_ANY_WORD))

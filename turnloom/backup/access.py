@@ -33,7 +33,7 @@ def keeping_todays_access() -> Iterator[None]:
         for thing, person in _pairs(field) - today:
             if person is not None:
                 getattr(field.model._base_manager.get(pk=thing), field.name).remove(person)
-    # What has been deleted since has no value of today's, and comes back closed.
+    # Whatever was deleted since the backup comes back with no public link and no shared models.
     Corpus._base_manager.update(models_shared=False)
     Report.objects.update(public_key="", public_text=False)
     for model, rows in values.items():

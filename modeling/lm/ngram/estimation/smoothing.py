@@ -81,8 +81,8 @@ def counts_of_counts(counts: np.ndarray, largest: int) -> list[int]:
 def backoff_weights(seen: np.ndarray, seen_lower: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """What makes each context sum to one, given the mass that it and its shorter form give its own words.
 
-    Returns a factor for the context's own probabilities, which is 1 unless they leave no word out or no
-    mass over, and its backoff weight.
+    Returns a factor for the context's own probabilities, and its backoff weight. The factor is 1 unless
+    they cover every word, or leave no probability for backing off.
     """
     left, room = 1 - seen, 1 - seen_lower
     closed = (room < 1e-9) | (left <= 0)
