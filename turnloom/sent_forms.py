@@ -59,7 +59,10 @@ class IdempotentFormMiddleware:
             # A participant who reloads after a dropped connection must get back to their own work.
             if sent.response and (age < DOUBLE_CLICK or token.user_id is None):
                 return _unpack(cipher.decrypt(sent.response))
-            if sent.response or age > LONGEST_WAIT:
+            if age > LONGEST_WAIT and token.user_id is None:
+                # The first request died, as in an outage. A visitor's forms are all safe to try again.
+                SentForm.objects.filter(digest=digest, sent_at=sent.sent_at).delete()
+            elif sent.response or age > LONGEST_WAIT:
                 return _already_sent(request, was_answered=bool(sent.response))
             time.sleep(0.1)
 

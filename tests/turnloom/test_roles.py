@@ -2,8 +2,11 @@
 
 import re
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
+from corpora.importing import uploads
+from corpora.importing.adding import ImportRequest
 from tests.turnloom.furnished import MARKUP, PRIVATE, body, page_routes
 from turnloom.api import api
 from turnloom_core.accounts.models import Role
@@ -41,6 +44,9 @@ def test_every_view_names_its_role():
 
 
 def test_every_route_as_every_role(furnished, make_user, client_for, api_for):
+    uploads.receive(
+        [SimpleUploadedFile("a.txt", PRIVATE.encode())], ImportRequest(name=PRIVATE), furnished.owner
+    )
     calls = [
         ("", route, method) for route, _ in page_routes() if route not in PUBLIC for method in ("GET", "POST")
     ]

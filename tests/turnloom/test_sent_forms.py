@@ -11,6 +11,7 @@ from django.http import QueryDict
 from django.test import Client
 from django.utils import timezone
 
+from tests.collection import crowd
 from tests.conftest import PASSWORD
 from tests.turnloom.forms import forms_in
 from turnloom.models import SentForm
@@ -83,6 +84,15 @@ def test_a_late_repeat_acts_only_when_the_person_asks_again(researcher, left, sa
     (again,) = forms_in(response.text, form.action)
     again.submit(client), again.submit(client)
     assert ApiToken.objects.count() == 2
+
+
+def test_a_participant_whose_first_request_died_gets_in_by_reloading(db):
+    study, client = crowd.open_study(), Client()
+    (form,) = forms_in(client.get(study.join_path).text, study.join_path)
+    form.submit(Client())
+    SentForm.objects.update(response="", sent_at=timezone.now() - timedelta(minutes=1))
+    first, second = form.submit(client), form.submit(client)
+    assert first["Location"].startswith("/work/") and second["Location"] == first["Location"]
 
 
 def test_a_second_click_that_carries_the_new_session_is_a_repeat(researcher):
