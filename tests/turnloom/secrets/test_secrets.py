@@ -8,7 +8,7 @@ from django.test import Client
 from tests.turnloom.secrets.crawling import api_addresses, linked_pages, predictions, secrets_in
 from tests.turnloom.secrets.world import World
 
-ROUNDS, ACTIONS_A_ROUND = 3, 9
+ROUNDS = 3
 SEEDS = range(int(os.environ.get("TURNLOOM_TEST_SEEDS", 2)))
 
 
@@ -46,9 +46,10 @@ def test_no_secret_leaks_and_no_dialogue_is_lost(
     world = World(seed, [make_user("researcher") for _ in range(2)], admin, client_for, api_for)
     search = Search(world)
     world.settle()
-    for _ in range(ROUNDS):
-        for _ in range(ACTIONS_A_ROUND):
-            world.act()
+    actions = world.shuffled_actions()
+    for first in range(ROUNDS):
+        for action in actions[first::ROUNDS]:
+            world.do(action)
             search.by_prediction()  # Before the workers have caught up, too.
             world.settle()
             search.by_prediction()

@@ -99,11 +99,12 @@ class World:
     def accepted_dialogues(self):
         return sorted(map(crowd.texts, self.study.dialogues.filter(state=Dialogue.State.ACCEPTED)))
 
-    def act(self):
+    def shuffled_actions(self):
+        """Every kind of action, so that no seed leaves one out."""
         actions = [self.share, self.follow, self.share_models, self.publish] * 3 + [self.unshare] * 2
         actions += [self.allow_models, self.untick, self.experiment, self.unpublish, self.share_study]
         actions += [self.withdraw, self.collect, self.reject, self.erase, self.release, self.delete]
-        self.do(self.random.choice(actions))
+        return self.random.sample(actions, len(actions))
 
     def do(self, action):
         self.history.append(f"{action.__name__} {action()}")
@@ -245,6 +246,8 @@ class World:
     def reject(self):
         if chosen := self.pick(self.study.dialogues.filter(state=Dialogue.State.ACCEPTED).order_by("pk")):
             verdicts.rule(
-                chosen, self.study.owner, verdicts.SubmittedVerdict("reject", chosen.finished_at, "Offensive")
+                chosen,
+                self.study.owner,
+                verdicts.SubmittedVerdict("reject", chosen.finished_at, reason="Offensive"),
             )
             return chosen.pk
