@@ -6,93 +6,19 @@ from django.test.utils import CaptureQueriesContext
 
 from collection.models import Study
 from collection.studies.lifecycle import create_study
-from corpora.erasure.deleting import delete_corpus
 from corpora.models import Corpus
 from corpora.provenance import Provenance
 from corpora.versions.creating import create_version
-from modeling import tasks
-from modeling.models import ModelGroup, ModelVersion, Report
-from modeling.reports.publishing import publish
+from modeling.models import ModelGroup, ModelVersion
 from modeling.retraining import groups, model_versions
 from modeling.serving.names import open_model
-from tests.modeling.site.texts import GARDEN, chats, dialogue, store
+from tests.modeling.site.sources.conftest import DIARY, MODEL, NAME, SECRET, allow
 from turnloom_core.accounts.models import Role, User
 from turnloom_core.foundation.errors import UserError
 from turnloom_core.jobs.models import Job
 from turnloom_core.jobs.running import run_now
 
 pytestmark = pytest.mark.usefixtures("undrawn")
-NAME = "kitchen-kneser-ney"
-MODEL = f"/api/v1/models/{NAME}"
-SECRET = "zebedee"
-QUOTING = "The words that cost most"
-# The followed corpus is so small that this text makes its models better, so the gate would keep them.
-DIARY = [
-    *chats(40, first=100, split="train"),
-    *(dialogue(f"entry-{n}", f"my nurse is {SECRET} entry{n}", split="train") for n in range(3)),
-]
-KITCHEN = [*chats(2, split="train"), *chats(8, first=500, split="dev"), *chats(8, first=600, split="test")]
-
-
-@pytest.fixture
-def colleague(make_user):
-    return make_user(Role.RESEARCHER, "Colleague")
-
-
-@pytest.fixture
-def kitchen(researcher, colleague):
-    version = store("kitchen", KITCHEN, researcher)
-    version.corpus.shared_with.add(colleague)
-    return version
-
-
-@pytest.fixture
-def diary(researcher):
-    return store("diary", DIARY, researcher)
-
-
-@pytest.fixture
-def settle(run_jobs):
-    def let_the_workers_act():
-        tasks.watch_corpora.work(None)
-        run_jobs()
-
-    return let_the_workers_act
-
-
-@pytest.fixture
-def offered(api_for, client_for):
-    """The words that someone gets after "my nurse is", which the API and the playground must agree on."""
-
-    def ask(user):
-        typing = {"text": "my nurse is "}, "application/json"
-        answers = (
-            api_for(user).post(f"{MODEL}/predict", *typing),
-            client_for(user).post(f"/playground/{NAME}/", *typing),
-        )
-        by_api, by_page = (each.json()["words"] if each.status_code == 200 else None for each in answers)
-        assert by_api == by_page
-        return by_api
-
-    return ask
-
-
-@pytest.fixture
-def group(researcher, colleague, kitchen, diary):
-    """With the defaults, so it learns from the private corpus too."""
-    followed = groups.follow_corpus(kitchen.corpus, researcher, ["kneser-ney"])
-    followed.shared_with.add(colleague)
-    return groups.finish(followed)
-
-
-@pytest.fixture
-def borrowed(colleague, kitchen, diary):
-    diary.corpus.shared_with.add(colleague)
-    return groups.finish(groups.follow_corpus(kitchen.corpus, colleague, ["kneser-ney"]))
-
-
-def allow(version, allowed=True):
-    Corpus.objects.filter(pk=version.corpus_id).update(models_shared=allowed)
 
 
 def test_shared_models_do_not_spell_out_a_private_corpus(
@@ -339,75 +265,3 @@ def test_a_request_for_words_takes_a_few_reads_however_the_model_is_reached(grou
         assert keyboard.post(f"{MODEL}/predict", {"text": ""}, "application/json").status_code == 200
 
     assert len(queries) <= 7
-
-
-@pytest.fixture
-def sees_words(client_for, api_for):
-    def look(user, report):
-        address = report.get_absolute_url()
-        ways = {
-            QUOTING in client_for(user).get(address).text,
-            QUOTING in api_for(user).get(f"/api/v1/experiments/{report.pk}").text,
-            client_for(user).get(f"{address}replay/").status_code == 200,
-        }
-        (answer,) = ways
-        return answer
-
-    return look
-
-
-def test_a_reports_words_need_every_source_and_a_permission_opens_no_text(
-    group, colleague, kitchen, diary, sees_words, client_for
-):
-    assert not sees_words(colleague, group.report)
-    assert "diary, which you may not read" in client_for(colleague).get(group.report.get_absolute_url()).text
-
-    allow(diary)
-    assert sees_words(colleague, group.report)
-
-    allow(kitchen)
-    kitchen.corpus.shared_with.clear()
-    assert not sees_words(colleague, group.report)
-
-
-def test_deleting_or_unticking_a_private_source_does_not_open_the_words_that_it_guarded(
-    group, run, researcher, colleague, kitchen, diary, sees_words, run_jobs
-):
-    report = run("comparison", kitchen, diary)
-    report.shared_with.add(colleague)
-
-    groups.set_other_corpora(group, [])
-    run_now(group.job)
-    assert not sees_words(colleague, group.report)
-    run_jobs()
-    assert sees_words(colleague, group.report)
-
-    delete_corpus(diary.corpus, researcher)
-    assert sees_words(researcher, report) and not sees_words(colleague, report)
-
-
-def test_a_public_link_shows_words_only_while_each_source_is_the_publishers_or_allows_it(
-    researcher, admin, kitchen, client, client_for
-):
-    lent = store("lent", chats(things=GARDEN), admin)
-    lent.corpus.shared_with.add(researcher)
-    group = groups.finish(groups.follow_corpus(kitchen.corpus, researcher, ["kneser-ney"], []))
-    publish(group.report, researcher, with_text=True)
-    link = group.report.public_path
-
-    def shows_words():
-        (answer,) = {QUOTING in client.get(link).text, client.get(f"{link}replay/").status_code == 200}
-        return answer
-
-    assert shows_words()
-    groups.set_other_corpora(group, [lent.corpus])
-    groups.finish(group)
-    assert not shows_words()
-    assert "leaving out words" in client_for(researcher).get(f"{group.report.get_absolute_url()}link/").text
-    with pytest.raises(UserError, match="learnt from lent"):
-        publish(Report.objects.get(), researcher, with_text=True)
-
-    allow(lent)
-    assert shows_words()
-    User.objects.filter(pk=researcher.pk).update(role=Role.ANNOTATOR)
-    assert not shows_words()
