@@ -34,7 +34,7 @@ DOUBLE_CLICK = timedelta(seconds=10)
 
 
 class IdempotentFormMiddleware:
-    """Middleware. It lies outside the session and message middleware, to see the cookies that they set."""
+    """It lies outside the session and message middleware, to see the cookies that they set."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         self.get_response = get_response
@@ -89,13 +89,12 @@ def _identify(request: HttpRequest, session: str | None) -> tuple[str, Fernet]:
 def _remember(request: HttpRequest, response: HttpResponse) -> None:
     """Logging in changes the session's cookie, and a second click may carry either."""
     name = settings.SESSION_COOKIE_NAME
-    sessions = {
-        request.COOKIES.get(name),
-        *([response.cookies[name].value] if name in response.cookies else []),
-    }
+    sessions, packed = {request.COOKIES.get(name)}, _pack(response)
+    if name in response.cookies:
+        sessions.add(response.cookies[name].value)
     for session in sessions:
         digest, cipher = _identify(request, session)
-        SentForm(digest, cipher.encrypt(_pack(response)).decode(), timezone.now()).save()
+        SentForm(digest, cipher.encrypt(packed).decode(), timezone.now()).save()
 
 
 def _already_sent(request: HttpRequest, was_answered: bool) -> HttpResponse:

@@ -61,11 +61,11 @@ class EditForm(forms.BaseForm):
     def full_clean(self) -> None:
         stored = self._stored_values()
         shown = Shown.sent(self.data) if self.is_bound else NOTHING_SHOWN
-        changed = shown.changed(stored)
+        changed, signed = shown.changed(stored), sign(stored)
         if self.is_bound:
             self.data = self._rebased(shown, {name: stored[name] for name in changed})
-            self.data[FIELD] = sign(stored)
-        self.fields[FIELD] = forms.CharField(widget=forms.HiddenInput, required=False, initial=sign(stored))
+            self.data[FIELD] = signed
+        self.fields[FIELD] = forms.CharField(widget=forms.HiddenInput, required=False, initial=signed)
         super().full_clean()
         if self.is_bound:
             self.cleaned_data.pop(FIELD, None)

@@ -32,8 +32,9 @@ def keep(request: HttpRequest, response: HttpResponse) -> bool:
         "is_whole": fields is not None,
         "fields": [pair for pair in fields or [] if pair[0] not in ("csrfmiddlewaretoken", tokens.FIELD)],
     }
-    key = request.COOKIES[_COOKIE] if _read(request) else Fernet.generate_key().decode()
-    _write(request, [*_others(request, action), form], key)
+    kept = _read(request)
+    key = request.COOKIES[_COOKIE] if kept else Fernet.generate_key().decode()
+    _write(request, [*_without(kept, action), form], key)
     secure = request.is_secure()
     response.set_cookie(_COOKIE, key, _KEPT_FOR_SECONDS, secure=secure, httponly=True, samesite="Lax")
     return True
@@ -54,8 +55,8 @@ def waiting(request: HttpRequest) -> list[dict[str, Any]]:
 
 
 def discard(request: HttpRequest, action: str) -> None:
-    if _read(request):
-        _write(request, _others(request, action), request.COOKIES[_COOKIE])
+    if kept := _read(request):
+        _write(request, _without(kept, action), request.COOKIES[_COOKIE])
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
@@ -66,8 +67,8 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     return render(request, "403_csrf.html", {"page": token and token.page}, status=403)
 
 
-def _others(request: HttpRequest, action: str) -> list[dict[str, Any]]:
-    return [form for form in _read(request) if form["action"] != action]
+def _without(forms: list[dict[str, Any]], action: str) -> list[dict[str, Any]]:
+    return [form for form in forms if form["action"] != action]
 
 
 def _read(request: HttpRequest) -> list[dict[str, Any]]:
